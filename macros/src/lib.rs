@@ -1,0 +1,1 @@
+//! The procedural macros of `acc`. They know syntax, never types: see `design/compiler.md`.

@@ -1,0 +1,49 @@
+//! Where the columns of a sequence lie in a device buffer.
+//!
+//! The IR indexes by axis and knows no layout. The runtime chooses one, and generated code finds
+//! an element from its indices `k`, in wrapping 64-bit arithmetic, one axis at a time:
+//!
+//! | axis | position | length |
+//! |---|---|---|
+//! | 0, `Dense` | `first + k` | from the launch |
+//! | 0, `Strided` | `first + k * step` | from the launch |
+//! | inner, `Dense` | `parent * len + k` | `len` |
+//! | inner, `Strided` | `parent * pitch + k * step` | `len` |
+//! | inner, `Ragged` | `starts[parent] + k * step` | `lens[parent]` |
+//!
+//! `parent` is the position on the parent axis. A column is an array of scalars that starts at its
+//! byte offset and is indexed by the position on its axis.
+
+use smallvec::SmallVec;
+
+/// How positions on one axis are computed. Generated code is specialised on this, and only on this.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Form {
+    #[default]
+    Dense,
+    Strided,
+    Ragged,
+}
+
+/// The numbers of one axis. Those that its form does not use are ignored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct AxisLayout {
+    pub(crate) form: Form,
+    pub(crate) len: u64,
+    pub(crate) pitch: u64,
+    pub(crate) step: u64,
+    /// The byte offset of a table of `u64`.
+    pub(crate) starts: u64,
+    /// The byte offset of a table of `u64`.
+    pub(crate) lens: u64,
+}
+
+/// One sequence in one buffer, with an entry for each axis and column of its `Shape`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Layout {
+    /// The position of element 0. It wraps below zero when only a later part is mapped.
+    pub(crate) first: u64,
+    pub(crate) axes: SmallVec<[AxisLayout; 1]>,
+    /// Byte offsets, each a multiple of its scalar's size.
+    pub(crate) columns: SmallVec<[u64; 1]>,
+}

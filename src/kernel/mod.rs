@@ -1,0 +1,9 @@
+//! The compiler, with no device in it: syntax and types are lowered to an IR, which is analysed,
+//! scheduled and emitted as OpenCL C.
+
+pub(crate) mod ir;
+pub(crate) mod layout;
+pub(crate) mod message;
+pub(crate) mod scalar;
+pub(crate) mod shape;
+pub(crate) mod types;
