@@ -1,9 +1,13 @@
 //! The compiler, with no device in it: syntax and types are lowered to an IR, which is analysed,
 //! scheduled and emitted as OpenCL C.
 
+pub(crate) mod analyse;
+pub(crate) mod eval;
 pub(crate) mod ir;
 pub(crate) mod layout;
 pub(crate) mod message;
+mod operands;
 pub(crate) mod scalar;
 pub(crate) mod shape;
+pub(crate) mod simplify;
 pub(crate) mod types;

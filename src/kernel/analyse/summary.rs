@@ -1,0 +1,118 @@
+//! What is true of a kernel whatever its arguments.
+
+use crate::kernel::ir::{Binary, Home, Kernel, Op, Operand, Stmt, Var};
+
+/// How many trips a loop of unknown length is taken to make.
+const UNKNOWN_TRIPS: u64 = 256;
+
+/// What is true of a kernel whatever its arguments. Computed once.
+#[derive(Debug)]
+pub(crate) struct Summary {
+    /// One for each of [`Kernel::sequences`].
+    pub(crate) sequences: Vec<Access>,
+    /// The params on which a proof can depend, in ascending order. It looks at no other.
+    pub(crate) deciding_params: Vec<usize>,
+    /// Roughly how many operations one iteration makes.
+    pub(crate) cost: u64,
+    /// For each variable, whether an index or a condition can depend on it. The proof skips the rest.
+    pub(super) deciding_vars: Vec<bool>,
+    /// For each array, whether anything stores to it.
+    pub(super) stored: Vec<bool>,
+}
+
+/// What a kernel may do with a sequence.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Access {
+    /// It has a `Load`, or a `Len` of an inner axis.
+    pub(crate) read: bool,
+    /// It has a `Store`.
+    pub(crate) written: bool,
+}
+
+impl Summary {
+    pub(crate) fn of(kernel: &Kernel) -> Self {
+        let mut sequences = vec![Access::default(); kernel.sequences.len()];
+        let mut stored = vec![false; kernel.arrays.len()];
+        let deciding_vars = deciding_vars(kernel);
+        let mut deciding_params = Vec::new();
+        kernel.visit(|stmt| match *stmt {
+            Stmt::Set(var, Op::Param(param)) if deciding_vars[var.index()] => {
+                deciding_params.push(param)
+            }
+            Stmt::Set(_, Op::Len { sequence, axis: 1.., .. }) => sequences[sequence].read = true,
+            Stmt::Set(_, Op::Load { array, .. }) => {
+                if let Home::Column { sequence, .. } = kernel.arrays[array.index()].home {
+                    sequences[sequence].read = true;
+                }
+            }
+            Stmt::Store { array, .. } => {
+                stored[array.index()] = true;
+                if let Home::Column { sequence, .. } = kernel.arrays[array.index()].home {
+                    sequences[sequence].written = true;
+                }
+            }
+            _ => {}
+        });
+        deciding_params.sort_unstable();
+        deciding_params.dedup();
+
+        let mut procedures = Vec::new();
+        for procedure in &kernel.procedures {
+            procedures.push(cost(procedure, &procedures));
+        }
+        let cost = cost(&kernel.body, &procedures).max(1);
+        Self { sequences, deciding_params, cost, deciding_vars, stored }
+    }
+}
+
+/// Marks the variables that flow into an index, a bound or a condition. Floats carry nothing, since
+/// the proof knows nothing of them.
+fn deciding_vars(kernel: &Kernel) -> Vec<bool> {
+    let mut sources = vec![Vec::new(); kernel.vars.len()];
+    let mut pending = Vec::new();
+    let add = |to: &mut Vec<Var>, operand: &Operand| {
+        if let Operand::Var(var) = *operand {
+            to.push(var);
+        }
+    };
+    kernel.visit(|stmt| match stmt {
+        Stmt::Set(_, Op::Load { indices, .. } | Op::Len { indices, .. })
+        | Stmt::Store { indices, .. } => indices.iter().for_each(|index| add(&mut pending, index)),
+        Stmt::Set(var, op) => op.each_operand(|operand| add(&mut sources[var.index()], operand)),
+        Stmt::Check { holds, .. } => add(&mut pending, holds),
+        Stmt::Print { .. } => {}
+        _ => stmt.each_operand(|operand| add(&mut pending, operand)),
+    });
+    let mut deciding = vec![false; kernel.vars.len()];
+    while let Some(var) = pending.pop() {
+        if !kernel.vars[var.index()].is_float() {
+            deciding[var.index()] = true;
+            pending.append(&mut sources[var.index()]);
+        }
+    }
+    deciding
+}
+
+fn cost(block: &[Stmt], procedures: &[u64]) -> u64 {
+    let of = |block| cost(block, procedures);
+    let each = block.iter().map(|stmt| match stmt {
+        Stmt::Set(_, Op::Copy(_) | Op::Param(_)) | Stmt::Claim(_) | Stmt::Exit(_) => 0,
+        Stmt::Set(_, Op::Math(..)) => 20,
+        Stmt::Set(_, Op::Binary(Binary::Div | Binary::Rem, ..)) => 8,
+        Stmt::Set(..) | Stmt::Store { .. } | Stmt::Check { .. } | Stmt::Print { .. } => 1,
+        Stmt::If { then, otherwise, .. } => of(then).max(of(otherwise)).saturating_add(1),
+        Stmt::Block(_, body) => of(body),
+        Stmt::Loop(body) => of(body).saturating_mul(UNKNOWN_TRIPS),
+        Stmt::For { start, end, body, .. } => {
+            let trips = match (start, end) {
+                (Operand::Const(start), Operand::Const(end)) => {
+                    end.as_i128().saturating_sub(start.as_i128()).clamp(0, u64::MAX.into()) as u64
+                }
+                _ => UNKNOWN_TRIPS,
+            };
+            of(body).saturating_add(1).saturating_mul(trips)
+        }
+        Stmt::Call(procedure) => procedures[*procedure].saturating_add(1),
+    });
+    each.fold(0, u64::saturating_add)
+}

@@ -1,0 +1,56 @@
+//! The operands that each statement reads, for passes that treat them all alike.
+
+use super::ir::{Op, Operand, Stmt};
+
+/// Defines a visitor twice, by shared and by mutable reference, so that the two cannot drift apart.
+macro_rules! visitors {
+    ($name:ident $(, $mut:tt)?) => {
+        impl Op {
+            pub(crate) fn $name(&$($mut)? self, visit: impl FnMut(&$($mut)? Operand)) {
+                match self {
+                    Op::Param(_) => {}
+                    Op::Copy(a) | Op::Unary(_, a) | Op::Cast(a) | Op::Bits(a) => {
+                        [a].into_iter().for_each(visit)
+                    }
+                    Op::Binary(_, a, b) | Op::Compare(_, a, b) | Op::Fits(_, a, b) => {
+                        [a, b].into_iter().for_each(visit)
+                    }
+                    Op::Select(a, b, c) | Op::MulAdd(a, b, c) => {
+                        [a, b, c].into_iter().for_each(visit)
+                    }
+                    Op::Math(_, all) | Op::Load { indices: all, .. } | Op::Len { indices: all, .. } => {
+                        all.into_iter().for_each(visit)
+                    }
+                }
+            }
+        }
+
+        impl Stmt {
+            /// Visits what the statement itself reads, not what the blocks inside it do.
+            pub(crate) fn $name(&$($mut)? self, mut visit: impl FnMut(&$($mut)? Operand)) {
+                match self {
+                    Stmt::Set(_, op) => op.$name(visit),
+                    Stmt::Store { indices, value, .. } => {
+                        indices.into_iter().chain([value]).for_each(visit)
+                    }
+                    Stmt::If { condition, .. } => visit(condition),
+                    Stmt::For { start, end, .. } => [start, end].into_iter().for_each(visit),
+                    Stmt::Check { holds, operands, .. } => {
+                        [holds].into_iter().chain(operands).for_each(visit)
+                    }
+                    Stmt::Print { operands, .. } => operands.into_iter().for_each(visit),
+                    Stmt::Claim(claim) => {
+                        (&$($mut)? claim.indices).into_iter().for_each(&mut visit);
+                        if let Some((start, len)) = &$($mut)? claim.span {
+                            [start, len].into_iter().for_each(visit)
+                        }
+                    }
+                    Stmt::Block(..) | Stmt::Exit(_) | Stmt::Loop(_) | Stmt::Call(_) => {}
+                }
+            }
+        }
+    };
+}
+
+visitors!(each_operand);
+visitors!(each_operand_mut, mut);
