@@ -6,7 +6,11 @@ compile_error!("acc needs a 64-bit target");
 // The macros name this crate `acc`, and are used inside it.
 extern crate self as acc;
 
+mod device;
 mod error;
 mod kernel;
 
+pub use device::{
+    Device, DeviceKind, Stats, current_device, devices, set_device, stats, wait_all, with_device,
+};
 pub use error::{Error, ErrorKind, Result};

@@ -2,12 +2,14 @@
 //! scheduled and emitted as OpenCL C.
 
 pub(crate) mod analyse;
+pub(crate) mod emit;
 pub(crate) mod eval;
 pub(crate) mod ir;
 pub(crate) mod layout;
 pub(crate) mod message;
 mod operands;
 pub(crate) mod scalar;
+pub(crate) mod schedule;
 pub(crate) mod shape;
 pub(crate) mod simplify;
 pub(crate) mod types;

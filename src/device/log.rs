@@ -1,0 +1,310 @@
+//! Who hears of a fault, and when.
+//!
+//! Each host thread's launches record their faults and prints in a log of its own. A buffer is
+//! marked with the launches that its contents came from, so whoever looks at it reads their logs.
+
+use super::backend::{Memory, Ticket};
+use super::fault::{Catalogue, Fault, Output};
+use super::{Buffer, Device};
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::emit::record::{self, HEADER_WORDS, Header, LOG_WORDS, PRINTS, Record};
+use crate::kernel::ir::Kernel;
+use parking_lot::{Mutex, RwLock};
+use smallvec::SmallVec;
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+/// With this many unread logs of exited threads, a new thread waits for them and reuses one.
+const MOST_ABANDONED: usize = 8;
+
+const NEVER: u64 = u64::MAX;
+
+/// The logs of one device.
+#[derive(Default)]
+pub(super) struct Logs {
+    /// A log is never freed; it passes to another thread.
+    all: Mutex<Vec<&'static Log>>,
+    /// By the program number in a record.
+    catalogues: RwLock<Vec<Catalogue>>,
+    /// How many launches have been given a log.
+    launches: AtomicU64,
+}
+
+impl Logs {
+    /// Gives a kernel its program number.
+    pub(super) fn register(&self, kernel: &'static Kernel) -> u32 {
+        let catalogue = Catalogue::of(kernel);
+        let mut catalogues = self.catalogues.write();
+        catalogues.push(catalogue);
+        catalogues.len() as u32 - 1
+    }
+}
+
+struct Log {
+    device: Device,
+    memory: Box<Memory>,
+    /// Whether a live thread has it.
+    owned: AtomicBool,
+    /// The first launch that is unread, or whose fault has not been taken; else [`NEVER`].
+    /// It is written under the lock, and spares the lock to those with nothing to learn.
+    open_from: AtomicU64,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The first launch since the log was last read.
+    unread_from: Option<u64>,
+    /// Read from the device, and not yet taken.
+    fault: Option<Fault>,
+}
+
+/// Stands for the launches in one log, up to and including this one.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    log: &'static Log,
+    launch: u64,
+}
+
+impl Mark {
+    fn whole(log: &'static Log) -> Self {
+        Self { log, launch: NEVER - 1 }
+    }
+
+    fn is_open(&self) -> bool {
+        self.log.open_from.load(Acquire) <= self.launch
+    }
+}
+
+/// At most one mark for each log.
+#[derive(Clone, Default)]
+pub(super) struct Marks(SmallVec<[Mark; 4]>);
+
+impl Marks {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn add(&mut self, mark: Mark) {
+        match self.0.iter_mut().find(|ours| std::ptr::eq(ours.log, mark.log)) {
+            Some(ours) => ours.launch = ours.launch.max(mark.launch),
+            None => self.0.push(mark),
+        }
+    }
+
+    /// Adds the marks of `other`, and forgets all that have nothing left to tell.
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.0.retain(|mark| mark.is_open());
+        other.0.iter().filter(|mark| mark.is_open()).for_each(|&mark| self.add(mark));
+    }
+}
+
+/// A thread's hold on a log. It makes no driver call when the thread exits.
+struct Owner(&'static Log);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.0.owned.store(false, Release);
+    }
+}
+
+thread_local! {
+    static OWNED: RefCell<Vec<Owner>> = const { RefCell::new(Vec::new()) };
+}
+
+/// What one look has to print, once it holds no lock.
+#[derive(Default)]
+struct Printout {
+    lines: Vec<Output>,
+    dropped: u64,
+}
+
+impl Printout {
+    fn print(mut self) {
+        // Stable, and an iteration's records are in the log in the order in which it made them.
+        self.lines.sort_by_key(|line| (line.launch, line.iteration));
+        self.lines.iter().for_each(Output::print);
+        if self.dropped > 0 {
+            eprintln!(
+                "acc: {} prints were dropped: a device keeps {} KiB of them between two waits",
+                self.dropped,
+                PRINTS.len() * 8 / 1024
+            );
+        }
+    }
+}
+
+impl Log {
+    fn publish(&self, state: &State) {
+        let fault = state.fault.as_ref().map(|fault| fault.launch);
+        self.open_from.store(fault.or(state.unread_from).unwrap_or(NEVER), Release);
+    }
+
+    /// Reads and empties the device's side. Returns the launch of the fault that the log now holds.
+    fn read(&self, printout: &mut Printout) -> Result<Option<u64>> {
+        let mut state = self.state.lock();
+        if state.unread_from.is_some() {
+            let header = Header::parse(&self.words(0..HEADER_WORDS)?);
+            if !(header.faults.is_empty() && header.prints.is_empty()) {
+                let (faults, prints) = (self.words(header.faults)?, self.words(header.prints)?);
+                let first = record::records(&faults).min_by_key(|r| (r.launch, r.iteration));
+                let fault = first.map(|first| self.decode(&first, Catalogue::fault)).transpose()?;
+                if fault.is_none() && !faults.is_empty() {
+                    return Err(self.damaged());
+                }
+                self.clear()?;
+                state.fault = state.fault.take().or(fault);
+                printout.dropped += header.dropped;
+                for record in record::records(&prints) {
+                    printout.lines.push(self.decode(&record, Catalogue::output)?);
+                }
+            }
+            state.unread_from = None;
+            self.publish(&state);
+        }
+        Ok(state.fault.as_ref().map(|fault| fault.launch))
+    }
+
+    /// `None` if another thread has taken it first.
+    fn take(&self, launch: u64) -> Option<Fault> {
+        let mut state = self.state.lock();
+        let fault = state.fault.take_if(|fault| fault.launch == launch);
+        self.publish(&state);
+        fault
+    }
+
+    fn clear(&self) -> Result<()> {
+        self.device.with_room(|| self.device.backend().zero(&*self.memory, 0, HEADER_WORDS * 8))
+    }
+
+    fn words(&self, range: Range<usize>) -> Result<SmallVec<[u64; HEADER_WORDS]>> {
+        let mut words = SmallVec::<[[u8; 8]; HEADER_WORDS]>::from_elem([0; 8], range.len());
+        if !range.is_empty() {
+            self.device.backend().read(&*self.memory, range.start * 8, words.as_flattened_mut())?;
+        }
+        Ok(words.into_iter().map(u64::from_le_bytes).collect())
+    }
+
+    fn decode<T>(
+        &self,
+        record: &Record<'_>,
+        decode: fn(&Catalogue, &Record<'_>) -> Option<T>,
+    ) -> Result<T> {
+        let catalogues = self.device.0.logs.catalogues.read();
+        let catalogue = catalogues.get(record.program as usize);
+        catalogue.and_then(|catalogue| decode(catalogue, record)).ok_or_else(|| self.damaged())
+    }
+
+    fn damaged(&self) -> Error {
+        Error::new(ErrorKind::Driver, format!("{} returned a damaged fault log", self.device))
+    }
+}
+
+impl Device {
+    /// Waits for, and takes, the first fault of the launches that this thread made on this device,
+    /// or that wrote these buffers or fed a launch that did, and prints their output. It does not
+    /// wait if none of them can fault or print.
+    pub(crate) fn look(&self, buffers: &[&Buffer]) -> Result<Option<Fault>> {
+        self.look_at(buffers.iter().copied())
+    }
+
+    pub(super) fn look_at<'a>(
+        &self,
+        buffers: impl Iterator<Item = &'a Buffer>,
+    ) -> Result<Option<Fault>> {
+        let mut marks = Marks::default();
+        for buffer in buffers {
+            marks.merge(&buffer.marks.lock());
+        }
+        if let Some(log) = self.own_log() {
+            marks.add(Mark::whole(log));
+        }
+        first_fault(&marks.0)
+    }
+
+    pub(super) fn look_for_exited_threads(&self) -> Result<Option<Fault>> {
+        first_fault(&self.abandoned_logs().into_iter().map(Mark::whole).collect::<Vec<_>>())
+    }
+
+    /// Runs `launch` with this thread's log, which no one reads meanwhile.
+    pub(super) fn logged(
+        &self,
+        program: u32,
+        launch: impl FnOnce(Ticket<'_>) -> Result<()>,
+    ) -> Result<Mark> {
+        // A launch from a thread-local's destructor has its log only until it returns.
+        let mut passing = None;
+        let log = match self.own_log() {
+            Some(log) => log,
+            None => {
+                let log = passing.insert(self.acquire_log()?).0;
+                let _ = OWNED.try_with(|owned| owned.borrow_mut().extend(passing.take()));
+                log
+            }
+        };
+        let mut state = log.state.lock();
+        let number = self.0.logs.launches.fetch_add(1, Relaxed) + 1;
+        let since = number - *state.unread_from.get_or_insert(number);
+        log.publish(&state);
+        let precedence = u64::from(u32::MAX).saturating_sub(since).max(1) as u32;
+        launch(Ticket { memory: &*log.memory, launch: number, program, precedence })?;
+        Ok(Mark { log, launch: number })
+    }
+
+    fn own_log(&self) -> Option<&'static Log> {
+        let find = |owned: &RefCell<Vec<Owner>>| {
+            owned.borrow().iter().map(|owner| owner.0).find(|log| log.device == *self)
+        };
+        OWNED.try_with(find).ok().flatten()
+    }
+
+    fn abandoned_logs(&self) -> Vec<&'static Log> {
+        self.0.logs.all.lock().iter().copied().filter(|log| !log.owned.load(Acquire)).collect()
+    }
+
+    /// A log with nothing in it, so that no thread inherits another's fault.
+    fn acquire_log(&self) -> Result<Owner> {
+        let abandoned = self.abandoned_logs();
+        if abandoned.iter().filter(|log| Mark::whole(log).is_open()).count() >= MOST_ABANDONED {
+            let mut printout = Printout::default();
+            let read = abandoned.iter().try_for_each(|log| log.read(&mut printout).map(drop));
+            printout.print();
+            read?;
+        }
+        for log in abandoned {
+            if !log.owned.swap(true, Acquire) {
+                let owner = Owner(log);
+                if !Mark::whole(log).is_open() {
+                    return Ok(owner);
+                }
+            }
+        }
+        let log = Log {
+            device: self.clone(),
+            memory: self.with_room(|| self.backend().alloc(LOG_WORDS * 8))?,
+            owned: AtomicBool::new(true),
+            open_from: AtomicU64::new(NEVER),
+            state: Mutex::default(),
+        };
+        log.clear()?;
+        let log = Box::leak(Box::new(log));
+        self.0.logs.all.lock().push(log);
+        Ok(Owner(log))
+    }
+}
+
+/// Takes the earliest fault among the marked launches. Any others stay for the next look.
+fn first_fault(marks: &[Mark]) -> Result<Option<Fault>> {
+    let mut printout = Printout::default();
+    let mut faults = Vec::new();
+    let read = marks.iter().filter(|mark| mark.is_open()).try_for_each(|mark| {
+        let launch = mark.log.read(&mut printout)?.filter(|&launch| launch <= mark.launch);
+        faults.extend(launch.map(|launch| (launch, mark.log)));
+        Ok(())
+    });
+    printout.print();
+    faults.sort_by_key(|&(launch, _)| launch);
+    read.map(|()| faults.into_iter().find_map(|(launch, log)| log.take(launch)))
+}

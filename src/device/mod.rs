@@ -1,0 +1,157 @@
+//! Devices: which there are, which is current, their memory, and running kernels on them.
+//!
+//! Everything here is written against [`backend::Backend`]; only `opencl` knows a driver.
+
+mod backend;
+mod buffer;
+mod fault;
+mod log;
+mod opencl;
+mod pool;
+mod program;
+mod select;
+mod settings;
+mod stats;
+
+pub(crate) use buffer::Buffer;
+pub(crate) use fault::Fault;
+pub(crate) use program::{Launch, Program};
+pub use select::{current_device, devices, set_device, with_device};
+pub(crate) use stats::Counters;
+pub use stats::{Stats, stats};
+
+use crate::error::Result;
+use backend::{Backend, Info};
+use std::fmt;
+use std::sync::LazyLock;
+
+/// What sort of hardware a [`Device`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// A GPU, through OpenCL.
+    Gpu,
+    /// A CPU, through OpenCL.
+    Cpu,
+    /// Any other OpenCL device.
+    Accelerator,
+    /// This process's own threads, through rayon. It needs no OpenCL and copies nothing.
+    Host,
+    /// A simulated device that looks for data-movement bugs and races.
+    Check,
+}
+
+/// A place where loops run. It is a handle, and cheap to clone.
+#[derive(Clone)]
+pub struct Device(&'static State);
+
+/// Lives as long as the process, so nothing is released while a driver is shutting down.
+struct State {
+    index: usize,
+    info: Info,
+    /// `None` for the host.
+    backend: Option<&'static dyn Backend>,
+    counters: Counters,
+    pool: pool::Pool,
+    logs: log::Logs,
+}
+
+impl Device {
+    fn new(index: usize, info: Info, backend: Option<&'static dyn Backend>) -> Self {
+        let pool = pool::Pool::new(&info);
+        let (counters, logs) = Default::default();
+        Self(Box::leak(Box::new(State { index, info, backend, counters, pool, logs })))
+    }
+
+    /// The host, which always exists. Asking for it does not load OpenCL.
+    pub fn host() -> Self {
+        static HOST: LazyLock<Device> = LazyLock::new(|| {
+            let info = Info {
+                kind: DeviceKind::Host,
+                name: "host".to_owned(),
+                vendor: String::new(),
+                memory: u64::MAX,
+                largest_buffer: u64::MAX,
+            };
+            Device::new(0, info, None)
+        });
+        HOST.clone()
+    }
+
+    /// What sort of hardware this is.
+    pub fn kind(&self) -> DeviceKind {
+        self.0.info.kind
+    }
+
+    /// The name that its driver gives it, or `host`.
+    pub fn name(&self) -> &str {
+        &self.0.info.name
+    }
+
+    /// Small and dense; 0 is the host.
+    pub(crate) fn index(&self) -> usize {
+        self.0.index
+    }
+
+    pub(crate) fn counters(&self) -> &Counters {
+        &self.0.counters
+    }
+
+    pub(crate) fn is_host(&self) -> bool {
+        self.0.backend.is_none()
+    }
+
+    /// In bytes.
+    pub(crate) fn largest_buffer(&self) -> u64 {
+        self.0.info.largest_buffer
+    }
+
+    fn backend(&self) -> &'static dyn Backend {
+        self.0.backend.expect("the host has no buffers and no programs")
+    }
+}
+
+// A handle shows only what never changes, and no user code runs under the locks behind it.
+impl std::panic::UnwindSafe for Device {}
+impl std::panic::RefUnwindSafe for Device {}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Device").field("kind", &self.kind()).field("name", &self.name()).finish()
+    }
+}
+
+/// Waits until the current device has finished everything queued on it, and prints what this
+/// thread's loops have printed.
+///
+/// # Panics
+///
+/// With the first fault of this thread's loops, or else with one left by a thread that has exited.
+pub fn wait_all() -> Result<()> {
+    let device = current_device()?;
+    if device.is_host() {
+        return Ok(());
+    }
+    device.backend().finish()?;
+    if let Some(fault) = device.look(&[])? {
+        fault.raise()
+    }
+    if let Some(fault) = device.look_for_exited_threads()? {
+        fault.raise()
+    }
+    Ok(())
+}

@@ -1,0 +1,177 @@
+//! A kernel that is ready to run on one device.
+
+use super::backend::Executable;
+use super::log::Marks;
+use super::settings::SETTINGS;
+use super::{Buffer, Device, Fault};
+use crate::error::Result;
+use crate::kernel::ir::{Arguments, ArrayId, CheckSet, Home, Kernel, Op, Stmt};
+use crate::kernel::layout::{Form, Layout};
+use crate::kernel::scalar::Value;
+use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// One run of a [`Program`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Launch<'a> {
+    pub(crate) arguments: Arguments<'a>,
+    /// One for each of the kernel's sequences; `None` if this launch touches none of its elements.
+    pub(crate) sequences: &'a [Option<(&'a Buffer, &'a Layout)>],
+    /// The checks that cannot fail at these arguments.
+    pub(crate) proved: &'a CheckSet,
+    /// Requests, of any size from 1.
+    pub(crate) gangs: Option<u64>,
+    pub(crate) vector_length: Option<u64>,
+}
+
+/// A kernel, compiled for one device and one form of each axis.
+pub(crate) struct Program {
+    device: Device,
+    kernel: &'static Kernel,
+    /// Names it in a log.
+    number: u32,
+    executable: Box<dyn Executable>,
+    /// The fastest is first, and the last omits no check.
+    variants: Vec<Variant>,
+    sequences: Vec<SequenceUse>,
+}
+
+struct Variant {
+    omitted: CheckSet,
+    /// Whether a check or a print is left.
+    logs: bool,
+}
+
+struct SequenceUse {
+    forms: Vec<Form>,
+    loaded: bool,
+    stored: bool,
+}
+
+impl Device {
+    /// Compiles `kernel` for `forms[sequence][axis]`, both with and without the `proved` checks.
+    pub(crate) fn build(
+        &self,
+        kernel: &'static Kernel,
+        forms: &[Vec<Form>],
+        proved: &CheckSet,
+    ) -> Result<Program> {
+        let _span =
+            tracing::info_span!(target: "acc", "build", device = %self, line = %kernel.line)
+                .entered();
+        let none = CheckSet::default();
+        let mut omitted = vec![proved, &none];
+        omitted.dedup();
+        let started = std::time::Instant::now();
+        let executable = self
+            .backend()
+            .build(self, kernel, forms, &omitted)
+            .map_err(|error| error.at(kernel.line))?;
+        self.counters().compiles.fetch_add(1, Relaxed);
+        tracing::info!(target: "acc", elapsed = ?started.elapsed(), "built");
+        Ok(Program {
+            device: self.clone(),
+            kernel,
+            number: self.0.logs.register(kernel),
+            executable,
+            variants: omitted.into_iter().map(|omitted| Variant::of(kernel, omitted)).collect(),
+            sequences: SequenceUse::all(kernel, forms),
+        })
+    }
+}
+
+impl Variant {
+    fn of(kernel: &Kernel, omitted: &CheckSet) -> Self {
+        let mut logs = false;
+        kernel.visit(|stmt| match stmt {
+            Stmt::Check { message, .. } => logs |= !omitted.contains(*message),
+            Stmt::Print { .. } => logs = true,
+            _ => {}
+        });
+        Self { omitted: omitted.clone(), logs }
+    }
+}
+
+impl SequenceUse {
+    fn all(kernel: &Kernel, forms: &[Vec<Form>]) -> Vec<Self> {
+        let unused =
+            |forms: &Vec<Form>| Self { forms: forms.clone(), loaded: false, stored: false };
+        let mut all: Vec<_> = forms.iter().map(unused).collect();
+        let sequence_of = |array: &ArrayId| match kernel.arrays[array.index()].home {
+            Home::Column { sequence, .. } => Some(sequence),
+            _ => None,
+        };
+        kernel.visit(|stmt| match stmt {
+            Stmt::Set(_, Op::Load { array, .. }) if let Some(sequence) = sequence_of(array) => {
+                all[sequence].loaded = true
+            }
+            Stmt::Store { array, .. } if let Some(sequence) = sequence_of(array) => {
+                all[sequence].stored = true
+            }
+            _ => {}
+        });
+        all
+    }
+}
+
+impl Program {
+    /// Queues the kernel and returns, unless it has reductions or `ACC_SYNCHRONOUS` is on. Then it
+    /// waits, writes each reduction's combined value to `totals`, and returns any fault.
+    pub(crate) fn launch(
+        &self,
+        launch: &Launch<'_>,
+        totals: &mut [Value],
+    ) -> Result<Option<Fault>> {
+        self.run(launch, totals).map_err(|error| error.at(self.kernel.line))
+    }
+
+    fn run(&self, launch: &Launch<'_>, totals: &mut [Value]) -> Result<Option<Fault>> {
+        let synchronous = SETTINGS.synchronous.clone()?;
+        let bound = || {
+            let pairs = self.sequences.iter().zip(launch.sequences);
+            pairs.filter_map(|(usage, bound)| bound.map(|(buffer, layout)| (usage, buffer, layout)))
+        };
+
+        let mut marks = Marks::default();
+        for (usage, buffer, layout) in bound() {
+            // Either mistake would compute with the wrong elements, and no driver would object.
+            assert_eq!(*buffer.device(), self.device);
+            assert!(
+                layout.axes.iter().map(|axis| &axis.form).eq(&usage.forms),
+                "built for other forms"
+            );
+            if usage.loaded {
+                marks.merge(&buffer.marks.lock());
+            }
+        }
+
+        let usable = |variant: &Variant| variant.omitted.is_subset(launch.proved);
+        let variant = self.variants.iter().position(usable).expect("the last omits no check");
+        if self.variants[variant].logs {
+            marks.add(self.device.logged(self.number, |ticket| {
+                self.executable.launch(variant, launch, Some(ticket), totals)
+            })?);
+        } else {
+            self.executable.launch(variant, launch, None, totals)?;
+        }
+        if !marks.is_empty() {
+            for (_, buffer, _) in bound().filter(|(usage, ..)| usage.stored) {
+                buffer.marks.lock().merge(&marks);
+            }
+        }
+
+        if self.kernel.reductions.is_empty() {
+            if !synchronous {
+                return Ok(None);
+            }
+            self.device.backend().finish()?;
+        }
+        self.device.look_at(bound().map(|(_, buffer, _)| buffer))
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Program({} on {})", self.kernel.line, self.device)
+    }
+}

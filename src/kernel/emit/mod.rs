@@ -1,0 +1,3 @@
+//! Writes a kernel as OpenCL C 1.2.
+
+pub(crate) mod record;

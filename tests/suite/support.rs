@@ -1,0 +1,68 @@
+//! What the tests share.
+
+use acc::{Device, DeviceKind};
+use std::process::Command;
+
+/// Names the call of [`isolated`] that a child process was started for.
+const CHILD: &str = "ACC_TEST_CHILD";
+
+fn is_set(name: &str) -> bool {
+    std::env::var(name).is_ok_and(|value| !value.trim().is_empty())
+}
+
+/// The devices to test: all of them, or only the one that `ACC_DEVICE_TYPE` names.
+pub fn test_devices() -> Vec<Device> {
+    if is_set("ACC_TEST_REQUIRE_OPENCL") {
+        let found = acc::devices().iter().any(is_opencl);
+        assert!(found, "ACC_TEST_REQUIRE_OPENCL is set, and there is no OpenCL device");
+    }
+    if is_set("ACC_DEVICE_TYPE") { vec![acc::current_device().unwrap()] } else { acc::devices() }
+}
+
+pub fn is_opencl(device: &Device) -> bool {
+    matches!(device.kind(), DeviceKind::Gpu | DeviceKind::Cpu | DeviceKind::Accelerator)
+}
+
+/// Runs `test` with each of [`test_devices`] as the current device.
+pub fn on_each_device(mut test: impl FnMut()) {
+    for device in test_devices() {
+        println!("on {device}");
+        acc::with_device(&device, &mut test);
+    }
+}
+
+/// Runs `test` in a process of its own, with these environment variables added.
+///
+/// The child runs the calling `#[test]` from its start, and skips its other calls of `isolated`
+/// (those with other variables or on other lines). The parent gets what the child printed, as
+/// `(stdout, stderr)`; the child ends when `test` returns.
+#[track_caller]
+pub fn isolated(variables: &[(&str, &str)], test: impl FnOnce()) -> (String, String) {
+    let call = format!("{} {variables:?}", std::panic::Location::caller());
+    let finished = format!("finished {call}\n");
+    if let Ok(wanted) = std::env::var(CHILD) {
+        if wanted == call {
+            test();
+            print!("{finished}");
+            std::process::exit(0);
+        }
+        return Default::default();
+    }
+
+    let thread = std::thread::current();
+    let name = thread.name().expect("the test harness names a test's thread after it");
+    let output = Command::new(std::env::current_exe().unwrap())
+        .args([name, "--exact", "--nocapture", "--include-ignored"])
+        .env(CHILD, &call)
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    assert!(
+        output.status.success() && stdout.contains(&finished),
+        "with {variables:?}, {}:\n{stdout}\n{stderr}",
+        output.status
+    );
+    (stdout.replace(&finished, ""), stderr)
+}
