@@ -6,10 +6,16 @@ compile_error!("acc needs a 64-bit target");
 // The macros name this crate `acc`, and are used inside it.
 extern crate self as acc;
 
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+mod data;
 mod device;
 mod error;
 mod kernel;
 
+pub use acc_offload_macros::DeepCopy;
+pub use data::DeepCopy;
 pub use device::{
     Device, DeviceKind, Stats, current_device, devices, set_device, stats, wait_all, with_device,
 };

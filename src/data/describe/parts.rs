@@ -1,0 +1,251 @@
+//! A value taken apart: the scalars that travel with each launch, and the sequences that are mapped.
+
+use super::DeepCopy;
+use super::repr::{Field, Kind, Offset, Ownership, Repr};
+use crate::kernel::scalar::{Scalar, Value};
+use crate::kernel::shape::Shape;
+use crate::kernel::types::{Policy, TAG};
+use smallvec::SmallVec;
+use std::ops::Range;
+use std::ptr;
+
+/// The parts of some values, in the order of their types.
+///
+/// A scalar is a param. A tuple or struct is its fields, without the skipped ones. An enum is its
+/// tag and then every variant's fields, with zeros and empty sequences for those not in use.
+/// A box or a reference is its target. An array or a slice is one sequence.
+#[derive(Debug, Default)]
+pub struct Parts {
+    pub(crate) params: SmallVec<[Value; 16]>,
+    pub(crate) sequences: SmallVec<[Seq; 8]>,
+}
+
+impl Parts {
+    /// # Safety
+    ///
+    /// The value is live.
+    pub(crate) unsafe fn push(&mut self, value: Raw) {
+        // SAFETY: the caller's.
+        unsafe {
+            value.visit(Way::START, &mut |part| match part {
+                Part::Scalar(value) => self.params.push(value),
+                Part::Sequence(seq, _) => self.sequences.push(seq),
+            });
+        }
+    }
+}
+
+/// A host sequence with its element type erased.
+#[derive(Clone, Copy, Debug)]
+pub struct Seq {
+    pub(crate) start: *mut u8,
+    pub(crate) len: usize,
+    pub(crate) element: &'static Repr,
+}
+
+impl Seq {
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    pub(crate) fn addresses(&self) -> Range<usize> {
+        self.start.addr()..self.start.addr() + self.len * self.element.size
+    }
+
+    pub(crate) fn slice(&self, range: Range<usize>) -> Self {
+        assert!(range.start <= range.end && range.end <= self.len);
+        let start = self.start.wrapping_add(range.start * self.element.size);
+        Self { start, len: range.len(), element: self.element }
+    }
+
+    /// Each column of the sequence's `Shape` in row-major order, for constant tables. `None` if
+    /// the element has heap members.
+    ///
+    /// # Safety
+    ///
+    /// The sequence is live.
+    pub(crate) unsafe fn columns(&self) -> Option<Vec<Vec<Value>>> {
+        if self.element.is_deep {
+            return None;
+        }
+        let mut columns = vec![Vec::new(); Shape::of(&self.element.ty()).columns.len()];
+        // SAFETY: the caller's.
+        unsafe { self.append(&mut columns) };
+        Some(columns)
+    }
+
+    /// Appends to the first of `columns`, and returns how many of them an element has.
+    unsafe fn append(&self, columns: &mut [Vec<Value>]) -> usize {
+        if self.len == 0 {
+            return Shape::of(&self.element.ty()).columns.len();
+        }
+        let mut next = 0;
+        for k in 0..self.len {
+            next = 0;
+            let offset = if self.start.is_null() { 0 } else { k * self.element.size };
+            let element = Raw { at: self.start.wrapping_add(offset), len: 1, repr: self.element };
+            // SAFETY: the element, and so any array in it, is live or null.
+            unsafe {
+                element.visit(Way::START, &mut |part| match part {
+                    Part::Scalar(value) => {
+                        columns[next].push(value);
+                        next += 1;
+                    }
+                    Part::Sequence(seq, way) => {
+                        next += Self { len: way.declared_len, ..seq }.append(&mut columns[next..]);
+                    }
+                });
+            }
+        }
+        next
+    }
+}
+
+/// A value with its type erased. It is null in a variant that is not in use.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Raw {
+    pub(crate) at: *mut u8,
+    /// `DeepCopy::__len`.
+    pub(crate) len: usize,
+    pub(crate) repr: &'static Repr,
+}
+
+pub(crate) enum Part<'a> {
+    Scalar(Value),
+    Sequence(Seq, Way<'a>),
+}
+
+/// How a part is reached from the whole.
+#[derive(Clone, Copy)]
+pub(crate) struct Way<'a> {
+    pub(crate) policy: Policy,
+    pub(crate) ownership: Ownership,
+    /// The address of the last pointer on the way, or 0.
+    pub(crate) owner: usize,
+    /// The length of an array, even in a variant that is not in use.
+    declared_len: usize,
+    /// The last field on the way, and the way to what has it.
+    field: Option<(&'static str, &'a Way<'a>)>,
+}
+
+impl Way<'_> {
+    pub(crate) const START: Self = Self {
+        policy: Policy::Copy,
+        ownership: Ownership::Owned,
+        owner: 0,
+        declared_len: 0,
+        field: None,
+    };
+
+    /// Such as `.grid.u`.
+    pub(crate) fn path(&self) -> String {
+        self.field.map_or_else(String::new, |(name, before)| format!("{}.{name}", before.path()))
+    }
+}
+
+impl Raw {
+    #[inline]
+    pub(crate) fn new<T: DeepCopy + ?Sized>(value: *const T) -> Self {
+        Self { at: value.cast::<u8>().cast_mut(), len: T::__len(value), repr: T::__REPR }
+    }
+
+    /// What is left when the pointers around the value are followed, as a sequence: the elements
+    /// of an array or a slice, or else the one value.
+    ///
+    /// # Safety
+    ///
+    /// The value is live.
+    pub(crate) unsafe fn target(self) -> (Seq, Ownership) {
+        match &self.repr.kind {
+            Kind::Pointer(pointer) => {
+                // SAFETY: the pointer is live, and so its target is.
+                let (seq, ownership) = unsafe {
+                    let (at, len) = (pointer.follow)(self.at);
+                    Self { at, len, repr: pointer.target }.target()
+                };
+                (seq, ownership.max(pointer.ownership))
+            }
+            &Kind::Array(element, len) => (Seq { start: self.at, len, element }, Ownership::Owned),
+            Kind::Slice(element) => {
+                (Seq { start: self.at, len: self.len, element }, Ownership::Owned)
+            }
+            _ => (Seq { start: self.at, len: 1, element: self.repr }, Ownership::Owned),
+        }
+    }
+
+    /// Calls `each` on the parts, in order.
+    ///
+    /// # Safety
+    ///
+    /// The value is live or null.
+    pub(crate) unsafe fn visit(self, way: Way<'_>, each: &mut impl FnMut(Part<'_>)) {
+        let Self { at, len, repr } = self;
+        let sequence =
+            |element, len| Seq { start: at, len: if at.is_null() { 0 } else { len }, element };
+        // SAFETY: `repr` describes the value, which is read only where it is not null.
+        unsafe {
+            match &repr.kind {
+                &Kind::Scalar(ty) => each(Part::Scalar(read_scalar(at, ty))),
+                Kind::Tuple(fields) | Kind::Struct(_, fields) => {
+                    visit_fields(at, fields, way, each)
+                }
+                Kind::Enum(adt) => {
+                    let tag = if at.is_null() { 0 } else { (adt.tag)(at) };
+                    each(Part::Scalar(Value::from_bits(TAG, tag as u128)));
+                    for (position, variant) in adt.variants.iter().enumerate() {
+                        let at = if position == tag { at } else { ptr::null_mut() };
+                        visit_fields(at, variant.fields, way, each);
+                    }
+                }
+                &Kind::Array(element, len) => {
+                    each(Part::Sequence(sequence(element, len), Way { declared_len: len, ..way }));
+                }
+                Kind::Slice(element) => each(Part::Sequence(sequence(element, len), way)),
+                Kind::Pointer(pointer) => {
+                    let ownership = way.ownership.max(pointer.ownership);
+                    let way = Way { ownership, owner: at.addr(), ..way };
+                    let (at, len) = if at.is_null() { (at, 0) } else { (pointer.follow)(at) };
+                    Self { at, len, repr: pointer.target }.visit(way, each);
+                }
+            }
+        }
+    }
+}
+
+unsafe fn visit_fields(
+    at: *mut u8,
+    fields: &[Field],
+    way: Way<'_>,
+    each: &mut impl FnMut(Part<'_>),
+) {
+    for field in fields {
+        let Some(repr) = field.repr else { continue };
+        let policy = way.policy.max(field.policy);
+        // SAFETY: `at` is null, or a live value that has these fields.
+        unsafe {
+            let at = match field.offset {
+                _ if at.is_null() => at,
+                Offset::Fixed(offset) => at.add(offset),
+                Offset::Live(offset) => at.add(offset(at)),
+            };
+            let way = Way { policy, field: Some((field.name, &way)), ..way };
+            Raw { at, len: 1, repr }.visit(way, each);
+        }
+    }
+}
+
+unsafe fn read_scalar(at: *const u8, ty: Scalar) -> Value {
+    // SAFETY: `at` is null, or a live scalar of this size. The unsigned type of a size is aligned
+    // no more strictly than the others.
+    let bits = unsafe {
+        match ty.bytes() {
+            _ if at.is_null() => 0,
+            1 => at.read().into(),
+            2 => at.cast::<u16>().read().into(),
+            4 => at.cast::<u32>().read().into(),
+            8 => at.cast::<u64>().read().into(),
+            _ => at.cast::<u128>().read(),
+        }
+    };
+    Value::from_bits(ty, bits)
+}

@@ -1,0 +1,272 @@
+//! How a type lies in host memory.
+
+use crate::kernel::scalar::Scalar;
+use crate::kernel::types::{self, Adt, Policy, Ty};
+use std::any::TypeId;
+use std::mem::{MaybeUninit, transmute};
+use std::sync::Arc;
+
+/// Reads a number from the live value at an address.
+pub(crate) type Probe = unsafe fn(*const u8) -> usize;
+
+/// Reads the live pointer at an address: where its target is, and the target's `__len`.
+pub(crate) type Follow = unsafe fn(*const u8) -> (*mut u8, usize);
+
+/// The description of one type.
+#[derive(Debug)]
+pub struct Repr {
+    pub(crate) id: fn() -> TypeId,
+    pub(crate) name: fn() -> &'static str,
+    /// 0 for a slice.
+    pub(crate) size: usize,
+    pub(crate) kind: Kind,
+    /// Whether [`blank`] can make one: it needs no pointer, and nothing that only the host knows.
+    pub(crate) has_blank: bool,
+    /// Whether part of a value may lie behind a pointer.
+    pub(crate) is_deep: bool,
+}
+
+#[derive(Debug)]
+pub(crate) enum Kind {
+    Scalar(Scalar),
+    Tuple(&'static [Field]),
+    Struct(&'static str, &'static [Field]),
+    Enum(Enum),
+    Array(&'static Repr, usize),
+    Slice(&'static Repr),
+    Pointer(Pointer),
+}
+
+#[derive(Debug)]
+pub(crate) struct Enum {
+    pub(crate) name: &'static str,
+    /// Gives the position of the variant in use.
+    pub(crate) tag: Probe,
+    pub(crate) variants: &'static [Variant],
+}
+
+#[derive(Debug)]
+pub(crate) struct Pointer {
+    pub(crate) ownership: Ownership,
+    pub(crate) target: &'static Repr,
+    pub(crate) follow: Follow,
+}
+
+/// What a pointer may do with its target. A path of several has the greatest of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Ownership {
+    Owned,
+    Exclusive,
+    Shared,
+}
+
+/// One form of an enum.
+#[derive(Debug)]
+pub struct Variant {
+    pub(crate) name: &'static str,
+    discriminant: Option<i128>,
+    pub(crate) fields: &'static [Field],
+    /// Overwrites an enum with this variant and blank fields. `None` if a field has no blank.
+    pub(crate) set: Option<unsafe fn(*mut u8)>,
+}
+
+/// A field of a tuple, a struct or a variant.
+#[derive(Debug)]
+pub struct Field {
+    pub(crate) name: &'static str,
+    /// `None` if it is skipped.
+    pub(crate) repr: Option<&'static Repr>,
+    pub(crate) policy: Policy,
+    pub(crate) offset: Offset,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Offset {
+    Fixed(usize),
+    /// Stable Rust tells where a variant's field lies only for a value that has that variant.
+    Live(Probe),
+}
+
+impl Repr {
+    pub(crate) const fn new<T>(kind: Kind) -> Self {
+        Self::with_size::<T>(size_of::<T>(), kind)
+    }
+
+    pub(crate) const fn with_size<T: ?Sized>(size: usize, kind: Kind) -> Self {
+        let (has_blank, is_deep) = match &kind {
+            Kind::Scalar(_) => (true, false),
+            Kind::Tuple(fields) | Kind::Struct(_, fields) => summarise(fields),
+            Kind::Enum(Enum { variants, .. }) => {
+                let (mut has_blank, mut is_deep, mut next) = (false, false, 0);
+                while next < variants.len() {
+                    has_blank |= variants[next].set.is_some();
+                    is_deep |= summarise(variants[next].fields).1;
+                    next += 1;
+                }
+                (has_blank, is_deep)
+            }
+            Kind::Array(element, _) => (element.has_blank, element.is_deep),
+            Kind::Slice(element) => (false, element.is_deep),
+            Kind::Pointer(_) => (false, true),
+        };
+        Self { id: typeid::of::<T>, name: std::any::type_name::<T>, size, kind, has_blank, is_deep }
+    }
+
+    /// The struct `T`.
+    pub const fn of_struct<T>(name: &'static str, fields: &'static [Field]) -> Self {
+        Self::new::<T>(Kind::Struct(name, fields))
+    }
+
+    /// The enum `T`. `tag` gives the position of a value's variant.
+    pub const fn of_enum<T>(
+        name: &'static str,
+        tag: fn(&T) -> usize,
+        variants: &'static [Variant],
+    ) -> Self {
+        Self::new::<T>(Kind::Enum(Enum { name, tag: probe(tag), variants }))
+    }
+
+    /// Whether the two describe one type, lifetimes aside.
+    #[inline]
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || (self.id)() == (other.id)()
+    }
+
+    pub(crate) fn ty(&self) -> Ty {
+        let variant = |name, discriminant, fields: &[Field]| types::Variant {
+            name,
+            discriminant,
+            fields: (fields.iter())
+                .map(|f| types::Field { name: f.name, ty: f.repr.map(Self::ty), policy: f.policy })
+                .collect(),
+        };
+        let adt = |name, is_enum, variants| {
+            Ty::Adt(Arc::new(Adt { name, id: (self.id)(), is_enum, variants }))
+        };
+        match &self.kind {
+            Kind::Scalar(scalar) => Ty::Scalar(*scalar),
+            Kind::Tuple(fields) => {
+                Ty::Tuple(fields.iter().filter_map(|field| field.repr).map(Self::ty).collect())
+            }
+            Kind::Struct(name, fields) => adt(name, false, vec![variant(name, None, fields)]),
+            Kind::Enum(Enum { name, variants, .. }) => {
+                let variants = variants.iter().map(|v| variant(v.name, v.discriminant, v.fields));
+                adt(name, true, variants.collect())
+            }
+            Kind::Array(element, len) => Ty::Array(Box::new(element.ty()), *len),
+            Kind::Slice(element) => Ty::Slice(Box::new(element.ty())),
+            Kind::Pointer(Pointer { ownership: Ownership::Owned, target, .. }) => {
+                Ty::Box(Box::new(target.ty()))
+            }
+            Kind::Pointer(Pointer { target, .. }) => Ty::Ref(Box::new(target.ty())),
+        }
+    }
+
+    /// Makes zeroed memory a valid value, by giving each enum in it a variant.
+    ///
+    /// # Safety
+    ///
+    /// `at` is writable zeroed memory for this type, which has a blank.
+    unsafe fn choose_variants(&self, at: *mut u8) {
+        // SAFETY: every part of a type with a blank has one, and lies within the value.
+        unsafe {
+            match &self.kind {
+                Kind::Tuple(fields) | Kind::Struct(_, fields) => {
+                    for field in *fields {
+                        if let (Some(repr), Offset::Fixed(offset)) = (field.repr, field.offset) {
+                            repr.choose_variants(at.add(offset));
+                        }
+                    }
+                }
+                Kind::Enum(Enum { variants, .. }) => {
+                    if let Some(set) = variants.iter().find_map(|variant| variant.set) {
+                        set(at);
+                    }
+                }
+                Kind::Array(element, len) => {
+                    (0..*len).for_each(|k| element.choose_variants(at.add(k * element.size)));
+                }
+                Kind::Scalar(_) | Kind::Slice(_) | Kind::Pointer(_) => {}
+            }
+        }
+    }
+}
+
+impl Variant {
+    /// A variant of the enum `T`. `set` writes it with [`blank`] fields, and is called only if
+    /// they all have one.
+    pub const fn new<T>(
+        name: &'static str,
+        discriminant: Option<i128>,
+        set: fn(&mut MaybeUninit<T>),
+        fields: &'static [Field],
+    ) -> Self {
+        // SAFETY: a reference to a sized type is passed as a raw pointer is.
+        let set = unsafe { transmute::<fn(&mut MaybeUninit<T>), unsafe fn(*mut u8)>(set) };
+        Self { name, discriminant, fields, set: if summarise(fields).0 { Some(set) } else { None } }
+    }
+}
+
+impl Field {
+    /// A field of a struct or a tuple.
+    pub const fn at(name: &'static str, repr: &'static Repr, policy: Policy, at: usize) -> Self {
+        Self { name, repr: Some(repr), policy, offset: Offset::Fixed(at) }
+    }
+
+    /// A field of a variant of `T`. `offset` is called only on values of that variant.
+    pub const fn of_variant<T>(
+        name: &'static str,
+        repr: &'static Repr,
+        policy: Policy,
+        offset: fn(&T) -> usize,
+    ) -> Self {
+        Self { name, repr: Some(repr), policy, offset: Offset::Live(probe(offset)) }
+    }
+
+    /// A field that stays on the host.
+    pub const fn skipped(name: &'static str) -> Self {
+        Self { name, repr: None, policy: Policy::Copy, offset: Offset::Fixed(0) }
+    }
+}
+
+/// How many bytes into `whole` its field `part` lies.
+#[inline]
+pub fn offset_in<T, F>(whole: &T, part: &F) -> usize {
+    std::ptr::from_ref(part).addr() - std::ptr::from_ref(whole).addr()
+}
+
+/// A value of zeros and first variants, for a download to fill in.
+///
+/// # Safety
+///
+/// `repr` is `T`'s own.
+pub unsafe fn blank<T>(repr: &Repr) -> T {
+    assert!(repr.has_blank, "`{}` has no blank value", (repr.name)());
+    let mut value = MaybeUninit::<T>::zeroed();
+    // SAFETY: it holds only scalars, for which zero is valid, and enums, which get a variant.
+    unsafe {
+        repr.choose_variants(value.as_mut_ptr().cast());
+        value.assume_init()
+    }
+}
+
+const fn probe<T>(read: fn(&T) -> usize) -> Probe {
+    // SAFETY: a reference to a sized type is passed as a raw pointer is.
+    unsafe { transmute::<fn(&T) -> usize, Probe>(read) }
+}
+
+/// Whether all of the fields have a blank, and whether any is deep.
+const fn summarise(fields: &[Field]) -> (bool, bool) {
+    let (mut has_blank, mut is_deep, mut next) = (true, false, 0);
+    while next < fields.len() {
+        match fields[next].repr {
+            Some(repr) => {
+                has_blank &= repr.has_blank;
+                is_deep |= repr.is_deep;
+            }
+            None => has_blank = false,
+        }
+        next += 1;
+    }
+    (has_blank, is_deep)
+}

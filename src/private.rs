@@ -1,0 +1,3 @@
+//! What generated code names. None of it is a stable interface.
+
+pub use crate::data::{Parts, Seq, derive};
