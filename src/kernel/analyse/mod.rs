@@ -1,12 +1,27 @@
 //! The launch-time proof: which checks cannot fail, which elements are touched, and that no two
 //! iterations meet. `design/proofs.md` gives the argument.
 
+mod accesses;
+mod affine;
+mod arithmetic;
+mod conditions;
+mod coverage;
+mod facts;
+mod interval;
+mod race;
+mod region;
+mod solver;
+mod state;
 mod summary;
+mod values;
+mod walk;
 
 pub(crate) use summary::{Access, Summary};
 
-use super::ir::{Arguments, CheckSet, Kernel};
-use crate::error::{Error, ErrorKind, Result};
+use super::ir::{Arguments, ArrayId, CheckSet, Home, Kernel};
+use crate::error::Result;
+use accesses::Level;
+use std::collections::HashMap;
 use std::ops::Range;
 
 /// What is true of one launch.
@@ -31,10 +46,31 @@ pub(crate) struct Footprint {
 
 /// Proves that the iterations of one launch keep apart, or says why they may not.
 pub(crate) fn prove(kernel: &Kernel, summary: &Summary, arguments: Arguments<'_>) -> Result<Proof> {
-    if summary.sequences.iter().any(|access| access.written) {
-        return Err(Error::new(ErrorKind::MayRace, "iterations may race").at(kernel.line));
+    let (proved, claims) = walk::run(kernel, summary, arguments, Level::Claims);
+
+    // The columns of one struct are mostly claimed together, and need only one search.
+    let mut verdicts = HashMap::new();
+    let mut doubtful = Vec::new();
+    for (position, (array, used)) in kernel.arrays.iter().zip(&summary.arrays).enumerate() {
+        let id = ArrayId(position as u32);
+        if matches!(array.home, Home::Column { .. }) && used.is_contested() {
+            let verdict = verdicts.entry(claims.uses_of(id));
+            let apart = *verdict.or_insert_with(|| claims.conflict(id).is_none());
+            if !apart || !used.claimed_exclusively {
+                doubtful.push(id);
+            }
+        }
     }
-    let whole = |&len| Footprint { touched: 0..len, overwritten: false };
-    let footprints = arguments.lens.iter().map(whole).collect();
-    Ok(Proof { proved: CheckSet::default(), footprints, borrows_disjoint: false })
+
+    let borrows_disjoint = doubtful.is_empty();
+    doubtful.retain(|array| summary.arrays[array.index()].stored);
+    if !doubtful.is_empty() {
+        let (_, elements) = walk::run(kernel, summary, arguments, Level::Elements);
+        for array in doubtful {
+            if let Some(conflict) = elements.conflict(array) {
+                return Err(conflict.error(kernel, array));
+            }
+        }
+    }
+    Ok(Proof { proved, footprints: claims.footprints(), borrows_disjoint })
 }

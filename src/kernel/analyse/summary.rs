@@ -1,6 +1,8 @@
 //! What is true of a kernel whatever its arguments.
 
-use crate::kernel::ir::{Binary, Home, Kernel, Op, Operand, Stmt, Var};
+use super::interval::Interval;
+use crate::kernel::ir::{Array, Binary, Claim, Home, Kernel, Op, Operand, Stmt, Var, visit_block};
+use crate::kernel::scalar::Scalar;
 
 /// How many trips a loop of unknown length is taken to make.
 const UNKNOWN_TRIPS: u64 = 256;
@@ -16,8 +18,37 @@ pub(crate) struct Summary {
     pub(crate) cost: u64,
     /// For each variable, whether an index or a condition can depend on it. The proof skips the rest.
     pub(super) deciding_vars: Vec<bool>,
-    /// For each array, whether anything stores to it.
-    pub(super) stored: Vec<bool>,
+    /// For each variable, whether more than one statement sets it.
+    pub(super) reassigned: Vec<bool>,
+    /// For each procedure, the deciding variables that a call of it can set.
+    pub(super) clobbered: Vec<Vec<Var>>,
+    pub(super) arrays: Vec<ArrayUse>,
+}
+
+/// What a kernel may do with an array.
+#[derive(Clone, Debug)]
+pub(super) struct ArrayUse {
+    pub(super) stored: bool,
+    pub(super) claimed_exclusively: bool,
+    /// Covers the elements of a table of integers.
+    pub(super) values: Interval,
+}
+
+impl ArrayUse {
+    fn new(array: &Array) -> Self {
+        let values = match &array.home {
+            Home::Constant { values, .. } if array.ty.is_int() && array.ty != Scalar::U128 => {
+                values.iter().map(|value| Interval::point(value.as_i128())).reduce(Interval::hull)
+            }
+            _ => None,
+        };
+        Self { stored: false, claimed_exclusively: false, values: values.unwrap_or(Interval::ALL) }
+    }
+
+    /// Whether two iterations that use the same element can conflict.
+    pub(super) fn is_contested(&self) -> bool {
+        self.stored || self.claimed_exclusively
+    }
 }
 
 /// What a kernel may do with a sequence.
@@ -32,7 +63,7 @@ pub(crate) struct Access {
 impl Summary {
     pub(crate) fn of(kernel: &Kernel) -> Self {
         let mut sequences = vec![Access::default(); kernel.sequences.len()];
-        let mut stored = vec![false; kernel.arrays.len()];
+        let mut arrays: Vec<_> = kernel.arrays.iter().map(ArrayUse::new).collect();
         let deciding_vars = deciding_vars(kernel);
         let mut deciding_params = Vec::new();
         kernel.visit(|stmt| match *stmt {
@@ -46,10 +77,13 @@ impl Summary {
                 }
             }
             Stmt::Store { array, .. } => {
-                stored[array.index()] = true;
+                arrays[array.index()].stored = true;
                 if let Home::Column { sequence, .. } = kernel.arrays[array.index()].home {
                     sequences[sequence].written = true;
                 }
+            }
+            Stmt::Claim(Claim { arrays: ref claimed, exclusive: true, .. }) => {
+                claimed.iter().for_each(|array| arrays[array.index()].claimed_exclusively = true)
             }
             _ => {}
         });
@@ -61,8 +95,45 @@ impl Summary {
             procedures.push(cost(procedure, &procedures));
         }
         let cost = cost(&kernel.body, &procedures).max(1);
-        Self { sequences, deciding_params, cost, deciding_vars, stored }
+        let (reassigned, clobbered) = (reassigned(kernel), clobbered(kernel, &deciding_vars));
+        Self { sequences, deciding_params, cost, deciding_vars, reassigned, clobbered, arrays }
     }
+}
+
+/// Calls `visit` on each variable that running `block` can set, given those of each procedure.
+pub(super) fn each_set(block: &[Stmt], clobbered: &[Vec<Var>], mut visit: impl FnMut(Var)) {
+    let mut called = Vec::new();
+    visit_block(block, &mut |stmt| match *stmt {
+        Stmt::Set(var, _) | Stmt::For { var, .. } => visit(var),
+        Stmt::Call(procedure) => called.push(procedure),
+        _ => {}
+    });
+    called.sort_unstable();
+    called.dedup();
+    called.iter().flat_map(|&procedure| &clobbered[procedure]).copied().for_each(visit);
+}
+
+fn clobbered(kernel: &Kernel, deciding: &[bool]) -> Vec<Vec<Var>> {
+    let mut clobbered = Vec::new();
+    for procedure in &kernel.procedures {
+        let mut vars = Vec::new();
+        each_set(procedure, &clobbered, |var| vars.extend(deciding[var.index()].then_some(var)));
+        vars.sort_unstable();
+        vars.dedup();
+        clobbered.push(vars);
+    }
+    clobbered
+}
+
+fn reassigned(kernel: &Kernel) -> Vec<bool> {
+    let mut is_set = vec![false; kernel.vars.len()];
+    let mut again = is_set.clone();
+    kernel.visit(|stmt| {
+        if let Stmt::Set(var, _) = stmt {
+            again[var.index()] = std::mem::replace(&mut is_set[var.index()], true);
+        }
+    });
+    again
 }
 
 /// Marks the variables that flow into an index, a bound or a condition. Floats carry nothing, since

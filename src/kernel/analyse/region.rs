@@ -1,0 +1,148 @@
+//! The elements that one access can reach, as a function of the worker that makes it.
+
+use super::affine::{Affine, Constraint, Impossible, Symbol};
+use super::interval::Interval;
+use super::solver::System;
+use super::values::Values;
+
+/// The unknowns of a region. They are numbered by role and order of appearance, so that accesses
+/// that are written alike have equal regions.
+#[derive(Clone, Copy)]
+enum Role {
+    /// The same for every worker.
+    Shared,
+    /// Tells workers apart: two different ones differ in at least one of these.
+    Worker,
+    /// Whatever the constraints allow.
+    Local,
+    /// The element's index on one axis.
+    Element,
+}
+
+impl Role {
+    const SHIFT: u32 = 30;
+
+    /// Even numbers are for the first of two workers.
+    fn symbol(self, number: usize) -> Symbol {
+        Symbol((self as u32) << Self::SHIFT | (number as u32) << 1)
+    }
+
+    fn is_role_of(self, symbol: Symbol) -> bool {
+        symbol.0 >> Self::SHIFT == self as u32
+    }
+}
+
+/// The second worker's copy of an unknown.
+fn twin(symbol: Symbol) -> Symbol {
+    let is_own = Role::Worker.is_role_of(symbol) || Role::Local.is_role_of(symbol);
+    Symbol(symbol.0 | u32::from(is_own))
+}
+
+/// The indices `start..start + len` on one axis, in exact forms.
+pub(super) struct Extent {
+    pub(super) start: Affine,
+    pub(super) len: Affine,
+}
+
+/// A superset of the pairs of a worker and an element that an access reaches.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Region {
+    /// Those on the element come first, so that sorting brings neighbours together.
+    constraints: Vec<Constraint>,
+    axes: usize,
+    /// Of the index on axis 0.
+    hull: Interval,
+}
+
+impl Region {
+    /// The region of an access under the current facts. `workers` are the symbols that tell apart
+    /// two workers that may run at the same time. Axes past `extents` are taken whole.
+    pub(super) fn new(values: &Values, workers: &[Symbol], extents: &[Extent]) -> Self {
+        let facts = &values.facts;
+        let mut symbols = workers.to_vec();
+        for symbol in extents.iter().flat_map(|e| e.start.symbols().chain(e.len.symbols())) {
+            if !symbols.contains(&symbol) {
+                symbols.push(symbol);
+            }
+        }
+        let relations = facts.around(&mut symbols);
+        let name = |symbol| match symbols.iter().position(|&known| known == symbol) {
+            Some(position) if position < workers.len() => Role::Worker.symbol(position),
+            Some(position) if !values.is_uniform(symbol) => Role::Local.symbol(position),
+            _ => Role::Shared.symbol(symbol.index()),
+        };
+
+        let mut constraints = Vec::with_capacity(extents.len() + symbols.len() + relations.len());
+        let mut add = |form: Option<Affine>, range| {
+            constraints.extend(form.map(|form| Constraint::new(form, range)))
+        };
+        for (axis, Extent { start, len }) in extents.iter().enumerate() {
+            let offset =
+                Affine::from(Role::Element.symbol(axis)).combine(1, &start.rename(name), -1);
+            let last = facts.rough(len) - Interval::point(1);
+            add(offset.clone(), Interval::new(0, last.hi.max(0)));
+            if len.as_constant().is_none_or(|len| len < 1) {
+                let beyond = offset.and_then(|offset| offset.combine(1, &len.rename(name), -1));
+                add(beyond, Interval::at_most(-1));
+            }
+        }
+        for &symbol in &symbols {
+            add(Some(name(symbol).into()), facts.range(symbol));
+        }
+        for relation in relations {
+            add(Some(relation.form.rename(name)), relation.range);
+        }
+        let hull = extents.first().map_or(Interval::ALL, |Extent { start, len }| {
+            let first = facts.rough(start);
+            first.hull(first + facts.rough(len) - Interval::point(1))
+        });
+        Self { constraints, axes: extents.len(), hull }
+    }
+
+    /// A region that covers both.
+    pub(super) fn union(&self, other: &Self) -> Self {
+        let shared = self.constraints.iter().filter_map(|ours| {
+            let theirs = other.constraints.iter().find(|theirs| theirs.form == ours.form)?;
+            Some(Constraint { form: ours.form.clone(), range: ours.range.hull(theirs.range) })
+        });
+        let (axes, hull) = (self.axes.min(other.axes), self.hull.hull(other.hull));
+        Self { constraints: shared.collect(), axes, hull }
+    }
+
+    /// Whether one worker in `self` and a different one in `other` may reach the same element.
+    /// `workers` is how many symbols tell them apart.
+    pub(super) fn may_meet(&self, other: &Self, workers: usize) -> bool {
+        !self.hull.meet(other.hull).is_empty() && self.look_for_meeting(other, workers).is_ok()
+    }
+
+    fn look_for_meeting(&self, other: &Self, workers: usize) -> Result<(), Impossible> {
+        let mut system = System::default();
+        for constraint in &self.constraints {
+            system.add(constraint.form.clone(), constraint.range)?;
+        }
+        for constraint in &other.constraints {
+            system.add(constraint.form.rename(twin), constraint.range)?;
+        }
+        for axis in 0..self.axes.max(other.axes) {
+            system.eliminate(Role::Element.symbol(axis))?;
+        }
+        system.split_equations()?;
+
+        // Two workers differ first in some one symbol, one way or the other.
+        let sides = [Interval::at_least(1), Interval::at_most(-1)];
+        let sides = if std::ptr::eq(self, other) { &sides[..1] } else { &sides };
+        for worker in (0..workers).map(|position| Role::Worker.symbol(position)) {
+            let gap = Affine { terms: [(worker, -1), (twin(worker), 1)].into(), constant: 0 };
+            for &side in sides {
+                if !system.range(&gap).meet(side).is_empty() {
+                    let mut case = system.clone();
+                    if case.add(gap.clone(), side).and_then(|()| case.solve()).is_ok() {
+                        return Ok(());
+                    }
+                }
+            }
+            system.add(gap, Interval::ZERO)?;
+        }
+        Err(Impossible)
+    }
+}
