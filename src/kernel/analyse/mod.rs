@@ -13,6 +13,8 @@ mod region;
 mod solver;
 mod state;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod values;
 mod walk;
 

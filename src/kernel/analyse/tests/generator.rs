@@ -1,0 +1,281 @@
+//! Random small kernels. They lean towards narrow types and edge values, to make things wrap, and
+//! towards indices that are nearly disjoint, where a proof is most easily wrong.
+
+use super::builder::*;
+use crate::kernel::ir::{Array, ArrayId, Binary, Compare, Home, Label, Op, Operand, Reduction};
+use crate::kernel::ir::{MessageId, Stmt, Unary};
+use crate::kernel::scalar::Scalar::{self, Bool, F32, I8, I32, I64, I128, U8, U32, U64, U128};
+use crate::kernel::scalar::Value;
+use fastrand::Rng;
+use smallvec::smallvec;
+use std::cell::RefCell;
+
+pub(super) fn generate(seed: u64) -> Case {
+    let mut rng = Rng::with_seed(seed);
+    let overflow_checks = rng.u8(..4) == 0;
+    match rng.u8(..16) {
+        0 => Case::new([rng.u64(120..300)], overflow_checks, |c| Generator::kernel(rng, &c)),
+        1..8 => Case::new([rng.u64(1..12)], overflow_checks, |c| Generator::kernel(rng, &c)),
+        _ => {
+            let trips = [rng.u64(1..5), rng.u64(1..6)];
+            Case::new(trips, overflow_checks, |c| Generator::kernel(rng, &c))
+        }
+    }
+}
+
+struct Generator {
+    rng: RefCell<Rng>,
+    counters: Vec<E>,
+    /// The types of this kernel: few, so that values meet.
+    types: [Scalar; 4],
+    /// Flat and written, flat and only read, and rows.
+    slices: [Slice; 3],
+    /// A private array and a table, of four elements each.
+    local: [ArrayId; 2],
+    mutable: Vec<E>,
+    in_scope: RefCell<Vec<E>>,
+    labels: RefCell<Vec<Label>>,
+    /// Most accesses are near this multiple of the counters.
+    strides: [i128; 2],
+}
+
+impl Generator {
+    fn kernel(mut rng: Rng, counters: &[E]) {
+        let mut ty = || rng.choice([U8, I8, U8, I8, I32, U32, I64, I128, U128]).unwrap();
+        let types = [U64, U64, ty(), ty()];
+        let width = rng.bool().then(|| rng.usize(..4));
+        let slices = [slice(rng.u64(..400)), slice(rng.u64(8..40)), rows(rng.u64(4..14), width)];
+        let table = (0..4).map(|_| rng.u64(..6).into()).collect();
+        let homes = [
+            Home::Private { extents: vec![4] },
+            Home::Constant { extents: vec![4], values: table },
+        ];
+        let local = homes.map(|home| {
+            with(|case| {
+                case.kernel.arrays.push(Array { ty: U64, home });
+                ArrayId(case.kernel.arrays.len() as u32 - 1)
+            })
+        });
+        let inner = rng.i128(1..4);
+        let strides = [inner * rng.i128(1..7), inner];
+        let mutable = types.into_iter().chain([Bool]).map(declare).collect::<Vec<_>>();
+        let generator = Self {
+            rng: rng.into(),
+            counters: counters.to_vec(),
+            types,
+            slices,
+            local,
+            in_scope: [&mutable, counters].concat().into(),
+            mutable,
+            labels: RefCell::default(),
+            strides,
+        };
+        let total = generator.mutable[0].var();
+        if generator.chance(8) {
+            let seed = Op::Copy(Operand::Const(0_u64.into()));
+            with(|case| {
+                case.kernel.reductions.push(Reduction { var: total, op: Binary::Add, seed })
+            });
+        }
+        while generator.chance(5) {
+            procedure(|| generator.statements(2));
+        }
+        for &var in generator.mutable.iter().filter(|_| !generator.chance(6)) {
+            var.assign(generator.value(var.ty(), 1));
+        }
+        block(|next| generator.labelled(next, || generator.statements(3)));
+    }
+
+    fn below(&self, limit: usize) -> usize {
+        self.rng.borrow_mut().usize(..limit)
+    }
+
+    fn chance(&self, one_in: usize) -> bool {
+        self.below(one_in) == 0
+    }
+
+    fn one_of<T: Copy>(&self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
+
+    fn constant(&self, ty: Scalar) -> E {
+        let (min, max) = (ty.min().as_i128(), ty.max().as_i128());
+        let number = match self.below(8) {
+            _ if ty == Bool => self.below(2) as i128,
+            0 => self.one_of(&[min, max, max / 2 + 1, max - 3, 100, 128, 255, 256]),
+            1 => -(self.below(4) as i128),
+            _ => self.below(9) as i128,
+        };
+        if self.chance(3) { param(Value::int(ty, number)) } else { number.typed(ty) }
+    }
+
+    fn leaf(&self, ty: Scalar) -> E {
+        let in_scope = self.in_scope.borrow();
+        let back = self.below(in_scope.len()).min(self.below(in_scope.len() * 2));
+        match in_scope[in_scope.len() - 1 - back] {
+            value if value.ty() == ty => value,
+            value if ty == Bool => value.compare(self.comparison(), self.constant(value.ty())),
+            value => value.cast(ty),
+        }
+    }
+
+    fn comparison(&self) -> Compare {
+        use Compare::*;
+        self.one_of(&[Eq, Ne, Lt, Le, Gt, Ge])
+    }
+
+    fn value(&self, ty: Scalar, depth: u32) -> E {
+        use Binary::*;
+        let Some(depth) = depth.checked_sub(1) else {
+            return if self.chance(4) { self.constant(ty) } else { self.leaf(ty) };
+        };
+        let any = |ty| self.value(ty, self.below(depth as usize + 1) as u32);
+        let simple = |ty| if self.chance(3) { any(ty) } else { self.constant(ty) };
+        let other = self.one_of(&self.types);
+        match (self.below(20), ty) {
+            (0, _) => any(Bool).select(any(ty), simple(ty)),
+            (1, _) => self.scoped(|| pick(ty, any(Bool), || any(ty), || simple(ty))),
+            (2, _) => !any(ty),
+            (3..7, Bool) => any(Bool).wrapping(self.one_of(&[And, Or, And, Or, Xor]), any(Bool)),
+            (7, Bool) => any(other).fits(self.one_of(&[Add, Sub, Mul]), simple(other)),
+            (_, Bool) => any(other).compare(self.comparison(), simple(other)),
+            (3..9, _) => any(ty).checked(self.one_of(&[Add, Sub]), any(ty)),
+            (9..12, _) => any(ty).checked(self.one_of(&[Add, Sub, Mul, Mul]), simple(ty)),
+            (12..14, _) => any(ty).checked(self.one_of(&[Div, Rem]), simple(ty)),
+            (14, _) => any(ty).checked(self.one_of(&[Shl, Shr]), simple(U32)),
+            (15, _) => any(ty).wrapping(self.one_of(&[And, Or, Xor]), simple(ty)),
+            (16, _) => any(ty).wrapping(self.one_of(&[Min, Max]), simple(ty)),
+            (17, _) => any(other).cast(ty),
+            _ => self.rarity(any(ty)).cast(ty),
+        }
+    }
+
+    fn rarity(&self, value: E) -> E {
+        match self.below(8) {
+            0 => compute(value.ty(), Op::Unary(Unary::Neg, value.0)),
+            1 => compute(U32, Op::Unary(Unary::LeadingZeros, value.0)),
+            2 => value.cast(F32),
+            3 => self.leaf(Bool),
+            4 => self.slices[2].row(value.usize() & 3).len(),
+            5 => {
+                let (indices, line) = (smallvec![(value.usize() & 3).0], with(|c| c.kernel.line));
+                compute(U64, Op::Load { array: self.one_of(&self.local), indices, line })
+            }
+            _ => self.slices[1].get(value.usize() & 7),
+        }
+    }
+
+    /// Mostly an index that belongs to this iteration, or almost.
+    fn index(&self) -> E {
+        if self.chance(5) {
+            return self.value(U64, 2);
+        }
+        let ty = if self.chance(4) { self.one_of(&self.types) } else { U64 };
+        let strides = &self.strides[2 - self.counters.len()..];
+        let terms = self.counters.iter().zip(strides).map(|(&c, &stride)| c.cast(ty) * stride);
+        let own = terms.reduce(|sum, term| sum + term).unwrap();
+        match self.below(6) {
+            0 => own + self.value(ty, 1),
+            1 => own + self.leaf(ty),
+            2 => own + self.constant(ty),
+            _ => own,
+        }
+        .usize()
+    }
+
+    fn scoped<R>(&self, body: impl FnOnce() -> R) -> R {
+        let depth = self.in_scope.borrow().len();
+        let result = body();
+        self.in_scope.borrow_mut().truncate(depth);
+        result
+    }
+
+    fn labelled(&self, label: Label, body: impl FnOnce()) {
+        self.labels.borrow_mut().push(label);
+        body();
+        self.labels.borrow_mut().pop();
+    }
+
+    fn statements(&self, depth: u32) {
+        self.scoped(|| (0..=self.below(depth as usize + 3)).for_each(|_| self.statement(depth)));
+    }
+
+    fn statement(&self, depth: u32) {
+        let ty = self.one_of(&self.types);
+        let inner = || self.statements(depth - 1);
+        let bind = |value| self.in_scope.borrow_mut().push(value);
+        match self.below(if depth == 0 { 16 } else { 25 }) {
+            0..3 => bind(self.value(if self.chance(5) { Bool } else { ty }, 2)),
+            3..6 => {
+                let var = self.one_of(&self.mutable);
+                var.assign(self.value(var.ty(), self.below(3) as u32));
+            }
+            6 => check(self.value(Bool, 2)),
+            7 => bind(self.slices[self.below(2)].get(self.index())),
+            8 => self.slices[0].set(self.index(), self.leaf(U64)),
+            9 => self.unusual_access(),
+            10..12 => {
+                let labels = self.labels.borrow().clone();
+                if let Some(&label) = labels.get(self.below(labels.len() + 1)) {
+                    match self.chance(4) {
+                        true => emit(Stmt::Exit(label)),
+                        false => exit_if(self.value(Bool, 2), label),
+                    }
+                }
+            }
+            12 => match with(|case| case.kernel.procedures.len()) {
+                0 => {}
+                procedures => emit(Stmt::Call(self.below(procedures))),
+            },
+            13 => {
+                let operands = vec![self.leaf(ty).0];
+                emit(Stmt::Print { message: MessageId(0), operands, to_stderr: false });
+            }
+            // A check alone on its path, which asks the proof for a bound and teaches it nothing.
+            14..16 => when(self.slices[1].get(self.counters[0] & 7).eq(1), || {
+                check(self.leaf(ty).compare(self.comparison(), self.value(ty, 1)))
+            }),
+            16..18 => when(self.value(Bool, 2), inner),
+            18..20 => branch(self.value(Bool, 2), inner, inner),
+            20 => block(|label| self.labelled(label, inner)),
+            21..24 => {
+                let start = if self.chance(2) { 0.typed(ty) } else { self.value(ty, 1) };
+                let end = match self.below(3) {
+                    0 => self.value(ty, 2).min(start.wrapping(Binary::Add, 5)),
+                    1 => start + self.below(4) as i128,
+                    _ => self.value(ty, 1),
+                };
+                each(start, end, |item| self.scoped(|| (bind(item), inner()).1));
+            }
+            _ => {
+                let var = self.one_of(&self.mutable[..4]);
+                let condition = || var.lt(self.constant(var.ty()));
+                repeat_while(condition, || (inner(), var.assign(var + 1)).1);
+            }
+        }
+    }
+
+    fn unusual_access(&self) {
+        let (first, last) = (self.counters[0], self.counters[self.counters.len() - 1]);
+        let near = |counter| if self.chance(3) { self.value(U64, 1) } else { counter };
+        match self.below(4) {
+            0 => self.slices[2].row(near(first)).set(near(last), 0),
+            1 => _ = self.slices[2].row(near(first)).get(near(last)),
+            2 => {
+                let (indices, value) = (smallvec![(near(first) & 3).0], self.leaf(U64).0);
+                let line = with(|case| case.kernel.line);
+                emit(Stmt::Store { array: self.local[0], indices, value, line });
+            }
+            _ => {
+                let (start, exclusive) = (self.index(), !self.chance(3));
+                let part =
+                    self.slices[0].borrow(start, start + self.value(U64, 1).min(3), exclusive);
+                each(
+                    0,
+                    near(part.len()),
+                    |k| if exclusive { part.set(k, 0) } else { _ = part.get(k) },
+                );
+            }
+        }
+    }
+}

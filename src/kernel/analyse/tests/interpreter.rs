@@ -1,0 +1,239 @@
+//! Runs each iteration of a kernel on its own, and records all that it does.
+
+use super::builder::Case;
+use crate::kernel::analyse::Proof;
+use crate::kernel::eval;
+use crate::kernel::ir::{ArrayId, Compare, Home, Label, MessageId, Op, Operand, Stmt};
+use crate::kernel::scalar::Value;
+use std::collections::{HashMap, HashSet};
+
+/// How many trips of inner loops one iteration may make.
+const FUEL: u32 = 400;
+
+type Element = (ArrayId, Vec<u64>);
+
+#[derive(Debug, Default)]
+pub(super) struct Run {
+    /// What a user could see, which `simplify` must keep.
+    pub(super) effects: Vec<Effect>,
+    pub(super) stop: Option<Stop>,
+    loads: Vec<Element>,
+    /// The sequence and the index on axis 0 of each inner `Len`.
+    measured: Vec<(usize, u64)>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Effect {
+    Store(Element, Value),
+    /// A whole element or row, and whether it is exclusive.
+    Claim(Element, bool),
+    Output(Value),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Stop {
+    Exit(Label),
+    Fault(MessageId),
+    OutOfFuel,
+}
+
+pub(super) fn run(case: &Case) -> Vec<Run> {
+    let kernel = &case.kernel;
+    let iterations = (0..case.trips.iter().product()).map(|mut iteration: u64| {
+        let vars = kernel.vars.iter().map(|&ty| Value::zero(ty)).collect();
+        let mut machine =
+            Machine { case, vars, memory: HashMap::new(), fuel: FUEL, run: Run::default() };
+        for (counter, trips) in kernel.counters.iter().zip(&case.trips) {
+            machine.vars[counter.index()] = (iteration % trips).into();
+            iteration /= trips;
+        }
+        machine.run.stop = machine.block(&kernel.body).err();
+        if machine.run.stop.is_none() {
+            let totals = kernel.reductions.iter().map(|r| machine.vars[r.var.index()]);
+            machine.run.effects.extend(totals.map(Effect::Output));
+        }
+        machine.run
+    });
+    iterations.collect()
+}
+
+struct Machine<'a> {
+    case: &'a Case,
+    vars: Vec<Value>,
+    /// What this iteration has stored.
+    memory: HashMap<Element, Value>,
+    fuel: u32,
+    run: Run,
+}
+
+impl Machine<'_> {
+    fn get(&self, operand: Operand) -> Value {
+        match operand {
+            Operand::Var(var) => self.vars[var.index()],
+            Operand::Const(value) => value,
+        }
+    }
+
+    fn indices(&self, indices: &[Operand]) -> Vec<u64> {
+        indices.iter().map(|&index| self.get(index).bits() as u64).collect()
+    }
+
+    fn block(&mut self, block: &[Stmt]) -> Result<(), Stop> {
+        block.iter().try_for_each(|stmt| self.statement(stmt))
+    }
+
+    fn trip(&mut self, body: &[Stmt]) -> Result<(), Stop> {
+        self.fuel = self.fuel.checked_sub(1).ok_or(Stop::OutOfFuel)?;
+        self.block(body)
+    }
+
+    fn statement(&mut self, stmt: &Stmt) -> Result<(), Stop> {
+        let kernel = &self.case.kernel;
+        match stmt {
+            Stmt::Set(var, op) => self.vars[var.index()] = self.compute(op, var.index()),
+            Stmt::Store { array, indices, value, .. } => {
+                let (element, value) = ((*array, self.indices(indices)), self.get(*value));
+                self.memory.insert(element.clone(), value);
+                if matches!(kernel.arrays[array.index()].home, Home::Column { .. }) {
+                    self.run.effects.push(Effect::Store(element, value));
+                }
+            }
+            Stmt::If { condition, then, otherwise } => {
+                self.block(if self.get(*condition).bits() != 0 { then } else { otherwise })?
+            }
+            Stmt::Block(label, body) => match self.block(body) {
+                Err(Stop::Exit(target)) if target == *label => {}
+                result => result?,
+            },
+            Stmt::Exit(label) => return Err(Stop::Exit(*label)),
+            Stmt::Loop(body) => loop {
+                self.trip(body)?;
+            },
+            Stmt::For { var, start, end, body } => {
+                let (mut item, end) = (self.get(*start), self.get(*end));
+                while eval::compare(Compare::Lt, item, end) {
+                    self.vars[var.index()] = item;
+                    self.trip(body)?;
+                    item = Value::from_bits(item.ty(), item.bits().wrapping_add(1));
+                }
+            }
+            Stmt::Check { holds, message, .. } if self.get(*holds).bits() == 0 => {
+                return Err(Stop::Fault(*message));
+            }
+            Stmt::Check { .. } => {}
+            Stmt::Print { operands, .. } => {
+                for &operand in operands {
+                    self.run.effects.push(Effect::Output(self.get(operand)));
+                }
+            }
+            Stmt::Call(procedure) => self.block(&kernel.procedures[*procedure])?,
+            Stmt::Claim(claim) => {
+                let leading = self.indices(&claim.indices);
+                let mut places = vec![leading.clone()];
+                if let Some((start, len)) = claim.span {
+                    let span = self.indices(&[start, len]);
+                    let place = |k| [&leading[..], &[span[0] + k]].concat();
+                    places = (0..span[1]).map(place).collect();
+                }
+                for (&array, place) in
+                    claim.arrays.iter().flat_map(|a| places.iter().map(move |p| (a, p)))
+                {
+                    self.run.effects.push(Effect::Claim((array, place.clone()), claim.exclusive));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn compute(&mut self, op: &Op, var: usize) -> Value {
+        let kernel = &self.case.kernel;
+        match op {
+            Op::Param(param) => self.case.params[*param],
+            Op::Len { sequence, axis: 0, .. } => self.case.lens[*sequence].into(),
+            Op::Len { sequence, axis, indices } => {
+                let row = self.indices(indices)[0];
+                self.run.measured.push((*sequence, row));
+                kernel.sequences[*sequence].shape.axes[*axis].fixed.unwrap_or(9 - row % 4).into()
+            }
+            Op::Load { array, indices, .. } => {
+                let element = (*array, self.indices(indices));
+                let position = element.1.iter().sum::<u64>();
+                match &kernel.arrays[array.index()].home {
+                    Home::Constant { values, .. } => return values[position as usize],
+                    Home::Column { .. } => self.run.loads.push(element.clone()),
+                    Home::Private { .. } => {}
+                }
+                let initial = [3, 0, 7, 1, 1, 4, u64::MAX, 2, 256, 5, 1 << 63];
+                let initial = initial[(position % 11) as usize].into();
+                self.memory.get(&element).copied().unwrap_or(initial)
+            }
+            _ => eval::op(op, kernel.vars[var], |a| Some(self.get(a))).expect("checked before"),
+        }
+    }
+}
+
+/// Says what `proof` claims that `runs` disprove.
+pub(super) fn audit(case: &Case, runs: &[Run], proof: &Proof) -> Result<(), String> {
+    let sequence_of = |array: ArrayId| match case.kernel.arrays[array.index()].home {
+        Home::Column { sequence, .. } => sequence,
+        _ => unreachable!("only columns are recorded"),
+    };
+    let (mut elements, mut claims, mut touched) = (Vec::new(), Vec::new(), Vec::new());
+    for (iteration, run) in runs.iter().enumerate() {
+        if let Some(Stop::Fault(check)) = run.stop
+            && proof.proved.contains(check)
+        {
+            return Err(format!("{check:?} is proved, and fails in iteration {iteration}"));
+        }
+        elements.extend(run.loads.iter().map(|element| (element, iteration, false)));
+        touched.extend(&run.measured);
+        for effect in &run.effects {
+            match effect {
+                Effect::Store(element, _) => elements.push((element, iteration, true)),
+                Effect::Claim(element, exclusive) => claims.push((element, iteration, *exclusive)),
+                Effect::Output(_) => {}
+            }
+        }
+    }
+
+    touched.extend(elements.iter().map(|((array, at), ..)| (sequence_of(*array), at[0])));
+    if let Some(miss) = touched.iter().find(|(s, at)| !proof.footprints[*s].touched.contains(at)) {
+        return Err(format!("{miss:?} is touched"));
+    }
+    for (sequence, footprint) in proof.footprints.iter().enumerate() {
+        if footprint.touched.end > case.lens[sequence] {
+            return Err(format!("sequence {sequence} is shorter than its footprint"));
+        }
+        if footprint.overwritten && runs.iter().all(|run| run.stop.is_none()) {
+            let ours =
+                || elements.iter().filter(|((array, _), ..)| sequence_of(*array) == sequence);
+            let axes = &case.kernel.sequences[sequence].shape.axes[1..];
+            let width: u64 = axes.iter().map(|axis| axis.fixed.unwrap_or(1 << 20)).product();
+            let stored = ours().map(|used| used.0).collect::<HashSet<_>>().len() as u64;
+            if ours().any(|used| !used.2)
+                || stored != footprint.touched.clone().count() as u64 * width
+            {
+                return Err(format!("sequence {sequence} is not overwritten"));
+            }
+        }
+    }
+    keep_apart(&elements)?;
+    if proof.borrows_disjoint { keep_apart(&claims) } else { Ok(()) }
+}
+
+/// Takes places with the iteration that uses each, and whether exclusively.
+fn keep_apart(uses: &[(&Element, usize, bool)]) -> Result<(), String> {
+    let mut users = HashMap::<_, HashSet<_>>::new();
+    for &((array, at), iteration, exclusive) in uses {
+        users.entry((array, &at[..])).or_default().insert((iteration, exclusive));
+    }
+    for (&(array, at), ours) in &users {
+        let enclosing = (0..=at.len()).filter_map(|axes| users.get(&(array, &at[..axes])));
+        for theirs in enclosing.flatten() {
+            if ours.iter().any(|ours| ours.0 != theirs.0 && (ours.1 || theirs.1)) {
+                return Err(format!("iterations meet at {at:?} of {array:?}"));
+            }
+        }
+    }
+    Ok(())
+}

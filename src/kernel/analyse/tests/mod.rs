@@ -1,0 +1,11 @@
+//! Tests of the proof and of `simplify`, against running every iteration.
+
+mod builder;
+mod checks;
+mod footprints;
+mod generator;
+mod interpreter;
+mod races;
+mod random;
+mod scale;
+mod simplify;
