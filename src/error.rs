@@ -58,6 +58,12 @@ impl Error {
         self
     }
 
+    /// Says what was being done.
+    pub(crate) fn context(mut self, doing: impl fmt::Display) -> Self {
+        self.0.what = format!("{doing}: {}", self.0.what);
+        self
+    }
+
     /// Adds the way out.
     pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());

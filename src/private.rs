@@ -1,3 +1,3 @@
 //! What generated code names. None of it is a stable interface.
 
-pub use crate::data::{Parts, Seq, derive};
+pub use crate::data::{Clause, Holds, Parts, Seq, derive};

@@ -1,9 +1,34 @@
 //! Data on devices: the present table, regions, `Resident`, updates and deep copy.
+//!
+//! `describe` says how a type lies on the host, `store` puts one sequence in one buffer, and
+//! `present` keeps the table of those. The rest are the ways in.
 
+mod bind;
+mod clauses;
 mod describe;
+mod exit;
+mod holds;
+mod present;
+mod region;
+mod report;
+mod resident;
+mod scope;
+mod store;
+mod update;
+mod variables;
 
+pub(crate) use bind::{Binding, Need, bind, refuse_held};
+pub use clauses::Clauses;
 pub use describe::DeepCopy;
 pub use describe::parts::{Parts, Seq};
+pub use holds::Holds;
+pub use region::{Data, Region, data, data_region};
+pub use resident::{Resident, ResidentError, enter_data_copyin, enter_data_create};
+pub use scope::Clause;
+pub use update::{
+    is_present, update_device, update_device_if_present, update_device_member, update_self,
+    update_self_if_present, update_self_member,
+};
 
 /// What `#[derive(DeepCopy)]` names.
 pub mod derive {

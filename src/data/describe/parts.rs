@@ -52,6 +52,11 @@ impl Seq {
         self.start.addr()..self.start.addr() + self.len * self.element.size
     }
 
+    /// Whether it takes no host memory, and so has no address of its own.
+    pub(crate) fn is_void(&self) -> bool {
+        self.len == 0 || self.element.size == 0
+    }
+
     pub(crate) fn slice(&self, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.len);
         let start = self.start.wrapping_add(range.start * self.element.size);
@@ -103,11 +108,22 @@ impl Seq {
 
 /// A value with its type erased. It is null in a variant that is not in use.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Raw {
+pub struct Raw {
     pub(crate) at: *mut u8,
     /// `DeepCopy::__len`.
     pub(crate) len: usize,
     pub(crate) repr: &'static Repr,
+}
+
+/// One of the sequences of a value.
+#[derive(Clone, Copy)]
+pub(crate) struct Piece {
+    pub(crate) seq: Seq,
+    pub(crate) policy: Policy,
+    /// Whether it is behind a `&`, and so must not be written.
+    pub(crate) is_shared: bool,
+    /// The address of the `Vec`, box or reference that points to it, or 0.
+    pub(crate) owner: usize,
 }
 
 pub(crate) enum Part<'a> {
@@ -118,10 +134,10 @@ pub(crate) enum Part<'a> {
 /// How a part is reached from the whole.
 #[derive(Clone, Copy)]
 pub(crate) struct Way<'a> {
-    pub(crate) policy: Policy,
-    pub(crate) ownership: Ownership,
+    policy: Policy,
+    ownership: Ownership,
     /// The address of the last pointer on the way, or 0.
-    pub(crate) owner: usize,
+    owner: usize,
     /// The length of an array, even in a variant that is not in use.
     declared_len: usize,
     /// The last field on the way, and the way to what has it.
@@ -171,6 +187,25 @@ impl Raw {
             }
             _ => (Seq { start: self.at, len: 1, element: self.repr }, Ownership::Owned),
         }
+    }
+
+    /// The sequences among the parts, in order.
+    ///
+    /// # Safety
+    ///
+    /// The value is live.
+    pub(crate) unsafe fn sequences(self) -> SmallVec<[Piece; 4]> {
+        let mut pieces = SmallVec::new();
+        // SAFETY: the caller's.
+        unsafe {
+            self.visit(Way::START, &mut |part| {
+                if let Part::Sequence(seq, Way { policy, ownership, owner, .. }) = part {
+                    let is_shared = ownership == Ownership::Shared;
+                    pieces.push(Piece { seq, policy, is_shared, owner });
+                }
+            });
+        }
+        pieces
     }
 
     /// Calls `each` on the parts, in order.

@@ -20,7 +20,7 @@ pub struct Repr {
     /// 0 for a slice.
     pub(crate) size: usize,
     pub(crate) kind: Kind,
-    /// Whether [`blank`] can make one: it needs no pointer, and nothing that only the host knows.
+    /// Whether [`blank`] can make one: no variant of it has a pointer or a skipped field.
     pub(crate) has_blank: bool,
     /// Whether part of a value may lie behind a pointer.
     pub(crate) is_deep: bool,
@@ -97,9 +97,9 @@ impl Repr {
             Kind::Scalar(_) => (true, false),
             Kind::Tuple(fields) | Kind::Struct(_, fields) => summarise(fields),
             Kind::Enum(Enum { variants, .. }) => {
-                let (mut has_blank, mut is_deep, mut next) = (false, false, 0);
+                let (mut has_blank, mut is_deep, mut next) = (!variants.is_empty(), false, 0);
                 while next < variants.len() {
-                    has_blank |= variants[next].set.is_some();
+                    has_blank &= variants[next].set.is_some();
                     is_deep |= summarise(variants[next].fields).1;
                     next += 1;
                 }
@@ -130,6 +130,34 @@ impl Repr {
     #[inline]
     pub(crate) fn is(&self, other: &Self) -> bool {
         std::ptr::eq(self, other) || (self.id)() == (other.id)()
+    }
+
+    /// For a scalar or nested arrays of one, the scalar and how many there are: at least 1.
+    pub(crate) fn flat(&self) -> Option<(Scalar, usize)> {
+        match self.kind {
+            Kind::Scalar(scalar) => Some((scalar, 1)),
+            Kind::Array(element, len @ 1..) => element.flat().map(|(ty, count)| (ty, count * len)),
+            _ => None,
+        }
+    }
+
+    /// Whether memory of this type is, or has inline, memory of the type `part` or arrays of it.
+    pub(crate) fn includes(&self, part: &Self) -> bool {
+        let any = |fields: &[Field]| fields.iter().filter_map(|f| f.repr).any(|f| f.includes(part));
+        match (&self.kind, &part.kind) {
+            _ if self.is(part) => true,
+            (_, Kind::Array(element, _)) => self.includes(element),
+            (Kind::Array(element, _), _) => element.includes(part),
+            (Kind::Scalar(ours), Kind::Scalar(theirs)) => ours == theirs,
+            (Kind::Tuple(fields) | Kind::Struct(_, fields), _) => any(fields),
+            (Kind::Enum(adt), _) => adt.variants.iter().any(|variant| any(variant.fields)),
+            _ => false,
+        }
+    }
+
+    /// Whether the same bytes can be seen as both types in safe code.
+    pub(crate) fn may_alias(&self, other: &Self) -> bool {
+        self.includes(other) || other.includes(self)
     }
 
     pub(crate) fn ty(&self) -> Ty {
@@ -179,7 +207,7 @@ impl Repr {
                     }
                 }
                 Kind::Enum(Enum { variants, .. }) => {
-                    if let Some(set) = variants.iter().find_map(|variant| variant.set) {
+                    if let Some(set) = variants[0].set {
                         set(at);
                     }
                 }

@@ -1,0 +1,213 @@
+//! Gives a loop its data: what is present where it is, and the rest mapped for that loop alone.
+
+use super::Seq;
+use super::present::{self, Hit, Intent, Mapping, Table};
+use super::report::{self, subject};
+use super::store::{Columns, Fill, Placement, View};
+use crate::device::{Buffer, Device, Fault};
+use crate::error::{Line, Result};
+use crate::kernel::layout::Layout;
+use smallvec::SmallVec;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// What a loop does with one sequence.
+#[derive(Debug)]
+pub(crate) struct Need<'a> {
+    pub(crate) seq: Seq,
+    pub(crate) name: &'a str,
+    /// Nothing is needed if this is empty.
+    pub(crate) touched: Range<usize>,
+    pub(crate) written: bool,
+    /// Every scalar in `touched` is stored to, and none is loaded.
+    pub(crate) overwritten: bool,
+    /// Under `default(present)`.
+    pub(crate) must_be_present: bool,
+}
+
+/// The data of one launch. Dropping it copies nothing.
+#[derive(Debug)]
+pub(crate) struct Binding {
+    device: Device,
+    line: Line,
+    /// One for each need.
+    bound: SmallVec<[Option<Bound>; 6]>,
+}
+
+#[derive(Debug)]
+struct Bound {
+    /// `None` for data that nothing holds.
+    mapping: Option<Arc<Mapping>>,
+    placement: Arc<Placement>,
+    /// `None` where the placement's own serves.
+    layout: Option<Layout>,
+}
+
+impl Need<'_> {
+    fn part(&self) -> Seq {
+        self.seq.slice(self.touched.clone())
+    }
+
+    fn find(&self, device: &Device) -> Result<Option<Hit>> {
+        if self.touched.is_empty() || self.seq.is_void() {
+            return Ok(None);
+        }
+        let intent = match (self.written, self.must_be_present) {
+            (true, _) => Intent::Write,
+            (false, true) => Intent::Require,
+            (false, false) => Intent::Read,
+        };
+        let hit = present::find(device, self.part(), intent)
+            .map_err(|conflict| report::conflict(&subject(self.name, ""), device, conflict))?;
+        if hit.is_none() && self.must_be_present {
+            let help = "add it to an enclosing data region, or give this loop a data clause for it";
+            return Err(report::not_present(&subject(self.name, ""), device, help));
+        }
+        Ok(hit)
+    }
+
+    /// Maps it outside the table. The host only looks for the errors that a device would find.
+    unsafe fn map(&self, device: &Device) -> Result<Option<Bound>> {
+        let can_conflict = || self.seq.element.is_deep && Table::occupied().next().is_some();
+        if self.touched.is_empty() || (device.is_host() && !can_conflict()) {
+            return Ok(None);
+        }
+        // SAFETY: the caller's.
+        let mut placement = unsafe { Placement::measure(device, self.part()) };
+        present::check_members(device, &placement, self.written).map_err(|(path, conflict)| {
+            report::conflict(&subject(self.name, &path), device, conflict)
+        })?;
+        let fill = if self.written && self.overwritten { Fill::Anything } else { Fill::Values };
+        // SAFETY: the caller's.
+        unsafe { placement.fill(device, self.part(), fill) }
+            .map_err(|error| error.context(format_args!("cannot map `{}`", self.name)))?;
+        if !device.is_host() {
+            let (name, bytes) = (self.name, placement.bytes);
+            tracing::debug!(target: "acc", %device, name, bytes, "mapped for one loop");
+        }
+        let view = placement.whole();
+        Ok(Some(self.bound(None, Arc::new(placement), &view)))
+    }
+
+    fn bound(
+        &self,
+        mapping: Option<Arc<Mapping>>,
+        placement: Arc<Placement>,
+        view: &View,
+    ) -> Bound {
+        let is_ready = self.touched.start == 0 && view.is_whole_of(&placement);
+        let layout = (!is_ready && placement.buffer().is_some())
+            .then(|| placement.layout_of(view, self.touched.start));
+        Bound { mapping, placement, layout }
+    }
+}
+
+/// Finds or maps what a loop needs. The host gives the same errors, and copies nothing.
+///
+/// # Safety
+///
+/// Every `seq` is live until the binding is finished or dropped.
+pub(crate) unsafe fn bind(device: &Device, needs: &[Need<'_>], line: Line) -> Result<Binding> {
+    let mut binding = Binding { device: device.clone(), line, bound: SmallVec::new() };
+    // SAFETY: the caller's.
+    unsafe { binding.fill(needs) }.map_err(|error| error.at(line))?;
+    Ok(binding)
+}
+
+/// The check for a loop under `if(false)`. It finds the host's own regions too, which `bind` cannot
+/// tell from those of a loop that is meant to run there.
+pub(crate) fn refuse_held(needs: &[Need<'_>], line: Line) -> Result<()> {
+    for need in needs.iter().filter(|need| !need.touched.is_empty() && !need.seq.is_void()) {
+        if let Some(mapping) = present::find_writable(need.part()) {
+            return Err(report::held_under_false_if(&subject(need.name, ""), &mapping).at(line));
+        }
+    }
+    Ok(())
+}
+
+impl Binding {
+    unsafe fn fill(&mut self, needs: &[Need<'_>]) -> Result<()> {
+        // SAFETY: the caller's.
+        unsafe {
+            if !self.find(needs, true)? {
+                // Following a swap waits for every user of the buffer, and that includes this one.
+                self.bound.clear();
+                for need in needs {
+                    if let Some(mapping) = need.find(&self.device)?.map(|hit| hit.mapping) {
+                        mapping.synchronised(need.part())?;
+                    }
+                }
+                self.find(needs, false)?;
+            }
+            for (need, bound) in needs.iter().zip(&mut self.bound) {
+                match bound {
+                    None => *bound = need.map(&self.device)?,
+                    Some(Bound { mapping: Some(mapping), .. }) if need.written => {
+                        mapping.make_writable()
+                    }
+                    Some(_) => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Binds what is present. It stops, and is false, if asked to check for swaps and there was one.
+    unsafe fn find(&mut self, needs: &[Need<'_>], checks_swaps: bool) -> Result<bool> {
+        for need in needs {
+            let Some(Hit { mapping, placement, view }) = need.find(&self.device)? else {
+                self.bound.push(None);
+                continue;
+            };
+            let may_differ = checks_swaps && need.seq.element.is_deep && !mapping.is_frozen();
+            // SAFETY: the caller's.
+            if may_differ && !unsafe { placement.is_in_step(&view, need.part()) } {
+                return Ok(false);
+            }
+            self.bound.push(Some(need.bound(Some(mapping), placement, &view)));
+        }
+        Ok(true)
+    }
+
+    /// `None` on the host, or if nothing is needed.
+    pub(crate) fn get(&self, need: usize) -> Option<(&Buffer, &Layout)> {
+        let Bound { placement, layout, .. } = self.bound[need].as_ref()?;
+        Some((placement.buffer()?, layout.as_ref().unwrap_or(&placement.layout)))
+    }
+
+    /// Follows a launch that has not reported a fault. If the loop wrote data that nothing holds,
+    /// it waits, and copies that back unless there is a fault.
+    ///
+    /// # Safety
+    ///
+    /// `needs` are those that were bound, and the written ones are exclusively borrowed.
+    pub(crate) unsafe fn finish(self, needs: &[Need<'_>]) -> Result<Option<Fault>> {
+        let mut unheld = SmallVec::<[_; 4]>::new();
+        for (need, bound) in needs.iter().zip(&self.bound).filter(|(need, _)| need.written) {
+            match bound {
+                Some(Bound { mapping: Some(mapping), .. }) => {
+                    mapping.note_write(need.part(), need.overwritten)
+                }
+                Some(Bound { placement, .. }) if placement.buffer().is_some() => {
+                    unheld.push((need, placement))
+                }
+                _ => {}
+            }
+        }
+        if unheld.is_empty() {
+            return Ok(None);
+        }
+        let buffers: SmallVec<[_; 4]> =
+            unheld.iter().filter_map(|(_, placement)| placement.buffer()).collect();
+        if let Some(fault) = self.device.look(&buffers).map_err(|error| error.at(self.line))? {
+            return Ok(Some(fault));
+        }
+        for (need, placement) in &unheld {
+            let columns = Columns::outward(placement.plan);
+            // SAFETY: the caller's.
+            unsafe { placement.download(&placement.whole(), need.part(), &columns) }
+                .map_err(|error| error.at(self.line))?;
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,64 @@
+//! The data clauses of a construct, as its macro applies them.
+
+use super::DeepCopy;
+use super::describe::parts::Raw;
+use super::exit::Exit;
+use super::present::{Access, Ending};
+use super::scope::{Clause, Scope};
+use crate::device::Device;
+use crate::error::{Line, Result};
+
+/// Keeps no borrow, so the variables keep their types in between. Each `enter` is matched, in the
+/// same order, by an `exit` or an `exit_shared`. Dropping it only unmaps.
+#[derive(Debug)]
+pub struct Holds {
+    scope: Scope,
+    exit: Exit,
+    line: Line,
+}
+
+impl Holds {
+    /// Holds nothing yet.
+    pub fn new(device: &Device, line: Line) -> Self {
+        Self { scope: Scope::new(device), exit: Exit::new(Ending::Normal), line }
+    }
+
+    /// Applies one clause to the variable that the user wrote as `name`.
+    pub fn enter<T: DeepCopy + ?Sized>(
+        &mut self,
+        clause: Clause,
+        name: &'static str,
+        value: &T,
+    ) -> Result<()> {
+        let access = match clause {
+            Clause::Copy | Clause::CopyOut | Clause::Create => Access::Writable,
+            Clause::CopyIn | Clause::Present | Clause::NoCreate => Access::Reading,
+        };
+        // SAFETY: the value is borrowed.
+        unsafe { self.scope.enter(clause, access, Some(name), Raw::new(value), self.line) }
+            .inspect_err(|_| self.loop_failed())
+    }
+
+    /// Says that only what loops wrote is to be copied back.
+    pub fn loop_failed(&mut self) {
+        self.exit.ending = Ending::Failed;
+    }
+
+    /// Ends a clause that copies nothing back.
+    pub fn exit_shared(&mut self) {
+        self.exit.skip();
+    }
+
+    /// Ends a clause that may copy back.
+    pub fn exit<T: DeepCopy + ?Sized>(&mut self, value: &mut T) {
+        // SAFETY: the value is exclusively borrowed.
+        unsafe { self.exit.settle(&mut self.scope, Raw::new(std::ptr::from_mut(value))) }
+    }
+
+    /// Unmaps, and gives the first error. It raises a pending fault if anything was copied back,
+    /// and otherwise does not wait for the device.
+    pub fn finish(mut self, result: Result<()>) -> Result<()> {
+        let ended = self.exit.finish(&mut self.scope);
+        result.and(ended)
+    }
+}

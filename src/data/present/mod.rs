@@ -1,0 +1,11 @@
+//! What is on each device, and who holds it. See `design/present-table.md`.
+
+mod lookup;
+mod mapping;
+mod table;
+mod writes;
+
+pub(super) use lookup::{Conflict, Intent, check_members, find, find_writable};
+pub(super) use mapping::{Access, Hit, Key, Mapping};
+pub(super) use table::Table;
+pub(super) use writes::Ending;

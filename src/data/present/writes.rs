@@ -1,0 +1,61 @@
+//! What has changed in a mapping, so that a region that ends early spares the rest.
+
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// How a region came to its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::data) enum Ending {
+    Normal,
+    /// A guard went out of scope, which may be an early return with an error.
+    Dropped,
+    Failed,
+}
+
+/// Ranges of host addresses.
+#[derive(Debug, Default)]
+pub(super) struct Writes {
+    /// Covers everything that may have changed on the device.
+    pub(super) touched: RangeSet,
+    /// Is certain to have been stored to.
+    pub(super) overwritten: RangeSet,
+}
+
+/// Ranges in order, with gaps between them.
+#[derive(Debug, Default)]
+pub(super) struct RangeSet(SmallVec<[Range<usize>; 2]>);
+
+impl RangeSet {
+    pub(super) fn insert(&mut self, range: Range<usize>) {
+        let first = self.0.partition_point(|other| other.end < range.start);
+        let end = self.0.partition_point(|other| other.start <= range.end);
+        if first == end {
+            return self.0.insert(first, range);
+        }
+        self.0[first] = range.start.min(self.0[first].start)..range.end.max(self.0[end - 1].end);
+        self.0.drain(first + 1..end);
+    }
+
+    /// The parts inside `window`, measured from its start.
+    pub(super) fn within(&self, window: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let clip = move |at: usize| at.clamp(window.start, window.end) - window.start;
+        self.0.iter().map(move |range| clip(range.start)..clip(range.end)).filter(|r| !r.is_empty())
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_merge_when_they_meet() {
+        let mut set = RangeSet::default();
+        [20..30, 0..5, 40..50, 5..8, 25..45].into_iter().for_each(|range| set.insert(range));
+        assert_eq!(set.within(0..100).collect::<Vec<_>>(), [0..8, 20..50]);
+        assert_eq!(set.within(6..22).collect::<Vec<_>>(), [0..2, 14..16]);
+    }
+}

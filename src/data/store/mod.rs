@@ -1,0 +1,21 @@
+//! One sequence in one device buffer: its layout, and moving it there and back. Nothing here knows
+//! of regions or of the present table. See `design/deep-copy.md`.
+
+mod codec;
+mod geometry;
+mod member;
+mod placement;
+mod plan;
+mod swaps;
+#[cfg(test)]
+mod tests;
+mod transfer;
+mod view;
+mod walk;
+mod workers;
+
+pub(super) use member::Picked;
+pub(super) use placement::{Fill, Placement};
+pub(super) use plan::Plan;
+pub(super) use transfer::Columns;
+pub(super) use view::{Place, View};
