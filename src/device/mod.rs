@@ -12,6 +12,8 @@ mod program;
 mod select;
 mod settings;
 mod stats;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use buffer::Buffer;
 pub(crate) use fault::Fault;

@@ -4,7 +4,13 @@ use super::OpenCl;
 use super::driver::DeviceId;
 use crate::device::DeviceKind;
 use crate::device::backend::Info;
-use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
+use crate::kernel::emit::Target;
+use crate::kernel::schedule::{Limits, Schedule};
+use opencl3::device::{
+    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
+    CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, CL_FP_DENORM, CL_FP_INF_NAN, CL_FP_ROUND_TO_NEAREST,
+    Device,
+};
 use opencl3::error_codes::ClError;
 use opencl3::platform::get_platforms;
 
@@ -45,6 +51,30 @@ fn describe(device: Device) -> Result<Option<(Info, OpenCl)>, ClError> {
         largest_buffer: device.max_mem_alloc_size()?,
     };
     tracing::debug!(target: "acc", ?info, "found a device");
+    let (target, limits) = (target(device, &info)?, limits(device)?);
     let (queue, opening, uploads) = Default::default();
-    Ok(Some((info, OpenCl { id: DeviceId::of(device), queue, opening, uploads })))
+    Ok(Some((info, OpenCl { id: DeviceId::of(device), target, limits, queue, opening, uploads })))
+}
+
+fn target(device: Device, info: &Info) -> Result<Target, ClError> {
+    const IEEE: u64 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
+    let single = device.single_fp_config()?;
+    Ok(Target {
+        name: info.name.clone(),
+        schedule: if info.kind == DeviceKind::Cpu { Schedule::Runs } else { Schedule::Lanes },
+        // Without `f64`, some drivers refuse the question.
+        has_f64: device.double_fp_config().is_ok_and(|double| double & IEEE == IEEE),
+        has_ieee_f32: single & IEEE == IEEE,
+        has_exact_f32_division: single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
+        argument_bytes: device.max_parameter_size()?,
+    })
+}
+
+fn limits(device: Device) -> Result<Limits, ClError> {
+    let extents = device.max_work_item_sizes()?;
+    Ok(Limits {
+        compute_units: device.max_compute_units()?.into(),
+        lanes: device.max_work_group_size()? as u64,
+        extents: [0, 1, 2].map(|d| extents.get(d).map_or(1, |&extent| extent as u64)),
+    })
 }

@@ -24,7 +24,11 @@ macro_rules! call {
     }};
 }
 
-/// Does nothing, but needs `unsafe`, as the entry point does.
+pub(super) use call;
+
+/// # Safety
+///
+/// That of the entry point. It is `unsafe` only so that `call!` is.
 pub(super) unsafe fn status(call: &str, status: Option<cl_int>) -> Result<()> {
     match status.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE) {
         CL_SUCCESS => Ok(()),

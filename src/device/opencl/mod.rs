@@ -1,7 +1,9 @@
 //! The OpenCL back end. The library is loaded at run time, and need not exist.
 
+mod compiler;
 mod discover;
 mod driver;
+mod executable;
 mod upload;
 
 pub(super) use discover::discover;
@@ -9,8 +11,10 @@ pub(super) use discover::discover;
 use super::Device;
 use super::backend::{Backend, Executable, Memory};
 use crate::error::Result;
+use crate::kernel::emit::Target;
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::layout::Form;
+use crate::kernel::schedule::Limits;
 use driver::{DeviceId, Mem, Queue};
 use parking_lot::Mutex;
 use std::sync::OnceLock;
@@ -18,6 +22,8 @@ use std::sync::OnceLock;
 /// One OpenCL device.
 pub(super) struct OpenCl {
     id: DeviceId,
+    target: Target,
+    limits: Limits,
     queue: OnceLock<Queue>,
     /// Held while the queue is made.
     opening: Mutex<()>,
@@ -25,6 +31,13 @@ pub(super) struct OpenCl {
 }
 
 impl OpenCl {
+    /// Lets a machine with one device test both schedules.
+    #[cfg(test)]
+    pub(super) fn swap_schedule(&mut self) {
+        use crate::kernel::schedule::Schedule::{Lanes, Runs};
+        self.target.schedule = if self.target.schedule == Runs { Lanes } else { Runs };
+    }
+
     /// Opens the device at its first use, since a context costs half a second and device memory.
     /// A failure is not remembered: the device may only have been full.
     fn queue(&self) -> Result<&Queue> {
@@ -70,11 +83,11 @@ impl Backend for OpenCl {
 
     fn build(
         &'static self,
-        _device: &Device,
-        _kernel: &'static Kernel,
-        _forms: &[Vec<Form>],
-        _omitted: &[&CheckSet],
+        device: &Device,
+        kernel: &'static Kernel,
+        forms: &[Vec<Form>],
+        omitted: &[&CheckSet],
     ) -> Result<Box<dyn Executable>> {
-        Err(crate::Error::new(crate::ErrorKind::Unsupported, "no OpenCL emitter"))
+        Ok(Box::new(executable::Compiled::build(self, device, kernel, forms, omitted)?))
     }
 }

@@ -1,3 +1,98 @@
 //! Writes a kernel as OpenCL C 1.2.
+//!
+//! Every name in the source is made from a number, so no text of the user's reaches the driver.
 
+mod address;
+mod body;
+mod entry;
+mod frame;
+mod needs;
 pub(crate) mod record;
+mod reduce;
+mod scalar;
+mod signature;
+mod tables;
+
+pub(crate) use signature::{AxisField, Pointer, Signature, Word};
+
+use super::ir::{CheckSet, Kernel};
+use super::layout::Form;
+use super::schedule::Schedule;
+use crate::error::Result;
+
+/// Adds a line to a `String`.
+macro_rules! line_to {
+    ($text:expr, $($format:tt)*) => {{
+        let line = format!($($format)*);
+        $text.push_str(&line);
+        $text.push('\n');
+    }};
+}
+use line_to;
+
+/// What the source must know of a device.
+#[derive(Clone, Debug)]
+pub(crate) struct Target {
+    /// For errors.
+    pub(crate) name: String,
+    pub(crate) schedule: Schedule,
+    pub(crate) has_f64: bool,
+    /// Whether `f32` has denormals, infinities, NaN and rounding to nearest.
+    pub(crate) has_ieee_f32: bool,
+    /// Whether `f32` division and square root can be correctly rounded.
+    pub(crate) has_exact_f32_division: bool,
+    /// The most that a kernel's arguments may total.
+    pub(crate) argument_bytes: usize,
+}
+
+/// An OpenCL program.
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub(crate) text: String,
+    pub(crate) options: String,
+    /// One kernel for each variant that was asked for.
+    pub(crate) variants: Vec<Signature>,
+    /// The contents of [`Pointer::Tables`].
+    pub(crate) tables: Vec<u8>,
+}
+
+/// The kernel that combines partial results, in a program that has reductions. It takes
+/// [`Pointer::Partials`] and their number as a `u32`, and leaves the totals in place of the first.
+pub(crate) const FINISH: &str = "acc_finish";
+
+/// What all the functions of one program share.
+struct Context<'a> {
+    kernel: &'a Kernel,
+    forms: &'a [Vec<Form>],
+    target: &'a Target,
+    tables: tables::Tables,
+    /// For each variable, the function that keeps it.
+    homes: Vec<frame::VarHome>,
+}
+
+/// Writes one variant of `kernel` for each set in `omitted`, without the checks in that set.
+pub(crate) fn emit(
+    kernel: &Kernel,
+    forms: &[Vec<Form>],
+    omitted: &[&CheckSet],
+    target: &Target,
+) -> Result<Source> {
+    let needs = needs::Needs::of(kernel);
+    needs.check(target)?;
+    let (tables, homes) = (tables::Tables::of(kernel), frame::homes(kernel));
+    let context = Context { kernel, forms, target, tables, homes };
+
+    let mut text = needs.library();
+    text += &context.tables.declarations;
+    text += &reduce::definitions(&context);
+    let variants = (omitted.iter().enumerate())
+        .map(|(variant, omitted)| entry::write(&context, variant, omitted, &mut text))
+        .collect::<Result<_>>()?;
+
+    // Warnings would go to the user's terminal, about code that is not theirs.
+    let mut options = String::from("-cl-std=CL1.2 -w");
+    if target.has_exact_f32_division {
+        options += " -cl-fp32-correctly-rounded-divide-sqrt";
+    }
+    Ok(Source { text, options, variants, tables: context.tables.buffer })
+}

@@ -1,0 +1,17 @@
+// The start of every program.
+
+#pragma OPENCL FP_CONTRACT OFF
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+// A grid has at most 2^30 work-items, so these are cheap 32-bit sums.
+#define ACC_FIRST(d) ((uint)get_group_id(d) * (uint)get_local_size(d) + (uint)get_local_id(d))
+#define ACC_STRIDE(d) ((uint)get_num_groups(d) * (uint)get_local_size(d))
+
+// The position of this work-item in its group, and of its group in the grid.
+#define ACC_LANE \
+    ((uint)((get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0)))
+#define ACC_LANE_COUNT ((uint)(get_local_size(0) * get_local_size(1) * get_local_size(2)))
+#define ACC_GROUP \
+    ((uint)((get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0)))

@@ -1,0 +1,127 @@
+//! Owned OpenCL programs and kernels.
+
+use super::driver::{Handle, Mem, Queue, call, failure};
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::schedule::Grid;
+use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
+use opencl3::kernel::{CL_KERNEL_WORK_GROUP_SIZE, create_kernel, get_kernel_work_group_info};
+use opencl3::program::{
+    CL_PROGRAM_BUILD_LOG, build_program, create_program_with_source, get_program_build_info,
+};
+use std::ffi::{CString, c_void};
+use std::ptr::{null, null_mut};
+
+fn c_string(text: &str) -> CString {
+    CString::new(text).expect("generated text has no NUL")
+}
+
+/// A built program. Its kernels keep it alive.
+pub(super) struct Module {
+    queue: &'static Queue,
+    handle: Handle,
+}
+
+impl Module {
+    pub(super) fn build(queue: &'static Queue, source: &str, options: &str) -> Result<Self> {
+        let program = create_program_with_source(queue.context.0, &[source])
+            .map_err(|code| failure("clCreateProgramWithSource", code))?;
+        let module = Self { queue, handle: Handle(program) };
+        let device = queue.device.0.0;
+        match build_program(program, &[device], &c_string(options), None, null_mut()) {
+            Ok(()) => Ok(module),
+            Err(code @ CL_BUILD_PROGRAM_FAILURE) => {
+                let log = get_program_build_info(program, device, CL_PROGRAM_BUILD_LOG);
+                let log = log.map(String::from).unwrap_or_default();
+                let what = format!("{}:\n{}", failure("clBuildProgram", code), log.trim());
+                Err(Error::new(ErrorKind::Driver, what).help(
+                    "this is a bug in acc or in the driver; a `tracing` subscriber at TRACE level shows the source",
+                ))
+            }
+            Err(code) => Err(failure("clBuildProgram", code)),
+        }
+    }
+
+    pub(super) fn function(&self, name: &str) -> Result<Function> {
+        let kernel = create_kernel(self.handle.0, &c_string(name))
+            .map_err(|code| failure("clCreateKernel", code))?;
+        Ok(Function { queue: self.queue, handle: Handle(kernel), buffers: Vec::new() })
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // SAFETY: this is our one reference. Kernels hold their own.
+        let _ = unsafe { call!(clReleaseProgram(self.handle.0)) };
+    }
+}
+
+/// An OpenCL kernel, which keeps its arguments from one launch to the next.
+pub(super) struct Function {
+    queue: &'static Queue,
+    handle: Handle,
+    /// By argument, the serial number of the buffer that it is known to hold; 0 for null.
+    buffers: Vec<Option<u64>>,
+}
+
+impl Function {
+    /// The most work-items in one of its groups.
+    pub(super) fn most_lanes(&self) -> Result<u64> {
+        get_kernel_work_group_info(self.handle.0, self.queue.device.0.0, CL_KERNEL_WORK_GROUP_SIZE)
+            .map(|lanes| usize::from(lanes) as u64)
+            .map_err(|code| failure("clGetKernelWorkGroupInfo", code))
+    }
+
+    /// # Safety
+    ///
+    /// The argument is not a buffer: the driver would take the bytes for a handle.
+    pub(super) unsafe fn set_value(&mut self, argument: usize, bytes: &[u8]) -> Result<()> {
+        let (len, value) = (bytes.len(), bytes.as_ptr().cast());
+        // SAFETY: the driver copies `len` bytes, and `&mut self` keeps other threads out.
+        unsafe { call!(clSetKernelArg(self.handle.0, argument as u32, len, value)) }
+    }
+
+    pub(super) fn set_buffer(&mut self, argument: usize, mem: Option<&Mem>) -> Result<()> {
+        if self.buffers.len() <= argument {
+            self.buffers.resize(argument + 1, None);
+        }
+        let (serial, handle) = mem.map_or((0, null_mut()), |mem| (mem.serial, mem.handle.0));
+        if self.buffers[argument].take() != Some(serial) {
+            let (len, value) = (size_of::<*mut c_void>(), (&raw const handle).cast());
+            // SAFETY: the handle is live or null, and `&mut self` keeps other threads out.
+            unsafe { call!(clSetKernelArg(self.handle.0, argument as u32, len, value)) }?;
+        }
+        self.buffers[argument] = Some(serial);
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// The buffers that were last set are live, and on this grid the kernel stays within them.
+    pub(super) unsafe fn enqueue(&self, grid: &Grid) -> Result<()> {
+        let local = grid.lanes.map(|lanes| lanes as usize);
+        let global = [0, 1, 2].map(|d| grid.groups[d] as usize * local[d]);
+        let (queue, kernel) = (self.queue.handle.0, self.handle.0);
+        let (global, local) = (global.as_ptr(), local.as_ptr());
+        // SAFETY: both arrays have three sizes, and the caller answers for the kernel.
+        unsafe {
+            call!(clEnqueueNDRangeKernel(
+                queue,
+                kernel,
+                3,
+                null(),
+                global,
+                local,
+                0,
+                null(),
+                null_mut()
+            ))
+        }
+    }
+}
+
+impl Drop for Function {
+    fn drop(&mut self) {
+        // SAFETY: this is our one reference. Queued launches hold their own.
+        let _ = unsafe { call!(clReleaseKernel(self.handle.0)) };
+    }
+}

@@ -1,0 +1,217 @@
+//! Builds a kernel, and supplies what its signature asks for at each launch.
+
+use super::compiler::{Function, Module};
+use super::driver::{Mem, Queue};
+use super::{OpenCl, mem};
+use crate::device::backend::{Backend, Executable, Ticket};
+use crate::device::{Device, Launch};
+use crate::error::Result;
+use crate::kernel::emit::{self, AxisField, Pointer, Signature, Word, record};
+use crate::kernel::ir::{CheckSet, Kernel};
+use crate::kernel::layout::Form;
+use crate::kernel::scalar::{Scalar, Value};
+use crate::kernel::schedule::{Grid, Limits, Schedule, Work};
+use parking_lot::Mutex;
+
+pub(super) struct Compiled {
+    device: Device,
+    backend: &'static OpenCl,
+    queue: &'static Queue,
+    /// The same for every variant, so that a proof cannot change a reduction's order.
+    limits: Limits,
+    tables: Option<Mem>,
+    /// Held from a launch's first argument until it is queued, or until its totals are read.
+    state: Mutex<State>,
+}
+
+struct State {
+    variants: Vec<Variant>,
+    reducer: Option<Reducer>,
+}
+
+struct Variant {
+    signature: Signature,
+    function: Function,
+    /// The words of the last launch, which the kernel still has if `words_sent`.
+    words: Vec<[u8; 8]>,
+    words_sent: bool,
+    words_buffer: Option<Mem>,
+    has_run: bool,
+}
+
+struct Reducer {
+    types: Vec<Scalar>,
+    finish: Function,
+    partials: Mem,
+    /// Room for one partial result.
+    totals: Vec<[u8; 8]>,
+}
+
+impl Compiled {
+    pub(super) fn build(
+        backend: &'static OpenCl,
+        device: &Device,
+        kernel: &Kernel,
+        forms: &[Vec<Form>],
+        omitted: &[&CheckSet],
+    ) -> Result<Self> {
+        let source = emit::emit(kernel, forms, omitted, &backend.target)?;
+        tracing::trace!(target: "acc", options = source.options, "source:\n{}", source.text);
+        let queue = backend.queue()?;
+        let module = device.with_room(|| Module::build(queue, &source.text, &source.options))?;
+        let alloc = |bytes| device.with_room(|| queue.alloc(bytes));
+
+        let mut limits = backend.limits;
+        let mut variants = Vec::new();
+        for signature in source.variants {
+            let function = module.function(&signature.name)?;
+            limits.lanes = limits.lanes.min(function.most_lanes()?);
+            let words = vec![[0; 8]; signature.words.len()];
+            let words_buffer =
+                signature.words_in_buffer.then(|| alloc(words.len() * 8)).transpose()?;
+            let (words_sent, has_run) = (false, false);
+            variants.push(Variant {
+                signature,
+                function,
+                words,
+                words_sent,
+                words_buffer,
+                has_run,
+            });
+        }
+
+        let mut reducer = None;
+        if !kernel.reductions.is_empty() {
+            let finish = module.function(emit::FINISH)?;
+            limits.lanes = limits.lanes.min(finish.most_lanes()?);
+            let types: Vec<_> =
+                kernel.reductions.iter().map(|r| kernel.vars[r.var.index()]).collect();
+            let totals = vec![[0; 8]; types.iter().copied().map(record::width).sum()];
+            let partials = alloc(limits.most_partials() as usize * totals.len() * 8)?;
+            reducer = Some(Reducer { types, finish, partials, totals });
+        }
+
+        let tables = (!source.tables.is_empty()).then(|| alloc(source.tables.len())).transpose()?;
+        if let Some(tables) = &tables {
+            device.with_room(|| backend.write(tables, 0, &source.tables))?;
+        }
+        let state = Mutex::new(State { variants, reducer });
+        Ok(Self { device: device.clone(), backend, queue, limits, tables, state })
+    }
+
+    fn enqueue(
+        &self,
+        variant: &mut Variant,
+        launch: &Launch<'_>,
+        grid: &Grid,
+        log: Option<Ticket<'_>>,
+        partials: Option<&Mem>,
+    ) -> Result<()> {
+        let Variant { signature, function, words, words_sent, words_buffer, .. } = variant;
+        for (slot, &word) in words.iter_mut().zip(&signature.words) {
+            let value = value_of(word, launch, grid, log).to_le_bytes();
+            *words_sent &= std::mem::replace(slot, value) == value;
+        }
+        if !*words_sent {
+            let bytes = words.as_flattened();
+            match words_buffer {
+                Some(buffer) => {
+                    self.device.with_room(|| self.backend.write(buffer, 0, bytes))?;
+                    function.set_buffer(0, Some(buffer))?;
+                }
+                // SAFETY: without a buffer for them, the first argument is the words themselves.
+                None => unsafe { function.set_value(0, bytes) }?,
+            }
+            *words_sent = true;
+        }
+        for (argument, &pointer) in (1..).zip(&signature.pointers) {
+            let buffer = match pointer {
+                Pointer::Sequence(n) => launch.sequences[n].map(|(buffer, _)| mem(buffer.memory())),
+                Pointer::Tables => self.tables.as_ref(),
+                Pointer::Log => Some(mem(log.expect("a variant that logs has a log").memory)),
+                Pointer::Partials => partials,
+            };
+            function.set_buffer(argument, buffer)?;
+        }
+        // SAFETY: every buffer was just set from a live one. The IR's indices are in bounds, each
+        // layout covers what the launch touches, and the grid has a partial result for each group.
+        self.device.with_room(|| unsafe { function.enqueue(grid) })
+    }
+
+    fn total(&self, reducer: &mut Reducer, groups: u64, totals: &mut [Value]) -> Result<()> {
+        let Reducer { types, finish, partials, totals: words } = reducer;
+        if groups > 1 {
+            let grid = self.backend.target.schedule.finishing_grid(&self.limits, groups);
+            finish.set_buffer(0, Some(partials))?;
+            // SAFETY: the second argument is a `uint`.
+            unsafe { finish.set_value(1, &(groups as u32).to_le_bytes()) }?;
+            // SAFETY: it reads the `groups` partial results that the launch has just left.
+            self.device.with_room(|| unsafe { finish.enqueue(&grid) })?;
+        }
+        self.queue.read(partials, 0, words.as_flattened_mut())?;
+        assert_eq!(totals.len(), types.len(), "one total for each reduction");
+        let words = words.iter().copied().map(u64::from_le_bytes);
+        for (total, value) in totals.iter_mut().zip(record::values(types.iter().copied(), words)) {
+            *total = value;
+        }
+        Ok(())
+    }
+}
+
+impl Executable for Compiled {
+    fn launch(
+        &self,
+        variant: usize,
+        launch: &Launch<'_>,
+        log: Option<Ticket<'_>>,
+        totals: &mut [Value],
+    ) -> Result<()> {
+        let State { variants, reducer } = &mut *self.state.lock();
+        let (variant, schedule) = (&mut variants[variant], self.backend.target.schedule);
+        let Launch { arguments, gangs, vector_length, .. } = *launch;
+        let work =
+            Work { trips: arguments.trips, reduces: reducer.is_some(), gangs, vector_length };
+        let grid = schedule.grid(&self.limits, work);
+
+        if let Some(reducer) = reducer {
+            self.enqueue(variant, launch, &grid, log, Some(&reducer.partials))?;
+            return self.total(reducer, grid.group_count(), totals);
+        }
+        if schedule == Schedule::Runs && !variant.has_run {
+            // PoCL ends its compilation at the first launch, on a thread of its own, and crashes if
+            // the process exits meanwhile. So that launch is an empty one, and is waited for.
+            self.enqueue(variant, launch, &Grid { run: 0, ..grid }, log, None)?;
+            self.queue.finish()?;
+            variant.has_run = true;
+        }
+        self.enqueue(variant, launch, &grid, log, None)
+    }
+}
+
+fn value_of(word: Word, launch: &Launch<'_>, grid: &Grid, log: Option<Ticket<'_>>) -> u64 {
+    let arguments = launch.arguments;
+    let layout = |sequence: usize| launch.sequences[sequence].map(|(_, layout)| layout);
+    match word {
+        Word::Param { param, part } => (arguments.params[param].bits() >> (64 * part)) as u64,
+        Word::Trips(level) => arguments.trips[level],
+        Word::OuterTrips(levels) => arguments.trips[..levels].iter().product(),
+        Word::Run => grid.run,
+        Word::Len(sequence) => arguments.lens[sequence],
+        Word::First(sequence) => layout(sequence).map_or(0, |layout| layout.first),
+        Word::Column { sequence, column } => layout(sequence).map_or(0, |l| l.columns[column]),
+        Word::Axis { sequence, axis, field } => layout(sequence).map_or(0, |layout| {
+            let axis = &layout.axes[axis];
+            match field {
+                AxisField::Len => axis.len,
+                AxisField::Pitch => axis.pitch,
+                AxisField::Step => axis.step,
+                AxisField::Starts => axis.starts,
+                AxisField::Lens => axis.lens,
+            }
+        }),
+        Word::Launch => log.map_or(0, |log| log.launch),
+        Word::Ticket => {
+            log.map_or(0, |log| u64::from(log.program) << 32 | u64::from(log.precedence))
+        }
+    }
+}

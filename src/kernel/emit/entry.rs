@@ -1,0 +1,231 @@
+//! One variant of a kernel: its types, its procedures, and the loops of its schedule.
+
+use super::body::Writer;
+use super::frame::VarHome;
+use super::scalar::{c_type, constant};
+use super::{Context, Pointer, Signature, Word, line_to};
+use crate::error::Result;
+use crate::kernel::ir::{CheckSet, Home, Kernel};
+use crate::kernel::scalar::{Scalar, Value};
+use crate::kernel::schedule::Schedule;
+use std::mem::take;
+
+/// Adds a variant to `text`.
+pub(super) fn write(
+    context: &Context<'_>,
+    variant: usize,
+    omitted: &CheckSet,
+    text: &mut String,
+) -> Result<Signature> {
+    // The code comes first, since it decides what the declarations above it must hold.
+    let mut writer = Writer::new(context, variant, omitted);
+    writer.procedures();
+    let procedures = take(&mut writer.text);
+    writer.work_item();
+    let work_item = take(&mut writer.text);
+    writer.signature.fit(context.target)?;
+
+    writer.types();
+    writer.text += &procedures;
+    writer.prologue();
+    line_to!(text, "{}{work_item}}}", writer.text);
+    Ok(writer.signature)
+}
+
+/// Each private array's name, type and length. C has no empty arrays.
+fn private_arrays(kernel: &Kernel) -> impl Iterator<Item = (String, Scalar, u64)> {
+    kernel.arrays.iter().enumerate().filter_map(|(id, array)| {
+        let Home::Private { extents } = &array.home else { return None };
+        let len = extents.iter().fold(1_u64, |len, &extent| len.saturating_mul(extent));
+        Some((format!("p{id}"), array.ty, len.max(1)))
+    })
+}
+
+impl Writer<'_> {
+    /// Each returns whether all its checks held.
+    fn procedures(&mut self) {
+        for (procedure, block) in self.context.kernel.procedures.iter().enumerate() {
+            self.function = VarHome::Procedure(procedure);
+            let name = self.procedure_name(procedure);
+            self.open(format!("\nstatic bool {name}(Frame{} *f)", self.variant));
+            self.declare_locals();
+            self.block(block);
+            self.line("return true;");
+            self.line("fail: return false;");
+            self.close();
+        }
+        self.function = VarHome::Body;
+    }
+
+    fn pointer_type(&self, pointer: Pointer) -> &'static str {
+        match pointer {
+            Pointer::Sequence(sequence) if self.stored[sequence] => "global uchar *",
+            Pointer::Sequence(_) | Pointer::Tables => "global const uchar *",
+            Pointer::Log | Pointer::Partials => "global ulong *",
+        }
+    }
+
+    /// The fields through which procedures reach the kernel's arguments and arrays, as types and
+    /// names. An array inside the frame would keep all of the frame out of registers.
+    fn lent(&self) -> Vec<(String, String)> {
+        let kernel = self.context.kernel;
+        if kernel.procedures.is_empty() {
+            return Vec::new();
+        }
+        let words = (format!("Words{} ", self.variant), "a".to_owned());
+        let pointers = self.signature.pointers.iter();
+        let pointers = pointers.map(|&pointer| (self.pointer_type(pointer).into(), pointer.name()));
+        let arrays =
+            private_arrays(kernel).map(|(name, ty, _)| (format!("{} *", c_type(ty)), name));
+        [words].into_iter().chain(pointers).chain(arrays).collect()
+    }
+
+    fn types(&mut self) {
+        let (Context { kernel, homes, .. }, variant) = (self.context, self.variant);
+        let words = self.signature.words.len();
+        self.line(format!("\ntypedef struct {{ ulong w[{words}]; }} Words{variant};"));
+        self.open("typedef struct");
+        self.line("ulong iteration;");
+        self.line("uint message;");
+        for n in 0..self.fault_words.unwrap_or(0) {
+            self.line(format!("ulong operand{n};"));
+        }
+        for (ty, name) in self.lent() {
+            self.line(format!("{ty}{name};"));
+        }
+        for var in (0..homes.len()).filter(|&var| homes[var] == VarHome::Frame) {
+            self.line(format!("{} v{var};", c_type(kernel.vars[var])));
+        }
+        self.depth -= 1;
+        self.line(format!("}} Frame{variant};"));
+    }
+
+    fn prologue(&mut self) {
+        let (variant, in_buffer) = (self.variant, self.signature.words_in_buffer);
+        let mut parameters = match in_buffer {
+            true => format!("global const Words{variant} *restrict words"),
+            false => format!("const Words{variant} a"),
+        };
+        // Two sequences may share a buffer, but never an element that is stored to.
+        for &pointer in &self.signature.pointers {
+            parameters += &format!(", {}restrict {}", self.pointer_type(pointer), pointer.name());
+        }
+        self.open(format!("\nkernel void {}({parameters})", self.signature.name));
+        if in_buffer {
+            self.line(format!("const Words{variant} a = *words;"));
+        }
+        // To the optimiser, memory that was never stored to is not merely unspecified.
+        for (name, ty, len) in private_arrays(self.context.kernel) {
+            let zero = constant(Value::zero(ty));
+            self.line(format!("{} {name}[{len}];", c_type(ty)));
+            self.line(format!("for (uint k = 0; k < {len}; k++) {name}[k] = {zero};"));
+        }
+        self.line(format!("Frame{variant} frame = {{0}}, *const f = &frame;"));
+        for (_, name) in self.lent() {
+            self.line(format!("f->{name} = {name};"));
+        }
+    }
+
+    /// All that one work-item does. One that fails a check still takes its part in the reductions.
+    fn work_item(&mut self) {
+        self.depth = 1;
+        self.seed_reductions();
+        match self.context.target.schedule {
+            Schedule::Lanes => self.lanes(),
+            Schedule::Runs => self.runs(),
+        }
+        self.line("goto finish;");
+        self.line("fail:;");
+        if let Some(words) = self.fault_words {
+            let operands = (0..words).map(|n| format!("f->operand{n}")).collect();
+            self.record("acc_fault", "f->message", operands);
+        }
+        self.line("finish:;");
+        self.leave_partials();
+        self.depth = 0;
+    }
+
+    /// The trip count of loop `level`. A kernel with no loops has one of one trip.
+    fn trips(&mut self, level: usize) -> String {
+        match self.context.kernel.counters.len() {
+            0 => self.word(Word::OuterTrips(0)),
+            _ => self.word(Word::Trips(level)),
+        }
+    }
+
+    /// Declares the counters `c0..` of the outermost `levels` loops, from their joint position.
+    fn split(&mut self, position: &str, levels: usize) {
+        self.line(format!("ulong c0 = {position};"));
+        for level in (1..levels).rev() {
+            let trips = self.trips(level);
+            self.line(format!("ulong c{level} = c0 % {trips};"));
+            self.line(format!("c0 /= {trips};"));
+        }
+    }
+
+    fn lanes(&mut self) {
+        let kernel = self.context.kernel;
+        let levels = kernel.counters.len().max(1);
+        // Unrolling would cost each lane a division, to find that its loop runs once.
+        let runs_often = levels == 1 && !kernel.reductions.is_empty();
+        let stride = |writer: &mut Self, counter: &str, dimension: usize, trips: String| {
+            if !runs_often {
+                writer.line("#pragma unroll 1");
+            }
+            let (first, stride) =
+                (format!("ACC_FIRST({dimension})"), format!("ACC_STRIDE({dimension})"));
+            writer.open(format!(
+                "for (ulong {counter} = {first}; {counter} < {trips}; {counter} += {stride})"
+            ));
+        };
+        let outer = levels.saturating_sub(2);
+        if outer > 0 {
+            let trips = self.word(Word::OuterTrips(outer));
+            stride(self, "outer", 2, trips);
+            self.split("outer", outer);
+        }
+        for level in outer..levels {
+            let trips = self.trips(level);
+            stride(self, &format!("c{level}"), levels - 1 - level, trips);
+        }
+        self.iteration();
+        (0..levels.min(3)).for_each(|_| self.close());
+    }
+
+    /// The innermost loop is a plain counting one, which the compiler can vectorise.
+    fn runs(&mut self) {
+        let counters = self.context.kernel.counters.len();
+        let last = counters.saturating_sub(1);
+        let (run, total) = (self.word(Word::Run), self.word(Word::OuterTrips(counters)));
+        let row = self.trips(last);
+        self.line(format!("const ulong start = get_group_id(0) * {run};"));
+        self.line(format!("ulong left = min({run}, {total} - start);"));
+        self.split("start", last + 1);
+        self.open("while (left > 0)");
+        self.line(format!("const ulong stop = c{last} + min(left, {row} - c{last});"));
+        self.line(format!("left -= stop - c{last};"));
+        self.open(format!("for (; c{last} < stop; c{last}++)"));
+        self.iteration();
+        self.close();
+        for level in (1..=last).rev() {
+            let trips = self.trips(level);
+            self.line(format!("if (c{level} == {trips}) c{level} = 0, c{}++;", level - 1));
+        }
+        self.close();
+    }
+
+    fn iteration(&mut self) {
+        let kernel = self.context.kernel;
+        self.declare_locals();
+        for (level, &counter) in kernel.counters.iter().enumerate() {
+            self.line(format!("{} = c{level};", self.var(counter)));
+        }
+        // Only records read it, so the compiler moves it to them or drops it.
+        self.line("f->iteration = c0;");
+        for level in 1..kernel.counters.len() {
+            let trips = self.trips(level);
+            self.line(format!("f->iteration = f->iteration * {trips} + c{level};"));
+        }
+        self.block(&kernel.body);
+    }
+}

@@ -1,0 +1,118 @@
+//! What a kernel needs of a device, and of the hand-written C in `kernels/`.
+
+use super::record::{self, FAULTS, PRINTS};
+use super::{Target, line_to};
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::ir::{Binary, Home, Kernel, Math, Op, Operand, Stmt};
+use crate::kernel::scalar::Scalar;
+use crate::kernel::schedule::LANES;
+use std::collections::HashSet;
+
+/// The most that one iteration's arrays may total. NVIDIA allows a lane 512 KiB in all, and a PoCL
+/// work-item lives on a thread's stack, which may be 2 MiB.
+const MOST_PRIVATE_BYTES: u64 = 256 << 10;
+
+/// The most words that one message's operands may take: an eighth of the fault area.
+const MOST_OPERAND_WORDS: usize = 4096;
+
+#[derive(Default)]
+pub(super) struct Needs {
+    types: HashSet<Scalar>,
+    f32_division: bool,
+    reduces: bool,
+    /// The size of the largest record's operands, if there is a check or a print.
+    operand_words: Option<usize>,
+    private_bytes: u64,
+}
+
+impl Needs {
+    pub(super) fn of(kernel: &Kernel) -> Self {
+        let mut needs = Self { reduces: !kernel.reductions.is_empty(), ..Self::default() };
+        needs.types.extend(kernel.reductions.iter().map(|r| kernel.vars[r.var.index()]));
+        kernel.visit(|stmt| {
+            stmt.each_operand(|&operand| _ = needs.types.insert(kernel.type_of(operand)));
+            match stmt {
+                Stmt::Set(var, op) => needs.add(op, kernel.vars[var.index()]),
+                Stmt::Check { operands, .. } | Stmt::Print { operands, .. } => {
+                    let width = |&operand: &Operand| record::width(kernel.type_of(operand));
+                    let words = operands.iter().map(width).sum();
+                    needs.operand_words = needs.operand_words.max(Some(words));
+                }
+                _ => {}
+            }
+        });
+        for array in &kernel.arrays {
+            match &array.home {
+                Home::Private { extents } => {
+                    let bytes = array.ty.bytes() as u64;
+                    let bytes = extents.iter().fold(bytes, |n, &extent| n.saturating_mul(extent));
+                    needs.private_bytes = needs.private_bytes.saturating_add(bytes);
+                }
+                Home::Constant { .. } => {}
+                // Not declared, and so only needed if it is loaded or stored.
+                Home::Column { .. } => continue,
+            }
+            needs.types.insert(array.ty);
+        }
+        needs
+    }
+
+    fn add(&mut self, op: &Op, ty: Scalar) {
+        self.types.insert(ty);
+        let divides = matches!(op, Op::Binary(Binary::Div, ..) | Op::Math(Math::Sqrt, _));
+        self.f32_division |= divides && ty == Scalar::F32;
+    }
+
+    /// Refuses a kernel that `target` could not run exactly.
+    pub(super) fn check(&self, target: &Target) -> Result<()> {
+        let refuse = |what: String, help| Err(Error::new(ErrorKind::Unsupported, what).help(help));
+        let lacks = |what, help| refuse(format!("{} has no {what}", target.name), help);
+        if self.types.contains(&Scalar::F64) && !target.has_f64 {
+            return lacks("`f64` arithmetic", "use `f32`, or choose another device");
+        }
+        if self.types.contains(&Scalar::F32) && !target.has_ieee_f32 {
+            return lacks(
+                "IEEE 754 `f32` arithmetic with denormals, so results would differ from the host's",
+                "use `f64`, or choose another device",
+            );
+        }
+        if self.f32_division && !target.has_exact_f32_division && !target.has_f64 {
+            return lacks(
+                "correctly rounded `f32` division and square root",
+                "choose another device",
+            );
+        }
+        if self.private_bytes > MOST_PRIVATE_BYTES {
+            let what = format!(
+                "the local arrays of one iteration take {} bytes, and the limit on {} is {MOST_PRIVATE_BYTES}",
+                self.private_bytes, target.name
+            );
+            return refuse(what, "give each iteration its own part of a slice instead");
+        }
+        if self.operand_words > Some(MOST_OPERAND_WORDS) {
+            let what = format!("a message has more than {MOST_OPERAND_WORDS} numbers in it");
+            return refuse(what, "format fewer values at once");
+        }
+        Ok(())
+    }
+
+    /// The hand-written C that the kernel calls.
+    pub(super) fn library(&self) -> String {
+        let mut text = String::from(include_str!("../../../kernels/prelude.cl"));
+        if self.types.contains(&Scalar::I128) || self.types.contains(&Scalar::U128) {
+            text += include_str!("../../../kernels/int128.cl");
+        }
+        if self.reduces {
+            line_to!(text, "#define ACC_TREE_LANES {LANES}");
+            text += include_str!("../../../kernels/reduce.cl");
+        }
+        if self.operand_words.is_some() {
+            for (name, area) in [("FAULTS", FAULTS), ("PRINTS", PRINTS)] {
+                line_to!(text, "#define ACC_{name}_START {}", area.start);
+                line_to!(text, "#define ACC_{name}_END {}", area.end);
+            }
+            text += include_str!("../../../kernels/log.cl");
+        }
+        text
+    }
+}

@@ -1,0 +1,106 @@
+//! What a generated kernel takes. It is collected while the kernel is written, so it has only what
+//! the kernel uses.
+
+use super::Target;
+use crate::error::{Error, ErrorKind, Result};
+
+/// One 64-bit number that each launch supplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Word {
+    /// Bits `64 * part..` of a parameter.
+    Param {
+        param: usize,
+        part: usize,
+    },
+    /// The trip count of one of the collapsed loops.
+    Trips(usize),
+    /// The product of this many of the outermost trip counts.
+    OuterTrips(usize),
+    /// `Grid::run`.
+    Run,
+    /// The length of a sequence.
+    Len(usize),
+    /// `Layout::first` of a sequence.
+    First(usize),
+    /// The byte offset of a column.
+    Column {
+        sequence: usize,
+        column: usize,
+    },
+    Axis {
+        sequence: usize,
+        axis: usize,
+        field: AxisField,
+    },
+    /// The launch's number, for its records.
+    Launch,
+    /// The program's number in the high half, and the launch's precedence in the low.
+    Ticket,
+}
+
+/// A field of `AxisLayout`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AxisField {
+    Len,
+    Pitch,
+    Step,
+    Starts,
+    Lens,
+}
+
+/// One buffer that each launch supplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pointer {
+    /// Null if the launch touches none of its elements.
+    Sequence(usize),
+    /// `Source::tables`.
+    Tables,
+    Log,
+    /// Room for every reduction's words, for each work-group.
+    Partials,
+}
+
+impl Pointer {
+    pub(super) fn name(self) -> String {
+        match self {
+            Self::Sequence(sequence) => format!("s{sequence}"),
+            Self::Tables => "tables".to_owned(),
+            Self::Log => "records".to_owned(),
+            Self::Partials => "partials".to_owned(),
+        }
+    }
+}
+
+/// A kernel's first argument is its words, and the rest are its pointers.
+#[derive(Debug, Default)]
+pub(crate) struct Signature {
+    pub(crate) name: String,
+    pub(crate) words: Vec<Word>,
+    /// Whether the words come in a buffer, being too many to pass by value.
+    pub(crate) words_in_buffer: bool,
+    pub(crate) pointers: Vec<Pointer>,
+}
+
+/// Where `item` is in `list`, which gains it if need be.
+pub(super) fn position<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
+}
+
+impl Signature {
+    /// Decides how the words travel, once all are known.
+    pub(super) fn fit(&mut self, target: &Target) -> Result<()> {
+        let room = target.argument_bytes / 8;
+        self.words_in_buffer = self.words.len() + self.pointers.len() > room;
+        if self.pointers.len() < room {
+            return Ok(());
+        }
+        let is_sequence = |pointer: &&Pointer| matches!(pointer, Pointer::Sequence(_));
+        let used = self.pointers.iter().filter(is_sequence).count();
+        let most = (room + used).saturating_sub(self.pointers.len() + 1);
+        let what = format!("the loop uses {used} slices, and {} can pass it {most}", target.name);
+        Err(Error::new(ErrorKind::Unsupported, what).help("split the loop, or merge some of them"))
+    }
+}
