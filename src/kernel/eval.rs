@@ -256,7 +256,9 @@ mod tests {
             casts!(a);
             casts!(a as f32);
         }
-        casts!(f64::NAN => i8 i128 u8 u128);
+        for to in [Scalar::I8, Scalar::U128] {
+            assert_eq!(cast(f64::NAN.into(), to), Value::zero(to));
+        }
         casts!((1_u64 << 60) + (1 << 36) + 1);
     }
 

@@ -52,16 +52,30 @@ impl Affine {
 
     /// `a * self + b * other`, or `None` on overflow.
     pub(super) fn combine(&self, a: i128, other: &Self, b: i128) -> Option<Self> {
-        let sum = |x: i128, y: i128| x.checked_mul(a)?.checked_add(y.checked_mul(b)?);
+        let times = |x: i128, factor| if factor == 1 { Some(x) } else { x.checked_mul(factor) };
+        let sum = |x, y| times(x, a)?.checked_add(times(y, b)?);
         let mut result = Self::from(sum(self.constant, other.constant)?);
-        let (mut ours, mut theirs) = (self.terms.iter().peekable(), other.terms.iter().peekable());
-        while let Some(symbol) = ours.peek().into_iter().chain(theirs.peek()).map(|t| t.0).min() {
-            let x = ours.next_if(|term| term.0 == symbol).map_or(0, |term| term.1);
-            let y = theirs.next_if(|term| term.0 == symbol).map_or(0, |term| term.1);
-            match sum(x, y)? {
+        let (mut ours, mut theirs) = (&self.terms[..], &other.terms[..]);
+        loop {
+            let (symbol, coefficient) = match (ours, theirs) {
+                ([], []) => break,
+                ([x, rest @ ..], [y, others @ ..]) if x.0 == y.0 => {
+                    (ours, theirs) = (rest, others);
+                    (x.0, sum(x.1, y.1)?)
+                }
+                _ if theirs.first().is_none_or(|y| ours.first().is_some_and(|x| x.0 < y.0)) => {
+                    let x = ours.split_off_first()?;
+                    (x.0, times(x.1, a)?)
+                }
+                _ => {
+                    let y = theirs.split_off_first()?;
+                    (y.0, times(y.1, b)?)
+                }
+            };
+            match coefficient {
                 0 => {}
                 i128::MIN => return None,
-                coefficient => result.terms.push((symbol, coefficient)),
+                _ => result.terms.push((symbol, coefficient)),
             }
         }
         Some(result)

@@ -11,6 +11,7 @@ use crate::kernel::ir::{
     Arguments, ArrayId, CheckSet, Claim, Home, Kernel, Label, Op, Operand, Stmt, Var,
 };
 use crate::kernel::scalar::Scalar;
+use smallvec::SmallVec;
 
 /// Gives the checks that cannot fail, and what is done to the sequences.
 pub(super) fn run<'a>(
@@ -254,7 +255,7 @@ impl Walk<'_> {
 
     /// Computes a value that is not a float.
     fn evaluate(&mut self, op: &Op, indices: Vec<Affine>, ty: Scalar) -> Affine {
-        let (mut operands, mut from) = (smallvec::SmallVec::<[Affine; 3]>::new(), None);
+        let (mut operands, mut from) = (SmallVec::<[Affine; 3]>::new(), None);
         match *op {
             Op::Param(param) => return self.arguments.params[param].as_i128().into(),
             Op::Load { array, .. } => return self.load(array, indices),
