@@ -8,18 +8,27 @@ use crate::kernel::scalar::Scalar::{self, Bool, F32, I8, I32, I64, I128, U8, U32
 use crate::kernel::scalar::Value;
 use fastrand::Rng;
 use smallvec::smallvec;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
-pub(super) fn generate(seed: u64) -> Case {
+/// What one iteration was seen to print.
+#[derive(Debug, Default)]
+pub(super) struct Sighting {
+    pub(super) counters: Vec<u64>,
+    pub(super) printed: Vec<(MessageId, Value)>,
+}
+
+/// The same seed gives the same kernel, plus a probe for each value in `sighting`.
+pub(super) fn generate(seed: u64, sighting: Sighting) -> Case {
     let mut rng = Rng::with_seed(seed);
-    let overflow_checks = rng.u8(..4) == 0;
-    match rng.u8(..16) {
-        0 => Case::new([rng.u64(120..300)], overflow_checks, |c| Generator::kernel(rng, &c)),
-        1..8 => Case::new([rng.u64(1..12)], overflow_checks, |c| Generator::kernel(rng, &c)),
-        _ => {
-            let trips = [rng.u64(1..5), rng.u64(1..6)];
-            Case::new(trips, overflow_checks, |c| Generator::kernel(rng, &c))
-        }
+    let checks = rng.u8(..4) == 0;
+    let (long, short) = ([rng.u64(120..300)], [rng.u64(1..12)]);
+    let grid = [rng.u64(1..5), rng.u64(1..6)];
+    let kind = rng.u8(..16);
+    let kernel = |counters: &[E]| Generator::kernel(rng, counters, sighting);
+    match kind {
+        0 => Case::new(long, checks, |counters| kernel(&counters)),
+        1..8 => Case::new(short, checks, |counters| kernel(&counters)),
+        _ => Case::new(grid, checks, |counters| kernel(&counters)),
     }
 }
 
@@ -37,10 +46,12 @@ struct Generator {
     labels: RefCell<Vec<Label>>,
     /// Most accesses are near this multiple of the counters.
     strides: [i128; 2],
+    sighting: Sighting,
+    prints: Cell<u32>,
 }
 
 impl Generator {
-    fn kernel(mut rng: Rng, counters: &[E]) {
+    fn kernel(mut rng: Rng, counters: &[E], sighting: Sighting) {
         let mut ty = || rng.choice([U8, I8, U8, I8, I32, U32, I64, I128, U128]).unwrap();
         let types = [U64, U64, ty(), ty()];
         let width = rng.bool().then(|| rng.usize(..4));
@@ -69,6 +80,8 @@ impl Generator {
             mutable,
             labels: RefCell::default(),
             strides,
+            sighting,
+            prints: Cell::new(0),
         };
         let total = generator.mutable[0].var();
         if generator.chance(8) {
@@ -227,12 +240,9 @@ impl Generator {
                 0 => {}
                 procedures => emit(Stmt::Call(self.below(procedures))),
             },
-            13 => {
-                let operands = vec![self.leaf(ty).0];
-                emit(Stmt::Print { message: MessageId(0), operands, to_stderr: false });
-            }
+            13 | 14 => self.print(self.value(ty, self.below(4) as u32)),
             // A check alone on its path, which asks the proof for a bound and teaches it nothing.
-            14..16 => when(self.slices[1].get(self.counters[0] & 7).eq(1), || {
+            15 => when(self.slices[1].get(self.counters[0] & 7).eq(1), || {
                 check(self.leaf(ty).compare(self.comparison(), self.value(ty, 1)))
             }),
             16..18 => when(self.value(Bool, 2), inner),
@@ -252,6 +262,19 @@ impl Generator {
                 let condition = || var.lt(self.constant(var.ty()));
                 repeat_while(condition, || (inner(), var.assign(var + 1)).1);
             }
+        }
+    }
+
+    /// A probe loads from a slice of its own just when the sighted iteration has the sighted value.
+    /// Any fact that wrongly rules that out leaves the load outside `touched`.
+    fn print(&self, value: E) {
+        let message = MessageId(self.prints.replace(self.prints.get() + 1));
+        emit(Stmt::Print { message, operands: vec![value.0], to_stderr: false });
+        if let Some(&(_, seen)) = self.sighting.printed.iter().rfind(|seen| seen.0 == message) {
+            let counters = self.counters.iter().zip(&self.sighting.counters);
+            let same = counters.map(|(counter, &seen)| counter.eq(i128::from(seen)));
+            let same = same.reduce(|all, same| all & same).unwrap();
+            when(same & value.eq(E(Operand::Const(seen))), || _ = slice(1).get(0));
         }
     }
 

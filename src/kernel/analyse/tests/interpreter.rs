@@ -1,6 +1,7 @@
 //! Runs each iteration of a kernel on its own, and records all that it does.
 
 use super::builder::Case;
+use super::generator::Sighting;
 use crate::kernel::analyse::Proof;
 use crate::kernel::eval;
 use crate::kernel::ir::{ArrayId, Compare, Home, Label, MessageId, Op, Operand, Stmt};
@@ -17,6 +18,7 @@ pub(super) struct Run {
     /// What a user could see, which `simplify` must keep.
     pub(super) effects: Vec<Effect>,
     pub(super) stop: Option<Stop>,
+    pub(super) sighting: Sighting,
     loads: Vec<Element>,
     /// The sequence and the index on axis 0 of each inner `Len`.
     measured: Vec<(usize, u64)>,
@@ -45,6 +47,7 @@ pub(super) fn run(case: &Case) -> Vec<Run> {
             Machine { case, vars, memory: HashMap::new(), fuel: FUEL, run: Run::default() };
         for (counter, trips) in kernel.counters.iter().zip(&case.trips) {
             machine.vars[counter.index()] = (iteration % trips).into();
+            machine.run.sighting.counters.push(iteration % trips);
             iteration /= trips;
         }
         machine.run.stop = machine.block(&kernel.body).err();
@@ -121,9 +124,10 @@ impl Machine<'_> {
                 return Err(Stop::Fault(*message));
             }
             Stmt::Check { .. } => {}
-            Stmt::Print { operands, .. } => {
+            Stmt::Print { message, operands, .. } => {
                 for &operand in operands {
                     self.run.effects.push(Effect::Output(self.get(operand)));
+                    self.run.sighting.printed.push((*message, self.get(operand)));
                 }
             }
             Stmt::Call(procedure) => self.block(&kernel.procedures[*procedure])?,

@@ -207,6 +207,7 @@ fn races_are_refused() {
     may_race([9], |[i], c| c.set(i, c.get(i - 1)));
     may_race([9], |[i], c| c.set(i / 2, 0));
     may_race([9], |[i], c| c.set(i % 8, 0));
+    may_race([9], |[i], c| c.set(((i.cast(I32) * 2 - 5) / 2 + 2).usize(), 0));
     may_race([9], |[i], c| c.set(i.min(7), 0));
     may_race([9], |[i], c| c.set(slice(9).get(i), 0));
     may_race([2], |_, c| c.set(0, 0));

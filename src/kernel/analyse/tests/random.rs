@@ -1,6 +1,6 @@
 //! Soundness on random kernels. `ACC_TEST_KERNELS` sets how many.
 
-use super::generator::generate;
+use super::generator::{Sighting, generate};
 use super::interpreter::{Stop, run};
 use crate::kernel::simplify::simplify;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -17,7 +17,9 @@ fn each_seed(mut test: impl FnMut(u64)) -> u64 {
 fn proofs_hold_when_every_iteration_is_run() {
     let (mut refused, mut writers) = (0, 0);
     let count = each_seed(|seed| {
-        let mut case = generate(seed);
+        let mut runs = run(&generate(seed, Sighting::default()));
+        let sighted = runs.swap_remove(seed as usize / 2 % runs.len());
+        let mut case = generate(seed, sighted.sighting);
         if seed % 2 == 0 {
             simplify(&mut case.kernel);
         }
@@ -33,7 +35,7 @@ fn proofs_hold_when_every_iteration_is_run() {
 #[test]
 fn simplifying_keeps_behaviour() {
     each_seed(|seed| {
-        let mut case = generate(seed);
+        let mut case = generate(seed, Sighting::default());
         let before = run(&case);
         simplify(&mut case.kernel);
         for (before, after) in before.iter().zip(run(&case)) {
