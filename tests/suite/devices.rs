@@ -85,20 +85,23 @@ fn a_missing_device_is_refused_with_those_that_were_found() {
 }
 
 #[test]
-fn with_no_driver_the_host_is_used_in_silence() {
+#[cfg(target_os = "linux")]
+fn with_no_library_the_host_is_used_in_silence() {
+    // The search for the library ends at the first file of its name, which here cannot be loaded.
+    let folder = concat!(env!("CARGO_TARGET_TMPDIR"), "/no-opencl");
+    std::fs::create_dir_all(folder).unwrap();
+    std::fs::write(format!("{folder}/libOpenCL.so.1"), "").unwrap();
     let variables = [
-        ("OCL_ICD_VENDORS", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite")),
-        ("OCL_ICD_FILENAMES", ""),
+        ("LD_LIBRARY_PATH", folder),
         ("LD_PRELOAD", ""),
+        ("OPENCL_DYLIB_PATH", "libOpenCL.so.1"),
         ("ACC_DEVICE_TYPE", ""),
         ("ACC_DEVICE_NUM", ""),
     ];
     let (_, stderr) = isolated(&variables, || {
-        // Only some loaders take those variables.
-        if acc::devices() == [Device::host()] {
-            assert_eq!(acc::current_device().unwrap(), Device::host());
-            acc::wait_all().unwrap();
-        }
+        assert_eq!(acc::devices(), [Device::host()]);
+        assert_eq!(acc::current_device().unwrap(), Device::host());
+        acc::wait_all().unwrap();
     });
     assert_eq!(stderr, "");
 }

@@ -1,6 +1,6 @@
 //! Owned OpenCL programs and kernels.
 
-use super::driver::{Handle, Mem, Queue, call, failure};
+use super::driver::{Handle, Mem, Queue, call, failure, turn};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::schedule::Grid;
 use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
@@ -23,6 +23,7 @@ pub(super) struct Module {
 
 impl Module {
     pub(super) fn build(queue: &'static Queue, source: &str, options: &str) -> Result<Self> {
+        let _turn = turn();
         let program = create_program_with_source(queue.context.0, &[source])
             .map_err(|code| failure("clCreateProgramWithSource", code))?;
         let module = Self { queue, handle: Handle(program) };
@@ -42,6 +43,7 @@ impl Module {
     }
 
     pub(super) fn function(&self, name: &str) -> Result<Function> {
+        let _turn = turn();
         let kernel = create_kernel(self.handle.0, &c_string(name))
             .map_err(|code| failure("clCreateKernel", code))?;
         Ok(Function { queue: self.queue, handle: Handle(kernel), buffers: Vec::new() })
@@ -66,6 +68,7 @@ pub(super) struct Function {
 impl Function {
     /// The most work-items in one of its groups.
     pub(super) fn most_lanes(&self) -> Result<u64> {
+        let _turn = turn();
         get_kernel_work_group_info(self.handle.0, self.queue.device.0.0, CL_KERNEL_WORK_GROUP_SIZE)
             .map(|lanes| usize::from(lanes) as u64)
             .map_err(|code| failure("clGetKernelWorkGroupInfo", code))

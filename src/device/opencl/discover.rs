@@ -1,7 +1,7 @@
 //! Finds the OpenCL devices, without opening any.
 
 use super::OpenCl;
-use super::driver::DeviceId;
+use super::driver::{self, DeviceId};
 use crate::device::DeviceKind;
 use crate::device::backend::Info;
 use crate::kernel::emit::Target;
@@ -51,9 +51,16 @@ fn describe(device: Device) -> Result<Option<(Info, OpenCl)>, ClError> {
         largest_buffer: device.max_mem_alloc_size()?,
     };
     tracing::debug!(target: "acc", ?info, "found a device");
+    if is_oclgrind(&info) {
+        driver::take_turns();
+    }
     let (target, limits) = (target(device, &info)?, limits(device)?);
     let (queue, opening, uploads) = Default::default();
     Ok(Some((info, OpenCl { id: DeviceId::of(device), target, limits, queue, opening, uploads })))
+}
+
+fn is_oclgrind(info: &Info) -> bool {
+    info.name.starts_with("Oclgrind")
 }
 
 fn target(device: Device, info: &Info) -> Result<Target, ClError> {
@@ -67,6 +74,7 @@ fn target(device: Device, info: &Info) -> Result<Target, ClError> {
         has_ieee_f32: single & IEEE == IEEE,
         has_exact_f32_division: single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
         argument_bytes: device.max_parameter_size()?,
+        optimise: !is_oclgrind(info),
     })
 }
 

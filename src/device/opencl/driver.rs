@@ -11,13 +11,28 @@ use opencl3::error_codes::{
 use opencl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, get_event_info};
 use opencl3::memory::CL_MEM_READ_WRITE;
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_int};
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+static TAKING_TURNS: AtomicBool = AtomicBool::new(false);
+
+/// From now on, one thread at a time calls the library. Oclgrind is not thread-safe.
+pub(super) fn take_turns() {
+    TAKING_TURNS.store(true, Relaxed);
+}
+
+/// To be held during any call of the library, and only then.
+pub(super) fn turn() -> Option<ReentrantMutexGuard<'static, ()>> {
+    static TURN: ReentrantMutex<()> = ReentrantMutex::new(());
+    TAKING_TURNS.load(Relaxed).then(|| TURN.lock())
+}
 
 /// Calls an entry point that returns a status. `cl3` declares them all safe, which they are not.
 macro_rules! call {
     ($name:ident($($argument:expr),* $(,)?)) => {{
+        let _turn = $crate::device::opencl::driver::turn();
         let library = cl3::load_library().as_ref().ok();
         let status = library.and_then(|library| library.$name($($argument),*));
         $crate::device::opencl::driver::status(stringify!($name), status)
@@ -88,7 +103,7 @@ pub(super) struct Queue {
 
 impl Queue {
     pub(super) fn open(device: DeviceId) -> Result<Self> {
-        let id = device.0.0;
+        let (id, _turn) = (device.0.0, turn());
         let context = cl3::context::create_context(&[id], null(), None, null_mut())
             .map_err(|code| failure("clCreateContext", code))?;
         // SAFETY: the context was made for this device.
@@ -104,7 +119,7 @@ impl Queue {
 
     pub(super) fn alloc(&self, bytes: usize) -> Result<Mem> {
         static SERIAL: AtomicU64 = AtomicU64::new(1);
-        let context = self.context.0;
+        let (context, _turn) = (self.context.0, turn());
         // SAFETY: the context is live, and no host memory is lent.
         let handle =
             unsafe { cl3::memory::create_buffer(context, CL_MEM_READ_WRITE, bytes, null_mut()) }
@@ -228,6 +243,7 @@ pub(super) struct PendingWrite {
 impl PendingWrite {
     /// Whether it has run or failed.
     pub(super) fn is_over(&self) -> bool {
+        let _turn = turn();
         get_event_info(self.event.0, CL_EVENT_COMMAND_EXECUTION_STATUS)
             .is_ok_and(|status| cl_int::from(status) <= CL_COMPLETE)
     }

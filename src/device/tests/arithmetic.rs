@@ -220,3 +220,54 @@ fn wide_integers_match_the_host() {
 fn floats_match_the_host() {
     compare_with_eval(&[F32, F64]);
 }
+
+#[test]
+fn parameters_keep_their_bits_and_a_product_is_rounded_before_a_sum() {
+    let (mut k, []) = Builder::new();
+    let [x, y, wide, narrow] = [F64, F32, I128, I8].map(|ty| k.param(ty));
+    for a in [x, y] {
+        let (ty, square) = (k.0.type_of(a), k.binary(Binary::Mul, a, a));
+        let difference = k.binary(Binary::Sub, square, constant(Value::float(ty, 1.0)));
+        k.reduce(Binary::Add, Value::zero(ty), difference);
+    }
+    k.reduce(Binary::Add, Value::zero(I128), wide);
+    k.reduce(Binary::Add, Value::zero(I8), narrow);
+    let kernel = k.finish();
+
+    for device in opencl_devices() {
+        let program = build_dense(&device, kernel, &CheckSet::default());
+        for (x, y, wide) in [(1.1_f64, 1.1_f32, i128::MIN + 5), (1.01, 1.01, 3)] {
+            let params = [x.into(), y.into(), wide.into(), (-3_i8).into()];
+            let mut totals = params;
+            assert!(program.launch(&plain(&[], &params, &[]), &mut totals).unwrap().is_none());
+            assert_eq!(totals, [(x * x - 1.0).into(), (y * y - 1.0).into(), params[2], params[3]]);
+        }
+    }
+}
+
+#[test]
+fn a_device_that_would_give_other_bits_is_refused() {
+    use crate::kernel::emit::{Target, emit};
+    let refused = |ty, op, [has_f64, has_ieee_f32]: [bool; 2]| {
+        let (mut k, []) = Builder::new();
+        let a = k.param(ty);
+        k.binary(op, a, a);
+        let target = Target {
+            name: "a small GPU".to_owned(),
+            schedule: crate::kernel::schedule::Schedule::Lanes,
+            has_f64,
+            has_ieee_f32,
+            has_exact_f32_division: false,
+            argument_bytes: 1024,
+            optimise: true,
+        };
+        let source = emit(&k.0, &[], &[&CheckSet::default()], &target);
+        source.is_err_and(|error| error.kind() == crate::ErrorKind::Unsupported)
+    };
+    assert!(refused(F64, Binary::Add, [false, true]));
+    assert!(refused(F32, Binary::Add, [true, false]));
+    assert!(refused(F32, Binary::Div, [false, true]));
+    assert!(!refused(F32, Binary::Div, [true, true]));
+    assert!(!refused(F32, Binary::Add, [false, true]));
+    assert!(!refused(U128, Binary::Div, [false, false]));
+}

@@ -43,6 +43,8 @@ pub(crate) struct Target {
     pub(crate) has_exact_f32_division: bool,
     /// The most that a kernel's arguments may total.
     pub(crate) argument_bytes: usize,
+    /// Oclgrind cannot run all that its own optimiser produces.
+    pub(crate) optimise: bool,
 }
 
 /// An OpenCL program.
@@ -93,6 +95,9 @@ pub(crate) fn emit(
     let mut options = String::from("-cl-std=CL1.2 -w");
     if target.has_exact_f32_division {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
+    }
+    if !target.optimise {
+        options += " -cl-opt-disable";
     }
     Ok(Source { text, options, variants, tables: context.tables.buffer })
 }

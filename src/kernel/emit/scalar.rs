@@ -195,6 +195,10 @@ pub(super) fn cast(from: Scalar, to: Scalar, a: &str) -> String {
         (false, true) if from.is_signed() => format!("i128_from_long({})", number(from, a)),
         (false, true) => format!("u128_make({a}, 0)"),
         (false, false) if from.is_float() && !to.is_float() => saturate(from, to, a),
+        // Oclgrind rounds this one twice, by way of `double`. Rounding is the same for either sign.
+        (false, false) if (from, to) == (Scalar::I64, Scalar::F32) => {
+            format!("(long){a} < 0 ? -(float)-{a} : (float){a}")
+        }
         (false, false) => format!("({target}){}", number(from, a)),
     }
 }
