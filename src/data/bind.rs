@@ -1,7 +1,7 @@
 //! Gives a loop its data: what is present where it is, and the rest mapped for that loop alone.
 
 use super::Seq;
-use super::present::{self, Hit, Intent, Mapping, Table};
+use super::present::{self, Hit, Intent, Key, Mapping, Table};
 use super::report::{self, subject};
 use super::store::{Columns, Fill, Placement, View};
 use crate::device::{Buffer, Device, Fault};
@@ -134,7 +134,9 @@ impl Binding {
                 self.bound.clear();
                 for need in needs {
                     if let Some(mapping) = need.find(&self.device)?.map(|hit| hit.mapping) {
-                        mapping.synchronised(need.part())?;
+                        // A swap in every element is free to follow, but only if all are seen.
+                        let is_all = mapping.key == Key::of(need.seq);
+                        mapping.synchronised(if is_all { need.seq } else { need.part() })?;
                     }
                 }
                 self.find(needs, false)?;

@@ -84,6 +84,10 @@ impl Exit {
         }
         // SAFETY: the caller's.
         for (ordinal, piece) in unsafe { value.sequences() }.iter().enumerate() {
+            // Nothing comes back through a `&`, so it may point anywhere by now.
+            if piece.is_shared {
+                continue;
+            }
             let (key, mut held) = (Key::of(piece.seq), None);
             for (hold, seen) in scope.holds.iter().zip(&mut self.seen) {
                 if hold.key == key {
@@ -118,6 +122,7 @@ impl Exit {
         mapping
     }
 
+    /// The piece is live, exclusively borrowed, and not behind a `&`.
     unsafe fn copy_back(
         &mut self,
         scope: &Scope,
@@ -126,8 +131,8 @@ impl Exit {
         mapping: &Arc<Mapping>,
     ) -> Result<()> {
         let seq = piece.seq;
-        if !clause.copies_out() || piece.policy != Policy::Copy || piece.is_shared {
-            if self.checks_members && seq.element.is_deep && !piece.is_shared {
+        if !clause.copies_out() || piece.policy != Policy::Copy {
+            if self.checks_members && seq.element.is_deep {
                 // SAFETY: the caller's.
                 unsafe { mapping.synchronised(seq) }?;
             }
@@ -136,7 +141,7 @@ impl Exit {
         self.look_at(scope, std::iter::once(mapping));
         for range in mapping.results(seq, self.ending) {
             let seq = seq.slice(range);
-            // SAFETY: the caller's, and the piece is not behind a `&`.
+            // SAFETY: the caller's.
             unsafe {
                 let hit = mapping.synchronised(seq)?;
                 hit.placement.download(&hit.view, seq, &Columns::outward(hit.view.plan))?;

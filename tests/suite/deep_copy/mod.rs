@@ -38,3 +38,8 @@ impl Cell {
 fn cells(count: usize) -> Vec<Cell> {
     (0..count).map(|index| Cell::new(index as f64, 3 + index % 2)).collect()
 }
+
+#[test]
+fn mistakes_are_compile_errors() {
+    trybuild::TestCases::new().compile_fail("tests/suite/deep_copy/refused/*.rs");
+}
