@@ -213,3 +213,74 @@ impl Binding {
         Ok(None)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::describe::parts::Raw;
+    use crate::data::{Clause, Holds};
+    use crate::error::ErrorKind;
+
+    const LINE: Line = Line { file: "user.rs", line: 1 };
+
+    fn need(rows: *mut [[u8; 2]], touched: Range<usize>) -> Need<'static> {
+        // SAFETY: the rows are live.
+        let seq = unsafe { Raw::new(rows).target().0 };
+        Need {
+            seq,
+            name: "rows",
+            touched,
+            written: true,
+            overwritten: true,
+            must_be_present: false,
+        }
+    }
+
+    /// Does what a kernel would: stores to each touched row, where the layout says it is.
+    fn fill(device: &Device, rows: &mut [[u8; 2]], touched: Range<usize>, value: u8) -> Result<()> {
+        let needs = [need(rows, touched.clone())];
+        // SAFETY: the rows are exclusively borrowed throughout.
+        let binding = unsafe { bind(device, &needs, LINE) }?;
+        let (buffer, layout) = binding.get(0).unwrap();
+        for row in touched {
+            let position = layout.first.wrapping_add(row as u64) * layout.axes[1].len;
+            buffer.write((layout.columns[0] + position) as usize, &[value; 2])?;
+        }
+        // SAFETY: as above.
+        unsafe { binding.finish(&needs) }.map(drop)
+    }
+
+    #[test]
+    fn a_loop_needs_only_the_range_that_it_touches() {
+        for device in crate::devices().iter().filter(|device| !device.is_host()) {
+            let mut rows = [[9; 2]; 6];
+            let mut holds = Holds::new(device, LINE);
+            holds.enter(Clause::CopyOut, "rows[2..5]", &rows[2..5]).unwrap();
+            fill(device, &mut rows, 3..5, 1).unwrap();
+            fill(device, &mut rows, 1..2, 2).unwrap();
+            assert_eq!(rows.map(|row| row[1]), [9, 2, 9, 9, 9, 9]);
+            let overhang = fill(device, &mut rows, 4..6, 3).unwrap_err();
+            assert_eq!(overhang.kind(), ErrorKind::PartlyPresent);
+            let refused = refuse_held(&[need(&raw mut rows, 0..3)], LINE).unwrap_err();
+            assert_eq!(refused.kind(), ErrorKind::Stale);
+
+            holds.loop_failed();
+            holds.exit(&mut rows[2..5]);
+            holds.finish(Ok(())).unwrap();
+            assert_eq!(rows.map(|row| row[1]), [9, 2, 9, 1, 1, 9]);
+        }
+    }
+
+    #[test]
+    fn copyout_and_copyin_together_are_copy() {
+        for device in crate::devices() {
+            let (mut a, mut holds) = ([7_u8; 4], Holds::new(&device, LINE));
+            holds.enter(Clause::CopyOut, "a", &a).unwrap();
+            holds.enter(Clause::CopyIn, "a", &a).unwrap();
+            holds.exit(&mut a);
+            holds.exit_shared();
+            holds.finish(Ok(())).unwrap();
+            assert_eq!(a, [7; 4]);
+        }
+    }
+}
