@@ -1,6 +1,6 @@
 //! Decides whether a sequence is present, absent, or in a state that is an error.
 
-use super::mapping::{Hit, Mapping};
+use super::mapping::{Hit, Key, Mapping};
 use super::table::Table;
 use crate::data::Seq;
 use crate::data::store::{Place, Placement};
@@ -57,14 +57,21 @@ pub(in crate::data) fn find(
     seq: Seq,
     intent: Intent,
 ) -> Result<Option<Hit>, Conflict> {
-    let mut found = SmallVec::new();
+    let mut own = None;
     for table in Table::occupied() {
         if table.device == *device {
-            found = overlaps(table, seq);
+            own = Some(table);
         } else if let Some(mapping) = writable(table, seq) {
             return Err(Conflict::Stale(mapping));
         }
     }
+    let Some(table) = own else { return Ok(None) };
+    // Nearly every launch asks for the start of a mapping that nothing overlaps.
+    if let Some(mapping) = table.read(|entries| entries.sole_prefix(Key::of(seq)).cloned()) {
+        let placement = mapping.placement();
+        return Ok(Some(Hit { view: placement.whole(), mapping, placement }));
+    }
+    let mut found = overlaps(table, seq);
     // Writable data has the newest values, so no other copy will do.
     let rank = |o: &Overlap| (o.mapping.is_writable(), o.is_within(), !o.mapping.is_frozen());
     let Some(best) = (0..found.len()).max_by_key(|&index| rank(&found[index])) else {

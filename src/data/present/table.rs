@@ -33,6 +33,13 @@ impl Entries {
         self.layers.iter().flat_map(move |layer| overlapping(layer, range.clone()))
     }
 
+    /// The mapping whose first elements are `key`, if no mappings overlap at all.
+    pub(super) fn sole_prefix(&self, key: Key) -> Option<&Arc<Mapping>> {
+        let [layer] = &self.layers[..] else { return None };
+        let mapping = layer.get(&key.address)?;
+        (key.len <= mapping.key.len && key.element.is(mapping.key.element)).then_some(mapping)
+    }
+
     fn insert(&mut self, mapping: &Arc<Mapping>) {
         let is_free = |layer| overlapping(layer, mapping.key.addresses()).next().is_none();
         let free = self.layers.iter().position(is_free).unwrap_or(self.layers.len());
