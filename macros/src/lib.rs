@@ -1,6 +1,12 @@
 //! The procedural macros of `acc`. They know syntax, never types: see `design/compiler.md`.
 
+mod body;
+mod builtins;
 mod derive;
+mod json;
+mod nest;
+mod routine;
+mod tokens;
 
 use proc_macro::TokenStream;
 
@@ -11,6 +17,26 @@ use proc_macro::TokenStream;
 #[proc_macro_derive(DeepCopy, attributes(acc))]
 pub fn derive_deep_copy(input: TokenStream) -> TokenStream {
     derive::deep_copy(&syn::parse_macro_input!(input)).into()
+}
+
+/// Runs a `for` loop on the current device, and evaluates to `acc::Result<()>`.
+#[proc_macro]
+pub fn parallel_loop(input: TokenStream) -> TokenStream {
+    nest::parallel_loop(input.into()).into()
+}
+
+/// Lets device code call a function, or the methods of an impl block or a trait.
+#[proc_macro_attribute]
+pub fn routine(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    routine::routine(arguments.into(), item.into()).into()
+}
+
+/// Declares built-in methods. Only `acc` itself can use it.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn builtins(implementors: TokenStream, item: TokenStream) -> TokenStream {
+    let implementors = syn::parse_macro_input!(implementors with syn::punctuated::Punctuated::parse_terminated);
+    builtins::expand(&implementors, syn::parse_macro_input!(item)).into()
 }
 
 /// The path by which generated code names the library.

@@ -2,14 +2,21 @@
 //! scheduled and emitted as OpenCL C.
 
 pub(crate) mod analyse;
+pub(crate) mod builtins;
 pub(crate) mod emit;
 pub(crate) mod eval;
 pub(crate) mod ir;
 pub(crate) mod layout;
+pub(crate) mod lower;
 pub(crate) mod message;
 mod operands;
+pub(crate) mod overload;
 pub(crate) mod scalar;
 pub(crate) mod schedule;
 pub(crate) mod shape;
+pub(crate) mod shown;
 pub(crate) mod simplify;
+pub(crate) mod syntax;
 pub(crate) mod types;
+pub(crate) mod unit;
+pub(crate) mod witness;

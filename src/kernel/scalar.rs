@@ -72,6 +72,13 @@ impl Scalar {
         Value::from_bits(self, !self.min().bits)
     }
 
+    /// The number type that a literal's suffix names.
+    pub(crate) fn named(suffix: &str) -> Option<Self> {
+        use Scalar::*;
+        let name = suffix.replace("size", "64");
+        [I8, I16, I32, I64, I128, U8, U16, U32, U64, U128, F32, F64].into_iter().find(|ty| ty.name() == name)
+    }
+
     /// The type as Rust spells it.
     pub(crate) const fn name(self) -> &'static str {
         match self {

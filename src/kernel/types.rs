@@ -29,7 +29,7 @@ pub enum Ty {
 /// A struct or an enum.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Adt {
-    /// The name in its declaration, without path or arguments.
+    /// The name in its declaration, without path or arguments; `std::` precedes the library's own.
     pub name: &'static str,
     /// `typeid::of` the type.
     pub id: TypeId,
@@ -37,6 +37,13 @@ pub struct Adt {
     pub is_enum: bool,
     /// In the order of declaration.
     pub variants: Vec<Variant>,
+}
+
+impl Adt {
+    /// Whether it is one of the standard library's enums, whose trait impls are known.
+    pub(crate) fn is_std(&self) -> bool {
+        self.name.starts_with("std::")
+    }
 }
 
 /// One form of an [`Adt`].

@@ -41,6 +41,7 @@ pub(super) fn deep_copy(item: &DeriveInput, body: &Body<'_>) -> TokenStream {
             }
         }
     };
+    let outline = outline(item, body);
     let markers = body.copied().into_iter().map(marker).collect::<BTreeSet<_>>().into_iter();
     // Finds a cycle where the type is declared, and not where it is first used.
     let evaluate = (item.generics.params.is_empty())
@@ -60,19 +61,56 @@ pub(super) fn deep_copy(item: &DeriveInput, body: &Body<'_>) -> TokenStream {
                 const __REPR: &'static __acc::Repr = &#repr;
             }
 
+            #outline
+
             #evaluate
         };
+    }
+}
+
+/// The names alone, which device code needs to build a value whatever the type's parameters are.
+fn outline(item: &DeriveInput, body: &Body<'_>) -> TokenStream {
+    let (krate, ident, name) = (crate::krate(), &item.ident, item.ident.unraw().to_string());
+    let row = |name: String, discriminant: TokenStream, fields: &[Field<'_>]| {
+        let fields = fields.iter().map(|field| &field.name);
+        quote!((#name, #discriminant, &[#(#fields),*]))
+    };
+    let (rows, position) = match body {
+        Body::Struct(fields) => (vec![row(name.clone(), quote!(::core::option::Option::None), fields)], quote!(0)),
+        Body::Enum(all) => {
+            let (idents, tags) = (all.iter().map(|variant| variant.ident), 0..all.len());
+            let rows = all.iter().map(|variant| row(variant.ident.unraw().to_string(), discriminant(variant, all), &variant.fields));
+            (rows.collect(), quote!(match *self { #(Self::#idents { .. } => #tags,)* }))
+        }
+    };
+    let ((parameters, arguments, bounds), is_enum) = (item.generics.split_for_impl(), matches!(body, Body::Enum(_)));
+    quote! {
+        #[automatically_derived]
+        impl #parameters #krate::__private::Outline for #ident #arguments #bounds {
+            fn outline() -> #krate::__private::Adt {
+                #krate::__private::outline::<Self>(#name, #is_enum, &[#(#rows),*])
+            }
+
+            fn variant(&self) -> usize {
+                #position
+            }
+        }
+    }
+}
+
+fn discriminant(variant: &Variant<'_>, all: &[Variant<'_>]) -> TokenStream {
+    let ident = variant.ident;
+    if all.iter().all(|variant| variant.fields.is_empty()) {
+        quote!(::core::option::Option::Some(Self::#ident {} as ::core::primitive::i128))
+    } else {
+        quote!(::core::option::Option::None)
     }
 }
 
 fn describe_variant(variant: &Variant<'_>, all: &[Variant<'_>]) -> TokenStream {
     let Variant { ident, fields } = variant;
     let name = ident.unraw().to_string();
-    let discriminant = if all.iter().all(|variant| variant.fields.is_empty()) {
-        quote!(::core::option::Option::Some(Self::#ident {} as ::core::primitive::i128))
-    } else {
-        quote!(::core::option::Option::None)
-    };
+    let discriminant = discriminant(variant, all);
     let set = if fields.iter().any(|field| field.policy == Policy::Skip) {
         quote!(|_| {})
     } else {

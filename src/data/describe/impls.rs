@@ -90,7 +90,7 @@ macro_rules! wrapper {
 unsafe impl<T: DeepCopy> DeepCopy for Option<T> {
     type __Unwrap = Itself;
     const __REPR: &'static Repr = &Repr::of_enum::<Self>(
-        "Option",
+        "std::Option",
         |value| value.is_some().into(),
         &[Variant::new::<Self>("None", None, |slot| _ = slot.write(None), &[]), wrapper!(Some(T))],
     );
@@ -100,7 +100,7 @@ unsafe impl<T: DeepCopy> DeepCopy for Option<T> {
 unsafe impl<T: DeepCopy, E: DeepCopy> DeepCopy for Result<T, E> {
     type __Unwrap = Itself;
     const __REPR: &'static Repr = &Repr::of_enum::<Self>(
-        "Result",
+        "std::Result",
         |value| value.is_err().into(),
         &[wrapper!(Ok(T)), wrapper!(Err(E))],
     );

@@ -1,0 +1,100 @@
+//! Calls, whose witnesses reach the callee's twin by the route that the call itself takes.
+
+use super::Translator;
+use crate::json::{Json, array, node};
+use crate::tokens::{generated, is_capitalised, last_name, plain_name, twin};
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::{Expr, ExprPath, PathArguments};
+
+/// Free functions of the standard library that `acc`'s `builtins::functions` lowers.
+const STD_FUNCTIONS: [&str; 1] = ["swap"];
+
+/// Standard traits, whose methods' twins are in other traits.
+const STD_TRAITS: [&str; 8] = ["Default", "From", "Into", "Clone", "Ord", "PartialOrd", "Iterator", "IntoIterator"];
+
+const PRIMITIVES: [&str; 16] =
+    ["f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize", "bool", "char"];
+
+/// Whether the path names a function of a type or a trait, and not of a module.
+fn is_associated(path: &ExprPath) -> bool {
+    let owner = path.path.segments.iter().nth_back(1).map(|owner| owner.ident.to_string());
+    path.qself.is_some() || owner.is_some_and(|owner| is_capitalised(&owner) || PRIMITIVES.contains(&&*owner))
+}
+
+fn associated_twin(path: &ExprPath) -> TokenStream {
+    let mut path = path.clone();
+    let Some(last) = path.path.segments.last_mut() else { return quote!(#path) };
+    last.ident = twin(&last.ident);
+    let last = last.clone();
+    let of_std = path.path.segments.iter().nth_back(1).is_some_and(|owner| STD_TRAITS.iter().any(|name| owner.ident == name));
+    match &path.qself {
+        Some(syn::QSelf { ty, .. }) if of_std => quote!(<#ty>::#last),
+        None if of_std => quote!(<_>::#last),
+        _ => quote!(#path),
+    }
+}
+
+/// `#[routine]` declares an enum of the function's name, so one `use` imports both. Where there
+/// is none, the name falls through to the outer import.
+fn free_twin(path: &ExprPath, at: Span) -> TokenStream {
+    let (mut import, like_std) = (path.path.clone(), STD_FUNCTIONS.contains(&&*last_name(&path.path)));
+    let arguments = import.segments.last_mut().map(|last| std::mem::replace(&mut last.arguments, PathArguments::None));
+    let (fallback, arguments) = if like_std { (quote!(MaybeStd), None) } else { (quote!(NotRoutine), arguments) };
+    quote_spanned!(generated(at)=> {
+        use __acc::#fallback as __AccTwin;
+        { use #import as __AccTwin; <__AccTwin>::as_acc_routine #arguments }
+    })
+}
+
+impl Translator<'_> {
+    pub(super) fn call(&mut self, expr: &mut Expr, at: Span) -> syn::Result<Json> {
+        let Expr::Call(call) = expr else { unreachable!("the caller matched") };
+        let is_local = plain_name(&call.func).is_some_and(|name| self.names.local(name).is_some());
+        let path = match &*call.func {
+            Expr::Path(path) if !is_local => path.clone(),
+            _ => return Ok(node!(Invoke: self.expr(&mut call.func)?, self.exprs(&mut call.args)?)),
+        };
+        let (name, args) = (last_name(&path.path), self.exprs(&mut call.args)?);
+        if is_capitalised(&name) {
+            let fields: Vec<_> = args.iter().enumerate().map(|(position, arg)| array(&[&position.to_string(), arg])).collect();
+            let (position, slot) = self.slot(at, "adt");
+            // The pattern makes sure that this is a constructor, and no function with a capital.
+            *expr = Expr::Verbatim(quote_spanned!(generated(at)=> (match #slot.is(#expr) { built @ #path(..) => built, built => built })));
+            return Ok(node!(Construct: position, name, fields, None::<bool>));
+        }
+        if is_associated(&path) {
+            self.calls_methods = true;
+            let ((position, slot), twin, values) = (self.slot(at, "callee"), associated_twin(&path), &call.args);
+            *expr = Expr::Verbatim(quote_spanned!(generated(at)=> #slot.call(#twin(#values))));
+            return Ok(node!(Call: position, args));
+        }
+        Ok(node!(Call: self.paired(&mut call.func, &path, at), args))
+    }
+
+    pub(super) fn function_value(&mut self, expr: &mut Expr, at: Span) -> Json {
+        let Expr::Path(path) = expr.clone() else { unreachable!("the caller matched") };
+        node!(Function: self.paired(expr, &path, at))
+    }
+
+    fn paired(&mut self, function: &mut Expr, path: &ExprPath, at: Span) -> usize {
+        self.calls_methods |= is_associated(path);
+        let (ask, twin) = if is_associated(path) { ("associated", associated_twin(path)) } else { ("function", free_twin(path, at)) };
+        let (position, slot) = self.slot(at, ask);
+        *function = Expr::Verbatim(quote_spanned!(generated(at)=> #slot.pair(#path, #twin)));
+        position
+    }
+
+    pub(super) fn method_call(&mut self, expr: &mut Expr, at: Span) -> syn::Result<Json> {
+        let Expr::MethodCall(call) = expr else { unreachable!("the caller matched") };
+        self.calls_methods = true;
+        let (position, slot) = self.slot(at, "callee");
+        if let Some(outside) = self.outside {
+            outside.note_receiver(call, &slot);
+        }
+        let (receiver, args) = (self.expr(&mut call.receiver)?, self.exprs(&mut call.args)?);
+        call.method = twin(&call.method);
+        *expr = Expr::Verbatim(quote_spanned!(generated(at)=> #slot.call(#expr)));
+        Ok(node!(Method: position, receiver, args))
+    }
+}

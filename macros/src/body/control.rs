@@ -1,0 +1,169 @@
+//! Statements, control flow and closures, as syntax trees and witnesses.
+
+use super::Translator;
+use super::pattern::{declared_depth, depth};
+use crate::json::{Json, array, node, object};
+use crate::tokens::{generated, refuse, unparenthesised};
+use proc_macro2::Span;
+use quote::{quote, quote_spanned};
+use syn::visit::Visit;
+use syn::{Block, Expr, ExprClosure, Label, Lifetime, Local, Pat, ReturnType, Stmt};
+
+impl Translator<'_> {
+    pub(super) fn control(&mut self, expr: &mut Expr, at: Span) -> syn::Result<Json> {
+        Ok(match expr {
+            Expr::Block(block) if block.label.is_some() => {
+                let (target, body) = self.targeted(&block.label, false, |this| this.block(&mut block.block))?;
+                node!(Labelled: target, body)
+            }
+            Expr::Block(block) => self.block_kind(&mut block.block)?,
+            Expr::If(branch) => {
+                let (condition, then) = (self.expr(&mut branch.cond)?, self.block(&mut branch.then_branch)?);
+                node!(If: condition, then, branch.else_branch.as_mut().map(|(_, otherwise)| self.expr(otherwise)).transpose()?)
+            }
+            Expr::Let(test) => {
+                let value = self.expr(&mut test.expr)?;
+                node!(Let: self.pattern(&test.pat)?, value)
+            }
+            Expr::Match(choice) => {
+                let (value, mut arms) = (self.expr(&mut choice.expr)?, Vec::new());
+                for arm in &mut choice.arms {
+                    let pattern = self.pattern(&arm.pat)?;
+                    let guard = arm.guard.as_mut().map(|(_, guard)| self.expr(guard)).transpose()?;
+                    arms.push(array(&[&pattern, &guard, &self.expr(&mut arm.body)?]));
+                    arm.comma.get_or_insert_default();
+                }
+                node!(Match: value, arms)
+            }
+            Expr::Loop(each) => self.targeted(&each.label, true, |this| this.block(&mut each.body)).map(|(target, body)| node!(Loop: target, body))?,
+            Expr::While(each) => {
+                let (target, (condition, body)) = self.targeted(&each.label, true, |this| Ok((this.expr(&mut each.cond)?, this.block(&mut each.body)?)))?;
+                node!(While: target, condition, body)
+            }
+            Expr::ForLoop(each) => {
+                self.note_counter(&each.pat, &each.expr);
+                let (items, pattern) = (self.expr(&mut each.expr)?, self.pattern(&each.pat)?);
+                let (target, body) = self.targeted(&each.label, true, |this| this.block(&mut each.body))?;
+                node!(For: target, pattern, items, body)
+            }
+            Expr::Break(leave) => match self.target(&leave.label).filter(|&target| target != 0) {
+                Some(target) => node!(Break: target, self.optional(&mut leave.expr)?),
+                None => return Err(leaves_loop(expr)),
+            },
+            Expr::Continue(next) => node!(Continue: self.target(&next.label).ok_or_else(|| leaves_loop(expr))?),
+            Expr::Return(_) | Expr::Try(_) if !self.may_return => return Err(leaves_loop(expr)),
+            Expr::Return(leave) => node!(Return: self.optional(&mut leave.expr)?),
+            Expr::Try(attempt) => {
+                let (operand, (position, slot)) = (self.expr(&mut attempt.expr)?, self.slot(at, "conversion"));
+                let inner = &attempt.expr;
+                *expr = Expr::Verbatim(quote_spanned!(generated(at)=> (match __acc::Try::branch(#inner) {
+                    ::core::result::Result::Ok(value) => value,
+                    ::core::result::Result::Err(residual) => return #slot.back(residual),
+                })));
+                node!(Try: operand, position)
+            }
+            Expr::Closure(closure) => self.closure(closure)?,
+            _ => return Err(refuse(expr, "this expression is not supported in device code", "compute it before the loop")),
+        })
+    }
+
+    /// Notes that the variable of a loop over a range is an integer.
+    pub(crate) fn note_counter(&mut self, pattern: &Pat, items: &Expr) {
+        if let (Pat::Ident(binding), Expr::Range(_)) = (pattern, unparenthesised(items)) {
+            self.integers.extend(self.names.local(&binding.ident));
+        }
+    }
+
+    fn targeted<T>(&mut self, label: &Option<Label>, is_loop: bool, body: impl FnOnce(&mut Self) -> syn::Result<T>) -> syn::Result<(usize, T)> {
+        let target = self.target_count;
+        self.target_count += 1;
+        self.targets.push((label.as_ref().map(|label| label.name.clone()), target, is_loop));
+        let body = body(self)?;
+        self.targets.pop();
+        Ok((target, body))
+    }
+
+    fn target(&self, label: &Option<Lifetime>) -> Option<usize> {
+        let spelling = |label: &Option<Lifetime>| label.as_ref().map(|label| super::scope::spelling(&label.ident));
+        let found = self.targets.iter().rfind(|(name, _, is_loop)| if label.is_some() { spelling(name) == spelling(label) } else { *is_loop });
+        found.map(|target| target.1)
+    }
+
+    fn block(&mut self, block: &mut Block) -> syn::Result<Json> {
+        Ok(array(&[&block.brace_token.span.open().unwrap().line(), &self.block_kind(block)?]))
+    }
+
+    fn block_kind(&mut self, block: &mut Block) -> syn::Result<Json> {
+        let (mut stmts, mut tail, last) = (Vec::new(), None, block.stmts.len().saturating_sub(1));
+        let outer_items = std::mem::take(&mut self.pattern_items);
+        for (position, stmt) in block.stmts.iter_mut().enumerate() {
+            match stmt {
+                Stmt::Local(local) => stmts.push(self.local(local)?),
+                Stmt::Expr(expr, None) if position == last => tail = Some(self.expr(expr)?),
+                Stmt::Expr(expr, _) => stmts.push(node!(Expr: self.expr(expr)?)),
+                Stmt::Item(_) | Stmt::Macro(_) => {}
+            }
+        }
+        // A pattern cannot hold a slot, so its constants are witnessed at the top of its block.
+        let items = std::mem::replace(&mut self.pattern_items, outer_items);
+        block.stmts.splice(..0, items.into_iter().map(|item| Stmt::Expr(Expr::Verbatim(item), None)));
+        Ok(node!(Block: stmts, tail))
+    }
+
+    fn local(&mut self, local: &mut Local) -> syn::Result<Json> {
+        let Some(init) = &mut local.init else {
+            self.pattern(&local.pat)?;
+            return Ok(node!(Declare: self.locals_in(&local.pat)));
+        };
+        if self.is_integer(&init.expr)
+            && let Pat::Ident(binding) = &local.pat
+        {
+            self.integers.extend(self.names.local(&binding.ident));
+        }
+        let value = coerced(self.expr(&mut init.expr)?, declared_depth(&local.pat));
+        let otherwise = init.diverge.as_mut().map(|(_, otherwise)| self.expr(otherwise)).transpose()?;
+        Ok(node!(Let: self.pattern(&local.pat)?, value, otherwise))
+    }
+
+    fn locals_in(&self, pattern: &Pat) -> Vec<usize> {
+        struct Bindings<'a>(Vec<&'a syn::Ident>);
+
+        impl<'a> Visit<'a> for Bindings<'a> {
+            fn visit_ident(&mut self, ident: &'a syn::Ident) {
+                self.0.push(ident);
+            }
+        }
+
+        let mut bindings = Bindings(Vec::new());
+        bindings.visit_pat(pattern);
+        bindings.0.into_iter().filter_map(|name| self.names.local(name)).collect()
+    }
+
+    fn closure(&mut self, closure: &mut ExprClosure) -> syn::Result<Json> {
+        let (outer_locals, first_mention) = (self.bound, self.mentions.len());
+        let outer = (std::mem::take(&mut self.targets), std::mem::replace(&mut self.may_return, true));
+        let params = closure.inputs.iter().map(|param| Ok(array(&[&self.pattern(param)?, &declared_depth(param)])));
+        let params = params.collect::<syn::Result<Vec<_>>>()?;
+        let returns = if let ReturnType::Type(_, ty) = &closure.output { depth(ty) } else { 0 };
+        let body = coerced(self.expr(&mut closure.body)?, returns);
+        (self.targets, self.may_return) = outer;
+
+        let mut moved: Vec<_> = self.mentions[first_mention..].iter().copied().filter(|&local| local < outer_locals).collect();
+        moved.retain(|_| closure.capture.is_some());
+        moved.sort_unstable();
+        moved.dedup();
+        // A closure is borrow-checked on its own.
+        let inner = &closure.body;
+        *closure.body = Expr::Verbatim(quote!({ __acc::dead(); #inner }));
+        Ok(node!(Closure: object(&[("params", &params), ("body", &body), ("moved", &moved)])))
+    }
+}
+
+fn coerced(value: Json, depth: usize) -> Json {
+    if depth == 0 { value } else { array(&[&0, &node!(Coerce: value, depth)]) }
+}
+
+fn leaves_loop(expr: &Expr) -> syn::Error {
+    let help = "its iterations run at once: skip the rest of one with `continue`, or report through a reduction such as `reduction(||: found)`";
+    refuse(expr, "control cannot leave a parallel loop", help)
+}

@@ -1,0 +1,37 @@
+//! Device code, in a loop or a routine: desugared, its names resolved, then written out as a
+//! syntax tree and a witness.
+
+mod calls;
+mod control;
+mod desugar;
+mod expr;
+mod format;
+mod pattern;
+mod scope;
+mod std_macros;
+mod witness;
+
+pub(crate) use desugar::ungroup;
+pub(crate) use expr::operator_name;
+pub(crate) use format::Output;
+pub(crate) use scope::{Names, spelling};
+pub(crate) use witness::{Outside, Translator};
+
+use syn::{Expr, Pat};
+
+/// Code in which macros and sugar are gone, and every variable has a name of its own.
+pub(crate) struct Body {
+    pub(crate) params: Vec<Pat>,
+    pub(crate) code: Expr,
+    pub(crate) names: Names,
+}
+
+impl Body {
+    pub(crate) fn new(mut params: Vec<Pat>, mut code: Expr) -> syn::Result<Self> {
+        let context = Some(crate::tokens::anchor(&code));
+        desugar::desugar(&mut code)?;
+        let mut names = scope::resolve(&mut params, &mut code);
+        names.context = context;
+        Ok(Self { params, code, names })
+    }
+}

@@ -1,0 +1,210 @@
+//! Puts a parallel loop together: the user's copy, the witness, the host's copy and the launch.
+
+use super::captures::{self, Capture};
+use super::clauses::{Clauses, Data, Default, Reduction};
+use super::places::{Place, Usage, base_mut, chain, root};
+use super::reductions::{self, Term, Updates};
+use super::{heads, host};
+use crate::body::{Body, Outside, Translator};
+use crate::json::{Json, node, object};
+use crate::tokens::{anchor, generated, import, number_of, numbered, quiet, refuse, text};
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use std::cell::RefCell;
+use syn::{Expr, ExprBlock, ExprForLoop, ExprMethodCall, Ident};
+
+pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<TokenStream> {
+    let loops = heads::collapsed(outermost, clauses)?;
+    let innermost = loops[loops.len() - 1];
+    let code = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block: innermost.body.clone() });
+    let mut body = Body::new(loops.iter().map(|each| (*each.pat).clone()).collect(), code)?;
+    let updates = reductions::rewrite(&mut body.code, &clauses.reductions);
+    let captures = captures::extract(&mut body, &clauses.reductions)?;
+    heads::check_rectangular(&loops, &captures, clauses)?;
+    check_default_none(clauses, &captures)?;
+    let mut sources = Vec::new();
+    let spaces = loops.iter().map(|each| heads::space(&each.expr, &mut sources)).collect::<syn::Result<Vec<_>>>()?;
+    let host = host::closure(&body, &captures, updates.len(), &innermost.label);
+
+    let outside = Surroundings { captures: &captures, receivers: RefCell::default() };
+    let Body { params, mut code, names } = body;
+    let mut translator = Translator::for_loop(&names, &outside, innermost.label.as_ref().map(|label| label.name.clone()));
+    params.iter().zip(&loops).for_each(|(param, each)| translator.note_counter(param, &each.expr));
+    let patterns = params.iter().map(|param| translator.pattern(param)).collect::<syn::Result<Vec<_>>>()?;
+    let syntax = object(&[
+        ("params", &patterns),
+        ("body", &translator.expr(&mut code)?),
+        ("locals", &names.count()),
+        ("captures", &captures.iter().map(|capture| capture.syntax(&clauses.reductions)).collect::<Vec<_>>()),
+        ("sources", &sources),
+    ]);
+    let reductions: Vec<_> = (clauses.reductions.iter().zip(&updates).enumerate())
+        .map(|(number, (reduction, updates))| describe_reduction(number, reduction, updates, &mut translator))
+        .collect();
+
+    let span = Span::mixed_site();
+    let family = |name: &str, count| (0..count).map(|number| numbered(name, number)).collect::<Vec<_>>();
+    let (space_names, inputs) = (family("space", loops.len()), family("input", captures.len()));
+    let (totals, seeds) = (family("total", updates.len()), family("seed", updates.len()));
+    let (label, reduced) = (&innermost.label, clauses.reductions.iter().map(|reduction| &reduction.value).collect::<Vec<_>>());
+    let witness = translator.witness(quote! {
+        #(let mut #totals = __acc::Total::new(#seeds);)*
+        #label loop { #(let #params = __acc::Space::item(&#space_names);)* #code }
+    });
+    let (unit, lent) = (translator.unit(&syntax), outside.inputs());
+    let numbers = 0..updates.len();
+    let run = quote_spanned! {span=> {
+        #(let #seeds = *(#reduced).__acc_reborrow();)*
+        #witness
+        #(#lent)*
+        let mut reductions = [#(#reductions),*];
+        let (site, host) = (move || #unit, #host);
+        // The borrow checker has passed the user's own copy of the loop, at this very point.
+        unsafe { launcher.run(&site, &[#(&#space_names),*], &[#(#inputs.erase()),*], &mut reductions, &host) };
+        #(*(#reduced).__acc_reborrow() = reductions[#numbers].result(#seeds);)*
+    }};
+    // Like the sequential loop, it computes an inner range only if the outer one has items.
+    let run = spaces.iter().zip(&space_names).enumerate().rev().fold(run, |run, (depth, (space, name))| match depth.checked_sub(1) {
+        None => quote!(match #space { #name => #run }),
+        Some(outer) => {
+            let outer = &space_names[outer];
+            quote!(match if __acc::Extent::count(&#outer) == 0 { ::core::option::Option::None } else { ::core::option::Option::Some(#space) } { #name => #run })
+        }
+    });
+    Ok(launch(clauses, outermost, &run))
+}
+
+/// The launcher and its clauses around `run`, beside the user's own copy of the loop.
+fn launch(clauses: &Clauses, outermost: &ExprForLoop, run: &TokenStream) -> TokenStream {
+    let span = Span::mixed_site();
+    let mut data: Vec<_> = clauses.data.iter().collect();
+    data.sort_by_key(|data| !data.copies_back());
+    let (entries, exits): (Vec<_>, Vec<_>) = data.into_iter().enumerate().map(|(number, data)| hold(number, data)).unzip();
+    let condition = clauses.condition.as_ref().map_or(quote!(true), |condition| quote!(#condition));
+    let (gangs, lanes) = (clauses.gangs.iter(), clauses.vector_length.iter());
+    let present = clauses.default.map(|_| quote_spanned!(span=> launcher.require_present();));
+    let (krate, import, quiet) = (crate::krate(), import(), quiet());
+    quote_spanned! {span=> {
+        if false {
+            #[allow(clippy::needless_range_loop, clippy::manual_memcpy, clippy::manual_slice_fill)]
+            #outermost;
+            #krate::Result::Ok(())
+        } else {
+            #quiet
+            let result = {
+                #import
+                use __acc::Reborrow as _;
+                let mut launcher = __acc::Launcher::new(#condition);
+                #(launcher.gangs(#gangs);)*
+                #(launcher.vector_length(#lanes);)*
+                #present
+                #(#entries)*
+                #run;
+                #(#exits)*
+                launcher.finish()
+            };
+            result
+        }
+    }}
+}
+
+/// The entry and the exit of one data clause. Each borrows afresh; indices are computed once.
+fn hold(number: usize, data: &Data) -> (TokenStream, TokenStream) {
+    let (mut value, mut indices, name) = (data.value.clone(), Vec::new(), text(&data.value));
+    let mut step = Some(&mut value);
+    while let Some(part) = step {
+        if let Expr::Index(index) = part {
+            let saved = numbered(&format!("clause{number}_"), indices.len());
+            let computed = std::mem::replace(&mut *index.index, Expr::Verbatim(quote!(::core::clone::Clone::clone(&#saved))));
+            indices.insert(0, quote!(let #saved = #computed;));
+        }
+        step = base_mut(part);
+    }
+    let at = generated(anchor(&data.value));
+    let clause = Ident::new(data.clause, at);
+    let entry = quote_spanned!(at=> #(#indices)* launcher.enter(__acc::Clause::#clause, #name, &#value););
+    let exit = match data.copies_back() {
+        true => quote_spanned!(at=> launcher.exit((#value).__acc_reborrow());),
+        false => quote_spanned!(at=> launcher.exit_shared();),
+    };
+    (entry, exit)
+}
+
+fn check_default_none(clauses: &Clauses, captures: &[Capture]) -> syn::Result<()> {
+    let named = |capture: &Capture| {
+        let mut places = clauses.data.iter().filter_map(|data| chain(&data.value).find_map(Place::of));
+        places.any(|place| place.overlaps(&capture.place))
+    };
+    match captures.iter().find(|capture| capture.indexed && !capture.may_be_item() && !named(capture)) {
+        Some(Capture { place, value, .. }) if clauses.default == Some(Default::None) => {
+            let help = format!("add `present({place})` if a region holds it, or `copy({place})` or `copyin({place})`");
+            Err(refuse(value, format!("`{place}` is in no data clause, and this loop has `default(none)`"), help))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn describe_reduction(number: usize, reduction: &Reduction, updates: &Updates, translator: &mut Translator<'_>) -> TokenStream {
+    let at = anchor(&reduction.value);
+    let line = translator.fault_line(updates.at.unwrap_or(at)) as u32;
+    let (seed, op, name, wraps) = (numbered("seed", number), &reduction.op, reduction.place.to_string(), updates.wraps);
+    quote_spanned!(generated(at)=> __acc::Reduction::new(#seed, #op, #name, !#wraps && ::core::cfg!(debug_assertions), #line))
+}
+
+/// What the markers in a loop's body stand for.
+struct Surroundings<'a> {
+    captures: &'a [Capture],
+    /// The capture and the slot of each method call on an element.
+    receivers: RefCell<Vec<(usize, Ident)>>,
+}
+
+impl Outside for Surroundings<'_> {
+    fn translate(&self, translator: &mut Translator<'_>, expr: &mut Expr) -> Option<syn::Result<Json>> {
+        if let Some(number) = number_of("capture", expr) {
+            *expr = self.captures[number].value.clone();
+            let may_be_item = self.captures[number].may_be_item();
+            return Some(Ok(if may_be_item { node!(Item: translator.item(expr), number) } else { node!(Capture: number) }));
+        }
+        if let Some(number) = number_of("total", expr) {
+            *expr = Expr::Verbatim(quote!(#expr.value));
+            return Some(Ok(node!(Accumulator: number)));
+        }
+        let mut term = Term::from_marker(expr)?;
+        let operand = translator.expr(&mut term.operand);
+        *expr = term.to_code();
+        Some(operand.map(|operand| node!(Accumulate: term.reduction, term.op, operand)))
+    }
+
+    fn note_receiver(&self, call: &ExprMethodCall, slot: &Ident) {
+        let first_step = chain(&call.receiver).filter(|step| matches!(step, Expr::Field(_) | Expr::Index(_))).last();
+        if let (Some(number), Some(Expr::Index(_))) = (number_of("capture", root(&call.receiver)), first_step)
+            && Usage::of_receiver(&call.method) == Usage::Method
+        {
+            self.receivers.borrow_mut().push((number, slot.clone()));
+        }
+    }
+}
+
+impl Surroundings<'_> {
+    /// Takes each capture's address, through `&mut` if the body may write it.
+    fn inputs(&self) -> Vec<TokenStream> {
+        let receivers = self.receivers.borrow();
+        let input = |(number, capture): (usize, &Capture)| {
+            let (input, value, at) = (numbered("input", number), &capture.value, generated(anchor(&capture.value)));
+            let modes: Vec<_> = receivers.iter().filter(|call| call.0 == number).map(|call| &call.1).collect();
+            let lent = if capture.written {
+                Some(quote_spanned!(at=> .lent(#value.__acc_reborrow())))
+            } else if !modes.is_empty() && !capture.may_be_item() {
+                Some(quote_spanned!(at=> .lent_if(#value[..][#(#modes.mode())|*].address())))
+            } else {
+                None
+            };
+            // A constant is a temporary, which only a `let` of its own keeps alive.
+            match capture.may_be_item() {
+                true => quote_spanned!(at=> let #input = &#value; let #input = __acc::Input::new(#input);),
+                false => quote_spanned!(at=> let #input = __acc::Input::new(&#value) #lent;),
+            }
+        };
+        self.captures.iter().enumerate().map(input).collect()
+    }
+}

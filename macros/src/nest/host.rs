@@ -1,0 +1,140 @@
+//! The body as host threads run it.
+//!
+//! Threads cannot all hold `&mut` to one slice, so each capture is a raw pointer, and the indices
+//! of one that may be written are pointer arithmetic with Rust's checks. The launch proves first
+//! that iterations keep apart, and the user's own copy of the loop is what rustc borrow-checks.
+
+use super::captures::Capture;
+use super::places::{Usage, base_mut, chain, each_use, root};
+use super::reductions::Term;
+use crate::body::{Body, Names, Output};
+use crate::tokens::{anchor, number_of, numbered};
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use std::collections::BTreeSet;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, Label};
+
+/// A closure that runs one `Chunk` of the loop.
+pub(super) fn closure(body: &Body, captures: &[Capture], reductions: usize, label: &Option<Label>) -> TokenStream {
+    let (mut code, mut sliced) = (body.code.clone(), BTreeSet::new());
+    each_use(&mut code, &mut |expr, usage| {
+        // A rewritten place is opaque tokens, so any markers in its indices go first.
+        Markers.visit_expr_mut(expr);
+        let Some(number) = number_of("capture", root(expr)) else { return };
+        let mut places = Places { number, capture: &captures[number], names: &body.names, sliced: &mut sliced };
+        places.rewrite(expr, usage);
+    });
+    Markers.visit_expr_mut(&mut code);
+
+    let span = Span::mixed_site();
+    let pointers = captures.iter().enumerate().filter(|(_, capture)| !capture.may_be_item()).map(|(number, capture)| {
+        let [input, pointer, slice] = ["input", "pointer", "slice"].map(|family| numbered(family, number));
+        let slice = sliced.contains(&number).then(|| quote_spanned!(capture.place.root.span()=> let #slice = __acc::Container::elements(#pointer);));
+        match capture.raw {
+            true => quote!(let #pointer = #input.pointer(); #slice),
+            false => quote_spanned!(span=> let #pointer = #input.hoist(&raw mut scratch[#number]);),
+        }
+    });
+    let (count, inner) = (captures.len(), body.params.len() - 1);
+    let spaces: Vec<_> = (0..=inner).map(|depth| numbered("space", depth)).collect();
+    let (depths, outer_params, inner_param, inner_space) = (0..inner, &body.params[..inner], &body.params[inner], &spaces[inner]);
+    let outer_spaces = &spaces[..inner];
+    let [totals, seeds] = ["total", "seed"].map(|family| (0..reductions).map(|number| numbered(family, number)).collect::<Vec<_>>());
+    let numbers = 0..reductions;
+    quote_spanned! {span=>
+        |chunk: &mut __acc::Chunk<'_>| unsafe {
+            let mut scratch = [__acc::Scratch::NEW; #count];
+            #(#pointers)*
+            #(let #spaces = #spaces;)*
+            #(let mut #totals = chunk.start(#numbers, #seeds);)*
+            while let ::core::option::Option::Some((mut next, end)) = chunk.row() {
+                #(let #outer_params = __acc::Space::get(&#outer_spaces, chunk.counter(#depths));)*
+                #label while next < end {
+                    let #inner_param = __acc::Space::get(&#inner_space, next);
+                    next += 1;
+                    #code
+                }
+            }
+            #(chunk.finish(#totals);)*
+        }
+    }
+}
+
+struct Places<'a> {
+    number: usize,
+    capture: &'a Capture,
+    names: &'a Names,
+    /// The captures that are indexed directly, whose slices are looked up once for each chunk.
+    sliced: &'a mut BTreeSet<usize>,
+}
+
+impl Places<'_> {
+    fn rewrite(&mut self, expr: &mut Expr, usage: Usage) {
+        let at = self.names.as_users(anchor(expr));
+        if self.capture.raw && !self.capture.may_be_item() && usage == Usage::Measure {
+            let pointer = self.pointer(expr, at);
+            *expr = Expr::Verbatim(quote!(__acc::Measured::new(#pointer)));
+        } else {
+            self.place(expr, at);
+        }
+    }
+
+    fn place(&mut self, expr: &mut Expr, at: Span) {
+        if self.capture.raw && !self.capture.may_be_item() && matches!(expr, Expr::Index(_)) {
+            let pointer = self.pointer(expr, at);
+            *expr = Expr::Verbatim(quote_spanned!(at=> (*#pointer)));
+        } else if let Some(inner) = base_mut(expr) {
+            self.place(inner, at);
+        } else if self.capture.may_be_item() {
+            *expr = self.capture.value.clone();
+        } else {
+            let pointer = numbered("pointer", self.number);
+            *expr = Expr::Verbatim(quote_spanned!(at=> (*#pointer)));
+        }
+    }
+
+    /// A raw pointer to the place, or to a reference or box that leads to it.
+    fn pointer(&mut self, expr: &mut Expr, at: Span) -> TokenStream {
+        match expr {
+            Expr::Index(index) => {
+                let is_capture = chain(&index.expr).all(|step| !matches!(step, Expr::Field(_) | Expr::Index(_)));
+                let slice = if is_capture {
+                    self.sliced.insert(self.number);
+                    let slice = numbered("slice", self.number);
+                    quote!(#slice)
+                } else {
+                    let container = self.pointer(&mut index.expr, at);
+                    quote_spanned!(at=> __acc::Container::elements(#container))
+                };
+                let index = &index.index;
+                quote_spanned!(at=> __acc::at(#slice, #index))
+            }
+            Expr::Field(_) => {
+                self.place(expr, at);
+                quote!(&raw mut #expr)
+            }
+            _ => match base_mut(expr) {
+                Some(inner) => self.pointer(inner, at),
+                None => quote::ToTokens::into_token_stream(numbered("pointer", self.number)),
+            },
+        }
+    }
+}
+
+/// Turns the markers that earlier passes left into real code.
+struct Markers;
+
+impl VisitMut for Markers {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expr);
+        if let Some(code) = marker_code(expr) {
+            *expr = code;
+        }
+    }
+}
+
+fn marker_code(expr: &Expr) -> Option<Expr> {
+    let total = || number_of("total", expr).map(|_| Expr::Verbatim(quote!(#expr.value)));
+    total().or_else(|| Some(Term::from_marker(expr)?.to_code())).or_else(|| Some(Output::from_marker(expr)?.to_macro()))
+}

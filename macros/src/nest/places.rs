@@ -1,0 +1,212 @@
+//! Place expressions, and how a loop's body uses each.
+
+use crate::body::operator_name;
+use crate::tokens::{member_name, plain_name};
+use std::fmt;
+use syn::ext::IdentExt;
+use syn::visit::Visit;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, Ident, Pat, UnOp};
+
+/// A variable and fields of it. Dereferences between them do not change which place it is.
+#[derive(Clone)]
+pub(super) struct Place {
+    pub(super) root: Ident,
+    pub(super) fields: Vec<String>,
+}
+
+impl Place {
+    pub(super) fn of(expr: &Expr) -> Option<Self> {
+        match expr {
+            Expr::Index(_) => None,
+            Expr::Field(field) => Self::of(&field.base).map(|mut place| {
+                place.fields.push(member_name(&field.member));
+                place
+            }),
+            _ => match base(expr) {
+                Some(inner) => Self::of(inner),
+                None => plain_name(expr).map(|root| Self { root: root.clone(), fields: Vec::new() }),
+            },
+        }
+    }
+
+    /// Whether `other` is this place or a part of it.
+    pub(super) fn contains(&self, other: &Self) -> bool {
+        other.fields.starts_with(&self.fields) && crate::body::spelling(&self.root) == crate::body::spelling(&other.root)
+    }
+
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        self.contains(other) || other.contains(self)
+    }
+
+    pub(super) fn is(&self, expr: &Expr) -> bool {
+        Self::of(expr).is_some_and(|other| other.fields.len() == self.fields.len() && self.contains(&other))
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.root.unraw())?;
+        self.fields.iter().try_for_each(|field| write!(f, ".{field}"))
+    }
+}
+
+/// What a field access, an index, a dereference or parentheses apply to.
+pub(super) fn base(expr: &Expr) -> Option<&Expr> {
+    match expr {
+        Expr::Field(field) => Some(&field.base),
+        Expr::Index(index) => Some(&index.expr),
+        Expr::Paren(paren) => Some(&paren.expr),
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => Some(&unary.expr),
+        _ => None,
+    }
+}
+
+pub(super) fn base_mut(expr: &mut Expr) -> Option<&mut Expr> {
+    match expr {
+        Expr::Field(field) => Some(&mut field.base),
+        Expr::Index(index) => Some(&mut index.expr),
+        Expr::Paren(paren) => Some(&mut paren.expr),
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => Some(&mut unary.expr),
+        _ => None,
+    }
+}
+
+/// `expr`, its base, the base of that, and so on.
+pub(super) fn chain(expr: &Expr) -> impl Iterator<Item = &Expr> {
+    std::iter::successors(Some(expr), |expr| base(expr))
+}
+
+pub(super) fn root(expr: &Expr) -> &Expr {
+    chain(expr).last().unwrap_or(expr)
+}
+
+pub(super) fn is_indexed(expr: &Expr) -> bool {
+    chain(expr).any(|step| matches!(step, Expr::Index(_)))
+}
+
+/// What is done to a place.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Usage {
+    Read,
+    Assign,
+    BorrowMut,
+    /// The receiver of `len` or `is_empty`.
+    Measure,
+    /// The receiver of a method that may take `&mut self`.
+    Method,
+}
+
+impl Usage {
+    pub(super) fn of_receiver(method: &Ident) -> Self {
+        // Mistaking one of the user's methods for these costs the host its threads, and no more.
+        const READ_ONLY: [&str; 26] = [
+            "abs", "sqrt", "max", "min", "exp", "ln", "sin", "cos", "tan", "tanh", "powi", "powf", "mul_add", "floor", "ceil", "round",
+            "clamp", "signum", "recip", "is_nan", "is_finite", "to_bits", "wrapping_add", "wrapping_sub", "wrapping_mul", "hypot",
+        ];
+        match method.to_string().as_str() {
+            "len" | "is_empty" => Self::Measure,
+            name if READ_ONLY.contains(&name) => Self::Read,
+            _ => Self::Method,
+        }
+    }
+
+    fn of_scrutinee<'p>(patterns: impl IntoIterator<Item = &'p Pat>) -> Self {
+        struct RefMut(Usage);
+
+        impl Visit<'_> for RefMut {
+            fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
+                if binding.by_ref.is_some() && binding.mutability.is_some() {
+                    self.0 = Usage::BorrowMut;
+                }
+                syn::visit::visit_pat_ident(self, binding);
+            }
+        }
+
+        let mut found = RefMut(Self::Read);
+        patterns.into_iter().for_each(|pattern| found.visit_pat(pattern));
+        found.0
+    }
+}
+
+/// Calls `visit` on every whole place expression that starts with a plain name, after the places
+/// in its indices.
+pub(super) fn each_use(code: &mut Expr, visit: &mut dyn FnMut(&mut Expr, Usage)) {
+    Uses(visit).visit_expr_mut(code);
+}
+
+struct Uses<'a>(&'a mut dyn FnMut(&mut Expr, Usage));
+
+impl Uses<'_> {
+    fn used(&mut self, expr: &mut Expr, usage: Usage) {
+        self.inside(expr);
+        if plain_name(root(expr)).is_some() {
+            self.0(expr, usage);
+        }
+    }
+
+    /// Visits the indices of a place, and whatever it starts from.
+    fn inside(&mut self, expr: &mut Expr) {
+        if let Expr::Index(index) = expr {
+            self.visit_expr_mut(&mut index.index);
+        }
+        match base_mut(expr) {
+            Some(inner) => self.inside(inner),
+            None => self.parts(expr),
+        }
+    }
+
+    fn parts(&mut self, expr: &mut Expr) {
+        /// Methods whose last argument, if it is a name, is a function's.
+        const TAKE_FUNCTIONS: [&str; 7] = ["map", "fold", "reduce", "for_each", "and_then", "filter_map", "flat_map"];
+        match expr {
+            Expr::Const(_) | Expr::Path(_) => {}
+            Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
+            Expr::Assign(assign) => {
+                self.used(&mut assign.left, Usage::Assign);
+                self.visit_expr_mut(&mut assign.right);
+            }
+            Expr::Binary(binary) if operator_name(&binary.op).is_some_and(|(_, assigns)| assigns) => {
+                self.used(&mut binary.left, Usage::Assign);
+                self.visit_expr_mut(&mut binary.right);
+            }
+            Expr::Reference(borrow) if borrow.mutability.is_some() => self.used(&mut borrow.expr, Usage::BorrowMut),
+            Expr::Call(call) if matches!(*call.func, Expr::Path(_)) => call.args.iter_mut().for_each(|arg| self.visit_expr_mut(arg)),
+            Expr::MethodCall(call) => {
+                self.used(&mut call.receiver, Usage::of_receiver(&call.method));
+                let by_name = TAKE_FUNCTIONS.iter().any(|name| call.method == name) && call.args.last().and_then(plain_name).is_some();
+                let values = call.args.len() - usize::from(by_name);
+                call.args.iter_mut().take(values).for_each(|arg| self.visit_expr_mut(arg));
+            }
+            Expr::Let(test) => self.used(&mut test.expr, Usage::of_scrutinee([&*test.pat])),
+            Expr::Match(choice) => {
+                self.used(&mut choice.expr, Usage::of_scrutinee(choice.arms.iter().map(|arm| &arm.pat)));
+                choice.arms.iter_mut().for_each(|arm| self.visit_arm_mut(arm));
+            }
+            _ => visit_mut::visit_expr_mut(self, expr),
+        }
+    }
+}
+
+impl VisitMut for Uses<'_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        self.used(expr, Usage::Read);
+    }
+
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        if let Some(init) = &mut local.init {
+            self.used(&mut init.expr, Usage::of_scrutinee([&local.pat]));
+            init.diverge.iter_mut().for_each(|(_, otherwise)| self.visit_expr_mut(otherwise));
+        }
+    }
+
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+
+    fn visit_pat_mut(&mut self, _: &mut Pat) {}
+
+    fn visit_type_mut(&mut self, _: &mut syn::Type) {}
+
+    fn visit_path_mut(&mut self, _: &mut syn::Path) {}
+
+    fn visit_generic_argument_mut(&mut self, _: &mut syn::GenericArgument) {}
+}

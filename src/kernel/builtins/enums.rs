@@ -1,0 +1,42 @@
+//! The standard library's enums.
+
+use crate::kernel::types::{Adt, Field, Policy, Variant};
+use crate::kernel::witness::Outline;
+use std::cmp::Ordering;
+
+/// The outline of a struct or enum: each variant's name, discriminant and field names.
+pub fn outline<T: ?Sized>(name: &'static str, is_enum: bool, variants: &[(&'static str, Option<i128>, &[&'static str])]) -> Adt {
+    let field = |&name| Field { name, ty: None, policy: Policy::Copy };
+    let variant = |&(name, discriminant, fields): &(_, _, &[_])| Variant { name, discriminant, fields: fields.iter().map(field).collect() };
+    Adt { name, id: typeid::of::<T>(), is_enum, variants: variants.iter().map(variant).collect() }
+}
+
+impl<T> Outline for Option<T> {
+    fn outline() -> Adt {
+        outline::<Self>("std::Option", true, &[("None", None, &[]), ("Some", None, &["0"])])
+    }
+
+    fn variant(&self) -> usize {
+        self.is_some().into()
+    }
+}
+
+impl<T, E> Outline for Result<T, E> {
+    fn outline() -> Adt {
+        outline::<Self>("std::Result", true, &[("Ok", None, &["0"]), ("Err", None, &["0"])])
+    }
+
+    fn variant(&self) -> usize {
+        self.is_err().into()
+    }
+}
+
+impl Outline for Ordering {
+    fn outline() -> Adt {
+        outline::<Self>("std::Ordering", true, &[("Less", Some(-1), &[]), ("Equal", Some(0), &[]), ("Greater", Some(1), &[])])
+    }
+
+    fn variant(&self) -> usize {
+        (*self as i8 + 1) as usize
+    }
+}

@@ -1,0 +1,257 @@
+//! Expressions, as values and as places.
+
+use super::{Kind, Lowered, Lowering, Node, Place, Stop};
+use crate::kernel::ir::{Compare, Operand, Unary};
+use crate::kernel::scalar::{Scalar, Value};
+use crate::kernel::syntax::{Expr, ExprKind, Slot, Type};
+use crate::kernel::types::Adt;
+use crate::kernel::unit::{Fact, TypeInfo};
+use std::sync::Arc;
+
+impl Lowering {
+    /// Runs `lower` with panics and refusals naming the expression's line.
+    fn at_line<T>(&mut self, expr: &Expr, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
+        let outer = self.line;
+        // Line 0 marks an expression that the macros added.
+        self.line = if expr.0 == 0 { outer } else { expr.0 };
+        let lowered = lower(self);
+        self.line = outer;
+        lowered
+    }
+
+    pub(super) fn expr(&mut self, expr: &'static Expr) -> Lowered {
+        self.at_line(expr, |cx| cx.value_of(expr))
+    }
+
+    pub(super) fn exprs(&mut self, exprs: &'static [Expr]) -> Lowered<Vec<Node>> {
+        exprs.iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    pub(super) fn scalar_expr(&mut self, expr: &'static Expr) -> Lowered<Operand> {
+        let value = self.expr(expr)?;
+        self.scalar(&value)
+    }
+
+    /// The place that `expr` names, or a temporary that holds its value.
+    /// `exclusive` says that it will be written or borrowed mutably.
+    pub(super) fn place(&mut self, expr: &'static Expr, exclusive: bool) -> Lowered<Place> {
+        self.at_line(expr, |cx| match &*expr.1 {
+            ExprKind::Local(local) => Ok(Place::of(cx.frame.locals[*local].as_ref().ok_or(Stop::Diverged)?)),
+            ExprKind::Capture(capture) => Ok(Place::One(cx.captures[*capture].clone())),
+            ExprKind::Accumulator(reduction) => Ok(Place::of(&Node::Cell(cx.accumulators[*reduction].var))),
+            ExprKind::Item(slot, capture) => cx.item(*slot, *capture, exclusive),
+            ExprKind::Field(base, name) => cx.place(base, exclusive).and_then(|base| cx.named_field(&base, name)),
+            ExprKind::Index(base, index) => cx.index_expr(base, index, exclusive),
+            ExprKind::Deref(pointer) => cx.place(pointer, exclusive).and_then(|pointer| cx.deref(&pointer)),
+            _ => {
+                let value = cx.value_of(expr)?;
+                Ok(Place::of(&if exclusive { cx.own(value)? } else { value }))
+            }
+        })
+    }
+
+    fn value_of(&mut self, expr: &'static Expr) -> Lowered {
+        let unit = |()| Node::unit();
+        match &*expr.1 {
+            ExprKind::Local(_)
+            | ExprKind::Capture(_)
+            | ExprKind::Accumulator(_)
+            | ExprKind::Item(..)
+            | ExprKind::Field(..)
+            | ExprKind::Index(..)
+            | ExprKind::Deref(_) => self.place(expr, false).and_then(|place| self.load(&place)),
+            ExprKind::Number(text, ty) => self.number_type(ty).and_then(|ty| self.literal(&text.0, ty)).map(Node::constant),
+            ExprKind::Bool(value) => Ok(Node::constant(*value)),
+            ExprKind::Char(value) => Ok(Node::constant(*value)),
+            ExprKind::Text(text) => Ok(Node::record(Kind::Text(text), Vec::new())),
+            ExprKind::Function(slot) => Ok(Node::record(Kind::Function(self.callee(*slot)), Vec::new())),
+            ExprKind::Accumulate(reduction, op, operand) => {
+                self.scalar_expr(operand).and_then(|operand| self.accumulate(*reduction, *op, operand)).map(unit)
+            }
+            ExprKind::Tuple(fields) => self.exprs(fields).map(Node::tuple),
+            ExprKind::Array(elements) => self.exprs(elements).and_then(|elements| self.array_of(elements)),
+            ExprKind::Repeat(element, slot) => {
+                let len = self.fact(*slot, |fact| if let Fact::Len(len) = fact { Some(*len) } else { None });
+                let element = self.expr(element)?;
+                self.array_from_fn(len, |_, _| Ok(element.clone()))
+            }
+            ExprKind::Construct(slot, name, fields, base) => self.construct(*slot, name, fields, base.as_ref()),
+            ExprKind::Range(start, end, inclusive) => self.range(start.as_ref(), end.as_ref(), *inclusive),
+            ExprKind::Borrow(exclusive, place) => self.place(place, *exclusive).and_then(|place| self.borrow(&place, *exclusive)),
+            ExprKind::Neg(operand, slot) => self.unary_expr(Unary::Neg, operand, *slot),
+            ExprKind::Not(operand, slot) => self.unary_expr(Unary::Not, operand, *slot),
+            ExprKind::Binary(op, a, b, slot) => self.binary_expr(*op, a, b, *slot),
+            ExprKind::And(a, b) => self.short_circuit(true, a, b),
+            ExprKind::Or(a, b) => self.short_circuit(false, a, b),
+            ExprKind::Assign(target, value) => {
+                let value = self.expr(value)?;
+                self.place(target, true).and_then(|place| self.store(&place, value)).map(unit)
+            }
+            ExprKind::Compound(op, target, operand, slot) => self.compound(*op, target, operand, *slot).map(unit),
+            ExprKind::Cast(operand, ty) => self.cast_expr(operand, ty),
+            ExprKind::Coerce(value, depth) => self.expr(value).and_then(|value| self.coerce(value, *depth)),
+            ExprKind::Block(stmts, tail) => self.block_expr(stmts, tail.as_ref()),
+            ExprKind::Labelled(target, body) => self.breakable(*target, |cx| cx.expr(body)),
+            ExprKind::If(condition, then, otherwise) => self.if_expr(condition, then, otherwise.as_ref()),
+            ExprKind::Let(..) => unreachable!("rustc allows `let` only in conditions"),
+            ExprKind::Match(scrutinee, arms) => self.match_expr(scrutinee, arms),
+            ExprKind::Loop(target, body) => self.while_expr(*target, None, body),
+            ExprKind::While(target, condition, body) => self.while_expr(*target, Some(condition), body),
+            ExprKind::For(target, pattern, items, body) => self.for_expr(*target, pattern, items, body),
+            ExprKind::Break(target, value) => self.break_expr(*target, value.as_ref()),
+            ExprKind::Continue(target) => Err(self.continue_expr(*target)),
+            ExprKind::Return(value) => self.optional(value.as_ref()).and_then(|value| Err(self.return_value(value))),
+            ExprKind::Try(operand, slot) => self.try_expr(operand, *slot),
+            ExprKind::Closure(closure) => self.closure(closure),
+            ExprKind::Call(slot, args) => self.exprs(args).and_then(|args| self.call(self.callee(*slot), args)),
+            ExprKind::Method(slot, receiver, args) => self.method(self.callee(*slot), receiver, args),
+            ExprKind::Invoke(function, args) => {
+                let function = self.place(function, false)?;
+                self.exprs(args).and_then(|args| self.invoke(&function, args))
+            }
+            ExprKind::Panic(format) => Err(self.panic_expr(format)),
+            ExprKind::Print(format, to_stderr) => self.print_expr(format, *to_stderr).map(unit),
+        }
+    }
+
+    /// The value of an expression that may be left out, as after `return`.
+    pub(super) fn optional(&mut self, expr: Option<&'static Expr>) -> Lowered {
+        expr.map_or(Ok(Node::unit()), |expr| self.expr(expr))
+    }
+
+    pub(super) fn item(&mut self, slot: Slot, capture: Option<usize>, exclusive: bool) -> Lowered<Place> {
+        let unit = self.frame.unit.clone();
+        let value = match (&unit.facts[slot], capture) {
+            (Fact::Constant(constant), _) => self.constant(constant),
+            (Fact::Variant(adt, variant), _) => self.built(adt, *variant, Vec::new()),
+            (_, Some(capture)) => return Ok(Place::One(self.captures[capture].clone())),
+            (Fact::Opaque(ty), _) => {
+                let what = format!("this constant is a `{}`, which device code cannot hold", ty.name);
+                return Err(self.refuse(what, "derive `acc::DeepCopy` for it, and ask that of a type parameter too; a table's rows must be arrays"));
+            }
+            _ => return Err(self.refuse("this name is a variable's, and is used as a constant's", "give the variable a lower-case name")),
+        };
+        let place = Place::of(&value);
+        if !exclusive {
+            return Ok(place);
+        }
+        let copy = self.load(&place)?;
+        Ok(Place::of(&self.own(copy)?))
+    }
+
+    fn slot_type(&self, slot: Slot) -> TypeInfo {
+        self.fact(slot, |fact| if let Fact::Type(ty) = fact { Some(*ty) } else { None })
+    }
+
+    fn number_type(&self, ty: &Type) -> Lowered<Scalar> {
+        let inferred = |slot| {
+            let ty = self.slot_type(slot);
+            ty.scalar().ok_or_else(|| self.refuse(format!("device code cannot cast to `{}`", ty.name), "cast only to numbers and `char`"))
+        };
+        Ok(match *ty {
+            Type::Suffix(ref name) => Scalar::named(name).expect("rustc checked the suffix"),
+            Type::Inferred(slot) => inferred(slot)?,
+            Type::IntegerCastTo(slot) => match inferred(slot)? {
+                ty if ty.is_int() => ty,
+                Scalar::Char => Scalar::U8,
+                _ => Scalar::I32,
+            },
+            Type::FloatCastTo(slot) => Some(inferred(slot)?).filter(|ty| ty.is_float()).unwrap_or(Scalar::F64),
+        })
+    }
+
+    /// A decimal literal as a value of type `ty`.
+    pub(super) fn literal(&self, text: &str, ty: Scalar) -> Lowered<Value> {
+        let magnitude = text.trim_start_matches('-');
+        let value = match ty {
+            Scalar::F32 => text.parse::<f32>().ok().map(Value::from),
+            Scalar::F64 => text.parse::<f64>().ok().map(Value::from),
+            _ => magnitude.parse::<u128>().ok().map(|n| Value::from_bits(ty, if magnitude == text { n } else { n.wrapping_neg() })),
+        };
+        value.ok_or_else(|| self.refuse(format!("`{text}` is not a `{}`", ty.name()), "write the literal with a suffix"))
+    }
+
+    fn cast_expr(&mut self, operand: &'static Expr, ty: &Type) -> Lowered {
+        let (value, to) = (self.expr(operand)?, self.number_type(ty)?);
+        let Some(adt) = value.adt().cloned() else {
+            return self.scalar(&value).map(|value| self.cast(value, to).into());
+        };
+        let tag = self.tag(&Place::of(&value))?;
+        let mut result = Value::zero(to).into();
+        for (position, variant) in (0_u32..).zip(&adt.variants) {
+            let discriminant = variant.discriminant.ok_or_else(|| self.unexpected("an enum without fields", &value))?;
+            let chosen = self.compare(Compare::Eq, tag, position.into());
+            result = self.select(chosen, Value::int(to, discriminant).into(), result);
+        }
+        Ok(result.into())
+    }
+
+    pub(crate) fn array_of(&mut self, elements: Vec<Node>) -> Lowered {
+        let array = self.array(elements.len() as u64);
+        for (position, element) in (0_u64..).zip(elements) {
+            let place = self.element(&Place::of(&array), position.into())?;
+            self.store(&place, element)?;
+        }
+        Ok(array)
+    }
+
+    pub(crate) fn array_from_fn(&mut self, len: u64, mut element: impl FnMut(&mut Self, Operand) -> Lowered) -> Lowered {
+        let array = self.array(len);
+        self.count(0_u64.into(), len.into(), |cx, k| {
+            let (value, place) = (element(cx, k)?, cx.element(&Place::of(&array), k)?);
+            cx.store(&place, value)
+        })?;
+        Ok(array)
+    }
+
+    fn range(&mut self, start: Option<&'static Expr>, end: Option<&'static Expr>, inclusive: bool) -> Lowered {
+        let mut fields: Vec<_> = start.into_iter().chain(end).map(|end| self.expr(end)).collect::<Lowered<_>>()?;
+        let name = match (start.is_some(), end.is_some(), inclusive) {
+            (true, true, false) => "Range",
+            (true, true, true) => {
+                // Whether iteration has used it up.
+                fields.push(Node::constant(false));
+                "RangeInclusive"
+            }
+            (true, false, _) => "RangeFrom",
+            (false, true, false) => "RangeTo",
+            (false, true, true) => "RangeToInclusive",
+            (false, false, _) => "RangeFull",
+        };
+        Ok(Node::record(Kind::Std(name), fields))
+    }
+
+    /// The position of the variant that the user calls `name`. A struct has one, whatever its name.
+    pub(super) fn variant_named(&self, adt: &Adt, name: &str) -> Lowered<usize> {
+        let found = adt.variants.iter().position(|variant| !adt.is_enum || variant.name == name);
+        found.ok_or_else(|| {
+            let help = "use a variant by its own name, and write a constant's name in capitals";
+            self.refuse(format!("`{name}` is not a variant of `{}`", adt.name), help)
+        })
+    }
+
+    fn construct(&mut self, slot: Slot, name: &str, given: &'static [(String, Expr)], base: Option<&'static Expr>) -> Lowered {
+        let (adt, drops) = self.fact(slot, |fact| if let Fact::Adt(adt, drops) = fact { Some((adt.clone(), *drops)) } else { None });
+        if drops && !adt.is_std() {
+            let what = format!("`{}` has a destructor or owns heap memory, so device code cannot build one", adt.name);
+            return Err(self.refuse(what, "build it before the loop, or use arrays for its members"));
+        }
+        let variant = self.variant_named(&adt, name)?;
+        let values: Vec<_> = given.iter().map(|(name, value)| Ok((name, self.expr(value)?))).collect::<Lowered<_>>()?;
+        let base = base.map(|base| self.place(base, false)).transpose()?;
+        let declared = &adt.variants[variant].fields;
+        let mut fields = Vec::new();
+        for (position, field) in declared.iter().enumerate() {
+            fields.push(match (values.iter().find(|(name, _)| *name == field.name), &base) {
+                (Some((_, value)), _) => value.clone(),
+                (None, Some(base)) => self.field(base, position).and_then(|field| self.load(&field))?,
+                (None, None) => return Err(self.unexpected(&format!("a field `{}`", field.name), &Node::unit())),
+            });
+        }
+        Ok(self.built(&adt, variant, fields))
+    }
+
+    fn built(&self, adt: &Arc<Adt>, variant: usize, fields: Vec<Node>) -> Node {
+        if adt.is_enum { Node::case(Some(adt.clone()), variant as u32, fields) } else { Node::record(Kind::Struct(adt.clone()), fields) }
+    }
+}

@@ -1,0 +1,230 @@
+//! The parallel loop itself: its heads, captures and reductions around the body.
+
+use super::flow::reached;
+use super::node::Record;
+use super::place::{Reach, Spot};
+use super::{Frame, Kind, Lowered, Lowering, Node, Place, Stop};
+use crate::error::{Error, ErrorKind, Line, Result};
+use crate::kernel::ir::{Binary, Kernel, Op, Operand, Reduction, Var};
+use crate::kernel::scalar::{Scalar, Value};
+use crate::kernel::simplify::simplify;
+use crate::kernel::syntax::{BinOp, Syntax};
+use crate::kernel::types::Ty;
+use crate::kernel::unit::Unit;
+use std::rc::Rc;
+
+/// Lowering recurses as deep as the user's calls and expressions nest, on a stack of its own.
+const STACK_BYTES: usize = 512 << 20;
+
+/// A parallel loop with its types. A launch supplies the parts of its heads, then those of its
+/// captures, then each reduction's seed.
+pub(crate) struct Nest {
+    pub(crate) unit: Unit,
+    pub(crate) line: Line,
+    pub(crate) heads: Vec<Head>,
+    pub(crate) captures: Vec<Ty>,
+    pub(crate) reductions: Vec<Reduced>,
+}
+
+/// How a loop's item follows from its counter. A head's own parts come before its children's.
+#[derive(Clone, Debug)]
+pub enum Head {
+    /// Integers from a start.
+    Range(Scalar),
+    /// References to the elements of a slice, and whether they are `&mut`.
+    Elements(Ty, bool),
+    /// Pieces of a slice: a distance between their starts, their size, and the slice.
+    Pieces(Ty, bool),
+    /// Item `first + step * k` of another head, in wrapping arithmetic.
+    Strided(Box<Head>),
+    /// Another head's items, counted from a last position down.
+    Reversed(Box<Head>),
+    /// Each item after its position.
+    Enumerate(Box<Head>),
+    /// What the items refer to.
+    Copied(Box<Head>),
+    /// Pairs of items.
+    Zip(Box<Head>, Box<Head>),
+}
+
+/// One reduction variable.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reduced {
+    pub(crate) ty: Scalar,
+    pub(crate) op: Binary,
+    /// Whether an `F64` reduction, next in the kernel's list, repeats it approximately.
+    /// Partial results wrap, and the shadow tells whether the whole one overflowed.
+    pub(crate) shadowed: bool,
+}
+
+pub(super) struct Accumulator {
+    pub(super) var: Var,
+    shadow: Option<Var>,
+}
+
+impl Nest {
+    /// The loop's IR.
+    pub(crate) fn lower(self) -> Result<Kernel> {
+        let (line, span) = (self.line, tracing::Span::current());
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || span.in_scope(|| self.lower_here()));
+        let thread = thread.map_err(|cause| {
+            Error::new(ErrorKind::OutOfMemory, format!("no thread could be started to compile a loop: {cause}")).at(line)
+        })?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    fn lower_here(self) -> Result<Kernel> {
+        let syntax = Syntax::parse(self.unit.syntax);
+        let mut cx = Lowering {
+            kernel: Kernel {
+                line: self.line,
+                params: Vec::new(),
+                sequences: Vec::new(),
+                vars: Vec::new(),
+                arrays: Vec::new(),
+                counters: Vec::new(),
+                reductions: Vec::new(),
+                body: Vec::new(),
+                procedures: Vec::new(),
+                messages: Vec::new(),
+            },
+            block: Vec::new(),
+            size: 0,
+            frame: Frame::new(Rc::new(self.unit), syntax.locals),
+            line: self.line.line,
+            captures: Vec::new(),
+            accumulators: Vec::new(),
+            targets: Default::default(),
+            growth: Default::default(),
+            routines: Default::default(),
+            calls: Default::default(),
+        };
+        if let Err(Stop::Refused(error)) = cx.nest(syntax, &self.heads, &self.captures, &self.reductions) {
+            return Err(error);
+        }
+        cx.kernel.body = cx.block;
+        simplify(&mut cx.kernel);
+        Ok(cx.kernel)
+    }
+}
+
+impl Lowering {
+    fn nest(&mut self, syntax: &'static Syntax, heads: &[Head], captures: &[Ty], reductions: &[Reduced]) -> Lowered<()> {
+        let mut sources = syntax.sources.iter().map(String::as_str);
+        let mut items = Vec::new();
+        for head in heads {
+            let counter = self.var(Scalar::U64);
+            self.kernel.counters.push(counter);
+            items.push(self.head_item(head, Operand::Var(counter), &mut sources)?);
+        }
+        for (capture, ty) in syntax.captures.iter().zip(captures) {
+            let input = self.input(ty, &capture.name);
+            let node = capture.reduced.iter().fold(input, |node, path| hide(&node, path, &capture.name));
+            self.captures.push(Spot::new(node, if capture.raw { Reach::Raw } else { Reach::Outside }));
+        }
+        for reduced in reductions {
+            self.kernel.params.push(reduced.ty);
+            let var = self.reduction(reduced.ty, reduced.op, Op::Param(self.kernel.params.len() - 1));
+            let seed = if reduced.op == Binary::Mul { 1.0 } else { 0.0 };
+            let shadow = reduced.shadowed.then(|| self.reduction(Scalar::F64, reduced.op, Op::Copy(Value::from(seed).into())));
+            self.accumulators.push(Accumulator { var, shadow });
+        }
+        let iteration = self.leavable(|cx, next| {
+            cx.frame.loops.push((0, None, Some(next.clone())));
+            for (pattern, item) in syntax.params.iter().zip(items) {
+                cx.bind(pattern, item)?;
+            }
+            cx.expr(&syntax.body)
+        });
+        reached(iteration).map(drop)
+    }
+
+    fn reduction(&mut self, ty: Scalar, op: Binary, seed: Op) -> Var {
+        let var = self.var(ty);
+        self.kernel.reductions.push(Reduction { var, op, seed });
+        var
+    }
+
+    /// Adds a term to, or multiplies a factor into, a reduction.
+    pub(super) fn accumulate(&mut self, reduction: usize, op: BinOp, operand: Operand) -> Lowered<()> {
+        let op = match op {
+            BinOp::Sub => Binary::Sub,
+            BinOp::Mul => Binary::Mul,
+            _ => Binary::Add,
+        };
+        let Accumulator { var, shadow } = self.accumulators[reduction];
+        for var in [var].into_iter().chain(shadow) {
+            let operand = self.cast(operand, self.kernel.vars[var.index()]);
+            let total = self.compute(self.type_of(operand), Op::Binary(op, Operand::Var(var), operand));
+            self.store(&Place::of(&Node::Cell(var)), total.into())?;
+        }
+        Ok(())
+    }
+
+    fn head_item(&mut self, head: &Head, k: Operand, sources: &mut dyn Iterator<Item = &str>) -> Lowered {
+        let count = |cx: &mut Self| Operand::Var(cx.param(Scalar::U64));
+        let mut slice = |cx: &mut Self, ty| Place::One(Spot::new(cx.input(ty, sources.next().unwrap_or("")), Reach::Raw));
+        match head {
+            &Head::Range(ty) => {
+                sources.next();
+                let (start, k) = (Operand::Var(self.param(ty)), self.cast(k, ty));
+                Ok(self.binary(Binary::Add, start, k).into())
+            }
+            Head::Elements(ty, exclusive) => {
+                let slice = slice(self, ty);
+                let element = self.element(&slice, k)?;
+                self.borrow(&element, *exclusive)
+            }
+            Head::Pieces(ty, exclusive) => {
+                let (distance, size) = (count(self), count(self));
+                let slice = slice(self, ty);
+                let (start, len) = (self.binary(Binary::Mul, k, distance), self.len(&slice)?);
+                let rest = self.binary(Binary::Sub, len, start);
+                let size = self.binary(Binary::Min, size, rest);
+                let piece = self.subslice(&slice, start, size)?;
+                self.borrow(&piece, *exclusive)
+            }
+            Head::Strided(inner) => {
+                let (first, step) = (count(self), count(self));
+                let offset = self.binary(Binary::Mul, k, step);
+                let k = self.binary(Binary::Add, first, offset);
+                self.head_item(inner, k, sources)
+            }
+            Head::Reversed(inner) => {
+                let last = count(self);
+                let k = self.binary(Binary::Sub, last, k);
+                self.head_item(inner, k, sources)
+            }
+            Head::Enumerate(inner) => Ok(Node::tuple(vec![k.into(), self.head_item(inner, k, sources)?])),
+            Head::Copied(inner) => {
+                let reference = self.head_item(inner, k, sources)?;
+                let place = self.follow(&reference)?;
+                self.load(&place)
+            }
+            Head::Zip(a, b) => Ok(Node::tuple(vec![self.head_item(a, k, sources)?, self.head_item(b, k, sources)?])),
+        }
+    }
+}
+
+/// `node` with the field at `path`, a reduction variable, put out of the body's reach.
+fn hide(node: &Node, path: &[String], name: &str) -> Node {
+    let Some((field, rest)) = path.split_first() else {
+        let what = format!("`{name}` is a reduction variable, and is used outside its own update");
+        return Node::Absent(Rc::new((what, "its value is not known until the loop ends: use it after the loop")));
+    };
+    match node {
+        Node::Boxed(inner) => Node::Boxed(Rc::new(hide(inner, path, name))),
+        Node::Borrowed(inner) => Node::Borrowed(Rc::new(hide(inner, path, name))),
+        Node::Record(record) => {
+            let Record { kind, fields } = &**record;
+            let named = |position: usize| match kind {
+                Kind::Struct(adt) => adt.variants[0].fields[position].name == field,
+                _ => position.to_string() == *field,
+            };
+            let name = format!("{name}.{field}");
+            let field = |(position, node): (_, &Node)| if named(position) { hide(node, rest, &name) } else { node.clone() };
+            Node::record(kind.clone(), fields.iter().enumerate().map(field).collect())
+        }
+        other => other.clone(),
+    }
+}

@@ -1,0 +1,208 @@
+//! The syntax tree of a loop or a routine, which the macros write as a JSON string.
+//!
+//! One string literal costs rustc next to nothing, where the same tree as constant data would be
+//! type-checked node by node. Names and labels are resolved and macros expanded; whatever depends
+//! on types is a [`Slot`].
+
+use dashmap::DashMap;
+use serde::Deserialize;
+use std::sync::LazyLock;
+
+/// A position in the unit's facts.
+pub(crate) type Slot = usize;
+/// One binding. No two in a unit share a number, whatever their names.
+pub(crate) type Local = usize;
+/// One loop or labelled block. In a parallel loop, 0 is the iteration itself.
+pub(crate) type Target = usize;
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Syntax {
+    /// A routine's parameters, or the pattern of each collapsed loop.
+    pub(crate) params: Vec<Pat>,
+    pub(crate) body: Expr,
+    pub(crate) locals: usize,
+    #[serde(default)]
+    pub(crate) captures: Vec<Capture>,
+    /// How the user wrote each range or slice in the loop heads.
+    #[serde(default)]
+    pub(crate) sources: Vec<String>,
+}
+
+/// A place outside a parallel loop that its body uses.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Capture {
+    pub(crate) name: String,
+    /// Whether the host code indexes it through raw pointers, and so borrows single elements only.
+    pub(crate) raw: bool,
+    /// Paths to fields of it that are reduction variables.
+    pub(crate) reduced: Vec<Vec<String>>,
+}
+
+impl Syntax {
+    pub(crate) fn parse(text: &'static str) -> &'static Self {
+        static PARSED: LazyLock<DashMap<&'static str, &'static Syntax>> = LazyLock::new(DashMap::new);
+        *PARSED.entry(text).or_insert_with(|| {
+            let mut json = serde_json::Deserializer::from_str(text);
+            json.disable_recursion_limit();
+            let syntax = Self::deserialize(&mut json).expect("acc and its macros have one version");
+            Box::leak(Box::new(syntax))
+        })
+    }
+}
+
+/// An expression, after the line that a panic in it would name.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Expr(pub(crate) u32, pub(crate) Box<ExprKind>);
+
+#[derive(Debug, Deserialize)]
+pub(crate) enum ExprKind {
+    Number(Number, Type),
+    Bool(bool),
+    Char(char),
+    Text(String),
+    Local(Local),
+    Capture(usize),
+    /// A constant, a static or a unit variant, unless it turns out to be this capture.
+    Item(Slot, Option<usize>),
+    /// A function used as a value.
+    Function(Slot),
+    /// A worker's copy of a reduction variable.
+    Accumulator(usize),
+    /// One term or factor of a `+` or `*` reduction.
+    Accumulate(usize, BinOp, Expr),
+    Tuple(Vec<Expr>),
+    Array(Vec<Expr>),
+    Repeat(Expr, Slot),
+    /// A struct or a variant: its type, its name, its fields and any `..base`.
+    Construct(Slot, String, Vec<(String, Expr)>, Option<Expr>),
+    /// The ends, and whether it is `..=`.
+    Range(Option<Expr>, Option<Expr>, bool),
+    Field(Expr, String),
+    Index(Expr, Expr),
+    Deref(Expr),
+    Borrow(bool, Expr),
+    Neg(Expr, Option<Slot>),
+    Not(Expr, Option<Slot>),
+    Binary(BinOp, Expr, Expr, Option<Slot>),
+    And(Expr, Expr),
+    Or(Expr, Expr),
+    Assign(Expr, Expr),
+    Compound(BinOp, Expr, Expr, Option<Slot>),
+    Cast(Expr, Type),
+    /// A value that is given a type with this many leading `&`.
+    Coerce(Expr, usize),
+    Block(Vec<Stmt>, Option<Expr>),
+    Labelled(Target, Expr),
+    If(Expr, Expr, Option<Expr>),
+    /// A `let` in a condition.
+    Let(Pat, Expr),
+    Match(Expr, Vec<Arm>),
+    Loop(Target, Expr),
+    While(Target, Expr, Expr),
+    For(Target, Pat, Expr, Expr),
+    Break(Target, Option<Expr>),
+    Continue(Target),
+    Return(Option<Expr>),
+    Try(Expr, Slot),
+    Closure(Closure),
+    Call(Slot, Vec<Expr>),
+    Method(Slot, Expr, Vec<Expr>),
+    /// A call of a closure, or of a function that a variable holds.
+    Invoke(Expr, Vec<Expr>),
+    Panic(Format),
+    /// Whether it goes to standard error.
+    Print(Format, bool),
+}
+
+/// A number literal in decimal, with its sign.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Number(pub(crate) String);
+
+/// The type of a number.
+#[derive(Debug, Deserialize)]
+pub(crate) enum Type {
+    /// A literal's suffix.
+    Suffix(String),
+    Inferred(Slot),
+    /// An integer literal directly under a cast to this type.
+    IntegerCastTo(Slot),
+    /// A float literal directly under a cast to this type.
+    FloatCastTo(Slot),
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+pub(crate) enum BinOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Shl,
+    Shr,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) enum Stmt {
+    /// A pattern, a value and an `else`.
+    Let(Pat, Expr, Option<Expr>),
+    /// Variables that get their values later.
+    Declare(Vec<Local>),
+    Expr(Expr),
+}
+
+/// A pattern, a guard and a body.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Arm(pub(crate) Pat, pub(crate) Option<Expr>, pub(crate) Expr);
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Closure {
+    /// Each with the number of leading `&` in its declared type.
+    pub(crate) params: Vec<(Pat, usize)>,
+    pub(crate) body: Expr,
+    /// The variables that a `move` closure takes.
+    pub(crate) moved: Vec<Local>,
+}
+
+/// The formatter, and its arguments with whether each is shown with `Debug` alone.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Format(pub(crate) Slot, pub(crate) Vec<(Expr, bool)>);
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) enum Pat {
+    Wild,
+    Bind(Local, Binding, Option<Box<Pat>>),
+    Equal(Bound),
+    /// The ends, and whether it is `..=`.
+    Range(Option<Bound>, Option<Bound>, bool),
+    Ref(Box<Pat>),
+    /// A tuple, or a named tuple struct or variant: the fields before any `..`, and those after.
+    Tuple(Option<String>, Vec<Pat>, Vec<Pat>),
+    Struct(String, Vec<(String, Pat)>),
+    /// The elements before any `..`, the `..` with its binding, and the elements after.
+    Slice(Vec<Pat>, Option<Box<Pat>>, Vec<Pat>),
+    Or(Vec<Pat>),
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+pub(crate) enum Binding {
+    Plain,
+    Mut,
+    Ref,
+    RefMut,
+}
+
+/// A value in a pattern. A literal takes the type of what it is compared with.
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) enum Bound {
+    Literal(String),
+    Item(Slot),
+}
