@@ -13,8 +13,9 @@ mod data;
 mod device;
 mod error;
 mod kernel;
+mod launch;
 
-pub use acc_offload_macros::DeepCopy;
+pub use acc_offload_macros::{DeepCopy, parallel_loop, routine};
 pub use data::{
     Clauses, Data, DeepCopy, Region, Resident, ResidentError, data, data_region, enter_data_copyin,
     enter_data_create, is_present, update_device, update_device_if_present, update_device_member,

@@ -1,3 +1,25 @@
 //! What generated code names. None of it is a stable interface.
 
-pub use crate::data::{Clause, Holds, Parts, Seq, derive};
+pub use crate::data::{Clause, derive};
+pub use crate::kernel::builtins::{outline, twins};
+pub use crate::kernel::overload::{Implements, Method, NoInstance, Overload, Registration};
+pub use crate::kernel::types::Adt;
+pub use crate::kernel::unit::{Fact, Operator, Routine, TypeInfo, Unit};
+pub use crate::kernel::witness::{
+    Call, Describe, Exclusive, MaybeStd, NotRoutine, Outline, Shared, Slot, Try, dead, raise,
+};
+pub use crate::launch::constant::Probe;
+pub use crate::launch::host::Chunk;
+pub use crate::launch::host::depth::Depth;
+pub use crate::launch::host::elements::{Container, Measured, at};
+pub use crate::launch::input::{Input, Reborrow, Scratch};
+pub use crate::launch::launcher::Launcher;
+pub use crate::launch::reduction::{Reduction, Total};
+pub use crate::launch::space::{Extent, IntoSpace, Space, pieces};
+pub use inventory;
+
+/// Traits among which method lookup chooses by what is known of a type.
+pub mod probes {
+    pub use crate::kernel::overload::{Known as _, Unknown as _};
+    pub use crate::launch::constant::{Bare as _, Unit as _, Whole as _};
+}

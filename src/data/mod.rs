@@ -17,7 +17,7 @@ mod store;
 mod update;
 mod variables;
 
-pub(crate) use bind::{Binding, Need, bind, refuse_held};
+pub(crate) use bind::{Need, bind, refuse_held};
 pub use clauses::Clauses;
 pub use describe::DeepCopy;
 pub use describe::parts::{Parts, Seq};

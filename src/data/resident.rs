@@ -186,6 +186,13 @@ unsafe impl<T: DeepCopy> DeepCopy for Resident<T> {
     }));
 }
 
+impl<T> Resident<T> {
+    /// The value, with the right to write it that the handle's owner has.
+    pub(crate) fn address(this: &Self) -> *mut T {
+        this.value.as_ptr()
+    }
+}
+
 impl<T: fmt::Debug> fmt::Debug for Resident<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // SAFETY: the handle owns the value, and is borrowed.

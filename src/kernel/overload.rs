@@ -142,3 +142,13 @@ impl Overload {
 pub struct Registration(pub fn() -> Vec<Overload>);
 
 inventory::collect!(Registration);
+
+/// Method lookup comes to this for a choice of an impl's parameters that misses one of its bounds.
+pub trait NoInstance {
+    /// Nothing to register.
+    fn overload(&self) -> Option<Overload> {
+        None
+    }
+}
+
+impl<T> NoInstance for Slot<T> {}

@@ -116,6 +116,41 @@ impl Value {
         Self { ty, bits }
     }
 
+    /// # Safety
+    /// `at` points to a live scalar of type `ty`.
+    #[inline(always)]
+    pub(crate) unsafe fn read(ty: Scalar, at: *const u8) -> Self {
+        // SAFETY: the unsigned type of a size is aligned no more strictly than the others.
+        let bits = unsafe {
+            match ty.bytes() {
+                1 => at.read().into(),
+                2 => at.cast::<u16>().read().into(),
+                4 => at.cast::<u32>().read().into(),
+                8 => at.cast::<u64>().read().into(),
+                _ => at.cast::<u128>().read(),
+            }
+        };
+        Self { ty, bits }
+    }
+
+    /// # Safety
+    /// `at` is valid for writing a scalar of this type.
+    #[inline(always)]
+    pub(crate) unsafe fn write(self, at: *mut u8) {
+        // SAFETY: as for `read`. A `bool` or `char` is made valid first.
+        unsafe {
+            match (self.ty, self.ty.bytes()) {
+                (Scalar::Bool, _) => at.cast::<bool>().write(bool::from_value(self)),
+                (Scalar::Char, _) => at.cast::<char>().write(char::from_value(self)),
+                (_, 1) => at.write(self.bits as u8),
+                (_, 2) => at.cast::<u16>().write(self.bits as u16),
+                (_, 4) => at.cast::<u32>().write(self.bits as u32),
+                (_, 8) => at.cast::<u64>().write(self.bits as u64),
+                _ => at.cast::<u128>().write(self.bits),
+            }
+        }
+    }
+
     /// An integer, wrapped to `ty`.
     pub(crate) const fn int(ty: Scalar, value: i128) -> Self {
         Self::from_bits(ty, value as u128)

@@ -51,7 +51,7 @@ fn assertion(name: &str, mac: &Macro, span: Span) -> syn::Result<Expr> {
         if !input.is_empty() {
             input.parse::<Token![,]>()?;
         }
-        Ok(operand)
+        syn::Result::Ok(operand)
     };
     if name == "assert" {
         let (condition, message): (Expr, TokenStream) = mac.parse_body_with(|input: ParseStream<'_>| Ok((operand(input)?, input.parse()?)))?;

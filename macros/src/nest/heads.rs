@@ -98,6 +98,6 @@ pub(super) fn space(head: &Expr, sources: &mut Vec<String>) -> syn::Result<Token
             _ => {}
         }
     }
-    sources.push(text(if let Expr::Reference(borrow) = source { &borrow.expr } else { source }));
+    sources.push(text(if let Expr::Reference(borrow) = source { &*borrow.expr } else { source }));
     Ok(quote_spanned!(at=> __acc::IntoSpace::into_space(#head)))
 }

@@ -2,7 +2,7 @@
 
 use super::DeepCopy;
 use super::repr::{Field, Kind, Offset, Ownership, Repr};
-use crate::kernel::scalar::{Scalar, Value};
+use crate::kernel::scalar::Value;
 use crate::kernel::shape::Shape;
 use crate::kernel::types::{Policy, TAG};
 use smallvec::SmallVec;
@@ -220,7 +220,8 @@ impl Raw {
         // SAFETY: `repr` describes the value, which is read only where it is not null.
         unsafe {
             match &repr.kind {
-                &Kind::Scalar(ty) => each(Part::Scalar(read_scalar(at, ty))),
+                &Kind::Scalar(ty) if at.is_null() => each(Part::Scalar(Value::zero(ty))),
+                &Kind::Scalar(ty) => each(Part::Scalar(Value::read(ty, at))),
                 Kind::Tuple(fields) | Kind::Struct(_, fields) => {
                     visit_fields(at, fields, way, each)
                 }
@@ -267,20 +268,4 @@ unsafe fn visit_fields(
             Raw { at, len: 1, repr }.visit(way, each);
         }
     }
-}
-
-unsafe fn read_scalar(at: *const u8, ty: Scalar) -> Value {
-    // SAFETY: `at` is null, or a live scalar of this size. The unsigned type of a size is aligned
-    // no more strictly than the others.
-    let bits = unsafe {
-        match ty.bytes() {
-            _ if at.is_null() => 0,
-            1 => at.read().into(),
-            2 => at.cast::<u16>().read().into(),
-            4 => at.cast::<u32>().read().into(),
-            8 => at.cast::<u64>().read().into(),
-            _ => at.cast::<u128>().read(),
-        }
-    };
-    Value::from_bits(ty, bits)
 }

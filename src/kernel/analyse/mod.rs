@@ -18,7 +18,7 @@ mod tests;
 mod values;
 mod walk;
 
-pub(crate) use summary::{Access, Summary};
+pub(crate) use summary::Summary;
 
 use super::ir::{Arguments, ArrayId, CheckSet, Home, Kernel};
 use crate::error::Result;

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 
 /// The outline of a struct or enum: each variant's name, discriminant and field names.
 pub fn outline<T: ?Sized>(name: &'static str, is_enum: bool, variants: &[(&'static str, Option<i128>, &[&'static str])]) -> Adt {
-    let field = |&name| Field { name, ty: None, policy: Policy::Copy };
+    let field = |&name: &&'static str| Field { name, ty: None, policy: Policy::Copy };
     let variant = |&(name, discriminant, fields): &(_, _, &[_])| Variant { name, discriminant, fields: fields.iter().map(field).collect() };
     Adt { name, id: typeid::of::<T>(), is_enum, variants: variants.iter().map(variant).collect() }
 }

@@ -1,0 +1,59 @@
+//! Jacobi iteration for Laplace's equation on a square grid whose first column is held at 1.
+//!
+//! `cargo run --release --example jacobi [size]`
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+const SWEEPS: usize = 1000;
+
+/// Sets each inner point of `next` to the average of its neighbours, and returns the largest change.
+fn sweep(grid: &[f64], next: &mut [f64], n: usize) -> acc::Result<f64> {
+    let mut change = 0.0_f64;
+    acc::parallel_loop!(collapse(2), present(grid, next), reduction(max: change),
+        for j in 1..n - 1 {
+            for i in 1..n - 1 {
+                let k = j * n + i;
+                next[k] = 0.25 * (grid[k - 1] + grid[k + 1] + grid[k - n] + grid[k + n]);
+                change = change.max((next[k] - grid[k]).abs());
+            }
+        }
+    )?;
+    Ok(change)
+}
+
+fn solve(n: usize) -> acc::Result<()> {
+    println!("Jacobi iteration, {n} x {n} points, on {}", acc::current_device()?);
+    let mut grid = vec![0.0; n * n];
+    grid.iter_mut().step_by(n).for_each(|point| *point = 1.0);
+    let mut next = grid.clone();
+
+    let start = Instant::now();
+    acc::data(|r| r.copy(&mut grid).copyin(&mut next)).run(|(mut grid, mut next)| {
+        for number in 0..SWEEPS {
+            let change = sweep(grid, next, n)?;
+            std::mem::swap(&mut grid, &mut next);
+            if number % 100 == 0 {
+                println!("{number:5}, {change:.6}");
+            }
+        }
+        Ok(())
+    })?;
+    println!("total: {:.3} s", start.elapsed().as_secs_f64());
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    let size = std::env::args().nth(1).map_or(Ok(4096), |size| size.trim().parse::<u16>());
+    let Ok(size @ 3..) = size else {
+        eprintln!("usage: jacobi [size]\nthe size is the number of points on a side, from 3 to 65535");
+        return ExitCode::FAILURE;
+    };
+    solve(size.into()).map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

@@ -1,0 +1,144 @@
+//! Indexing that makes no reference to the whole slice, for data that other threads are writing.
+
+use crate::data::{DeepCopy, Resident};
+use std::mem::ManuallyDrop;
+use std::ops::{Bound, Deref, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use std::ptr;
+
+/// A slice, or one of the library's own owners of one.
+#[diagnostic::on_unimplemented(
+    message = "a parallel loop cannot index `{Self}` in this way",
+    label = "not a slice, an array or a `Vec`",
+    note = "borrow a slice of it before the loop, as in `let u = &mut u[..];`"
+)]
+pub trait Container {
+    /// What it holds.
+    type Element;
+
+    /// Its elements, with whatever right to write them it has.
+    ///
+    /// # Safety
+    /// `this` is live.
+    unsafe fn elements(this: *mut Self) -> *mut [Self::Element];
+}
+
+macro_rules! containers {
+    ($([$($generics:tt)*] $ty:ty => $element:ty, |$this:ident| $elements:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Container for $ty {
+            type Element = $element;
+
+            #[inline(always)]
+            unsafe fn elements($this: *mut Self) -> *mut [$element] {
+                #[allow(unused_unsafe, reason = "some need no read")]
+                // SAFETY: only the owner's own bytes are read, and the copy of it is not dropped.
+                // A reference or a box has the layout of a raw pointer.
+                unsafe { $elements }
+            }
+        }
+    )*};
+}
+
+containers! {
+    [T] [T] => T, |this| this;
+    [T, const N: usize] [T; N] => T, |this| this as *mut [T];
+    [T] Vec<T> => T, |this| {
+        let mut header = ManuallyDrop::new(this.read());
+        ptr::slice_from_raw_parts_mut(header.as_mut_ptr(), header.len())
+    };
+    [C: Container + ?Sized] &C => C::Element, |this| C::elements(this.cast::<*mut C>().read());
+    [C: Container + ?Sized] &mut C => C::Element, |this| C::elements(this.cast::<*mut C>().read());
+    [C: Container + ?Sized] Box<C> => C::Element, |this| C::elements(this.cast::<*mut C>().read());
+    [C: Container + DeepCopy] Resident<C> => C::Element, |this| C::elements(Resident::address(&*this));
+}
+
+/// An index or a range.
+pub trait Position<T> {
+    /// An element or a slice.
+    type Output: ?Sized;
+
+    /// The place at this position, or Rust's panic.
+    fn of(self, slice: *mut [T]) -> *mut Self::Output;
+}
+
+/// `&raw mut (*slice)[position]`.
+#[inline(always)]
+#[track_caller]
+pub fn at<T, P: Position<T>>(slice: *mut [T], position: P) -> *mut P::Output {
+    position.of(slice)
+}
+
+/// A slice as long as `slice` that covers no memory, on which Rust makes its own checks.
+#[inline(always)]
+fn stand_in<'a, T>(slice: *mut [T]) -> &'a [()] {
+    // SAFETY: zero-sized elements need no memory.
+    unsafe { std::slice::from_raw_parts(ptr::dangling(), slice.len()) }
+}
+
+impl<T> Position<T> for usize {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn of(self, slice: *mut [T]) -> *mut T {
+        let () = stand_in(slice)[self];
+        slice.cast::<T>().wrapping_add(self)
+    }
+}
+
+macro_rules! ranges {
+    ($($range:ty),*) => {$(
+        impl<T> Position<T> for $range {
+            type Output = [T];
+
+            #[inline(always)]
+            #[track_caller]
+            fn of(self, slice: *mut [T]) -> *mut [T] {
+                let start = if let Bound::Included(&start) = RangeBounds::<usize>::start_bound(&self) { start } else { 0 };
+                ptr::slice_from_raw_parts_mut(slice.cast::<T>().wrapping_add(start), stand_in(slice)[self].len())
+            }
+        }
+    )*};
+}
+
+ranges!(Range<usize>, RangeInclusive<usize>, RangeFrom<usize>, RangeTo<usize>, RangeToInclusive<usize>, RangeFull);
+
+/// The receiver of `len` or `is_empty`. Any type but a container's is borrowed as usual.
+#[derive(Debug)]
+pub struct Measured<T: ?Sized>(*mut T);
+
+impl<T: ?Sized> Measured<T> {
+    /// Wraps a place.
+    ///
+    /// # Safety
+    /// It is live for as long as the result.
+    #[inline(always)]
+    pub unsafe fn new(place: *mut T) -> Self {
+        Self(place)
+    }
+}
+
+impl<C: Container + ?Sized> Measured<C> {
+    /// The number of elements.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        // SAFETY: `new`'s.
+        unsafe { C::elements(self.0) }.len()
+    }
+
+    /// Whether there are none.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+impl<T: ?Sized> Deref for Measured<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: `new`'s. The proof counts this borrow, as it does any receiver's.
+        unsafe { &*self.0 }
+    }
+}

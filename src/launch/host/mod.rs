@@ -1,0 +1,148 @@
+//! Runs a loop on rayon's threads, in chunks that depend on the loop and not on the threads.
+
+pub(crate) mod depth;
+pub(crate) mod elements;
+
+use super::reduction::{Total, combine, from_value, to_value};
+use crate::data::DeepCopy;
+use crate::kernel::ir::Binary;
+use crate::kernel::lower::Reduced;
+use crate::kernel::scalar::Value;
+use rayon::prelude::*;
+use smallvec::SmallVec;
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// The operations that make a chunk worth handing to another thread.
+const CHUNK_COST: u64 = 1 << 15;
+/// Enough for a large machine to balance uneven iterations.
+const MOST_CHUNKS: u64 = 1024;
+
+/// In the order of the kernel's reductions: each variable, then any shadow of it.
+pub(super) type Totals = SmallVec<[Value; 4]>;
+
+/// The host's copy of a loop's body.
+pub type Body<'a> = &'a dyn Fn(&mut Chunk<'_>);
+
+/// A run of consecutive iterations, handed out as rows of the innermost loop.
+#[derive(Debug)]
+pub struct Chunk<'a> {
+    work: &'a Work<'a>,
+    /// Each loop's counter at the start of the current row.
+    counters: SmallVec<[u64; 4]>,
+    left: u64,
+    started: bool,
+    totals: Totals,
+}
+
+impl Chunk<'_> {
+    /// The innermost counter's start and end in the next row.
+    #[inline]
+    pub fn row(&mut self) -> Option<(u64, u64)> {
+        if self.left == 0 {
+            return None;
+        }
+        let (trips, counters) = (self.work.trips, &mut self.counters[..]);
+        let inner = trips.len() - 1;
+        if std::mem::replace(&mut self.started, true) {
+            counters[inner] = 0;
+            for (counter, &trips) in counters[..inner].iter_mut().zip(trips).rev() {
+                *counter = if *counter + 1 == trips { 0 } else { *counter + 1 };
+                if *counter != 0 {
+                    break;
+                }
+            }
+        }
+        let len = self.left.min(trips[inner] - counters[inner]);
+        self.left -= len;
+        Some((counters[inner], counters[inner] + len))
+    }
+
+    /// An outer loop's counter in the current row.
+    #[inline]
+    pub fn counter(&self, depth: usize) -> u64 {
+        self.counters[depth]
+    }
+
+    /// Starts this chunk's part of a reduction whose variable is like `like`.
+    #[inline]
+    pub fn start<T: DeepCopy + Copy>(&self, number: usize, like: T) -> Total<T> {
+        Total { number, ..Total::new(from_value(self.work.seeds[number], like)) }
+    }
+
+    /// Hands the parts in, in order.
+    #[inline]
+    pub fn finish<T: DeepCopy>(&mut self, total: Total<T>) {
+        self.totals.extend(to_value(&total.value));
+        let reduced = self.work.reductions[total.number];
+        if reduced.shadowed {
+            self.totals.push(if reduced.op == Binary::Add { total.shadows.0 } else { total.shadows.1 }.into());
+        }
+    }
+}
+
+/// One launch on the host.
+#[derive(Debug)]
+pub(super) struct Work<'a> {
+    pub(super) trips: &'a [u64],
+    pub(super) reductions: &'a [Reduced],
+    pub(super) seeds: &'a [Value],
+    /// Roughly the operations in one iteration.
+    pub(super) cost: u64,
+    /// Whether the proof lets iterations run at once.
+    pub(super) in_parallel: bool,
+}
+
+struct Shared<'a>(Body<'a>);
+
+// SAFETY: a body holds only pointers to its captures. Lowering has shown that it uses them as plain
+// data, and the proof that no two iterations borrow the same data unless both only read it.
+unsafe impl Sync for Shared<'_> {}
+
+impl Shared<'_> {
+    fn body(&self) -> Body<'_> {
+        self.0
+    }
+}
+
+impl Work<'_> {
+    pub(super) fn run(&self, body: Body<'_>) -> Totals {
+        let total: u64 = self.trips.iter().product();
+        let chunks = (total.saturating_mul(self.cost.max(1)) / CHUNK_COST).clamp(1, MOST_CHUNKS.min(total));
+        if chunks == 1 || !self.in_parallel {
+            return self.sum((0..chunks).map(|number| self.run_chunk(body, number, chunks, total)));
+        }
+        // As in sequence, the earliest panic is the one that counts, and later chunks need not start.
+        let (body, first_panic) = (Shared(body), AtomicU64::new(u64::MAX));
+        let attempt = |number: usize| -> Result<Totals, Box<dyn Any + Send>> {
+            let number = number as u64;
+            if number > first_panic.load(Ordering::Relaxed) {
+                return Ok(Totals::new());
+            }
+            catch_unwind(AssertUnwindSafe(|| self.run_chunk(body.body(), number, chunks, total)))
+                .inspect_err(|_| _ = first_panic.fetch_min(number, Ordering::Relaxed))
+        };
+        let outcomes: Vec<_> = (0..chunks as usize).into_par_iter().map(attempt).collect();
+        self.sum(outcomes.into_iter().map(|outcome| outcome.unwrap_or_else(|panic| resume_unwind(panic))))
+    }
+
+    fn run_chunk(&self, body: Body<'_>, number: u64, chunks: u64, total: u64) -> Totals {
+        let boundary = |number: u64| (u128::from(total) * u128::from(number) / u128::from(chunks)) as u64;
+        let (start, mut counters) = (boundary(number), SmallVec::from_slice(self.trips));
+        let mut rest = start;
+        for counter in counters.iter_mut().rev() {
+            (*counter, rest) = (rest % *counter, rest / *counter);
+        }
+        let mut chunk = Chunk { work: self, counters, left: boundary(number + 1) - start, started: false, totals: Totals::new() };
+        let _in_loop = depth::InLoop::enter();
+        body(&mut chunk);
+        chunk.totals
+    }
+
+    fn sum(&self, parts: impl Iterator<Item = Totals>) -> Totals {
+        let ops = || self.reductions.iter().flat_map(|reduced| std::iter::repeat_n(reduced.op, 1 + usize::from(reduced.shadowed)));
+        let add = |a: Totals, b: Totals| ops().zip(a).zip(b).map(|((op, a), b)| combine(op, a, b)).collect();
+        parts.reduce(add).unwrap_or_default()
+    }
+}

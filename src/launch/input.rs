@@ -1,0 +1,188 @@
+//! A loop's captures, as raw pointers.
+//!
+//! No borrow is held: the user's own copy of the loop is what shows rustc that each may be read or
+//! written here. Memory behind a `Vec`, `Box` or `&mut` is written through the pointer stored in
+//! it. An array in the capture's own bytes needs the capture itself lent through `&mut`.
+
+use crate::data::{DeepCopy, Parts};
+use crate::kernel::types::Ty;
+use crate::kernel::witness::{Call, Exclusive, Shared, Slot};
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::ops::{BitOr, Index, IndexMut, Range};
+use std::ptr;
+
+/// `&mut x`, or `&mut *x` if `x` is a mutable reference, whose variable need not be `mut`.
+pub trait Reborrow {
+    /// Method lookup makes the choice.
+    #[inline(always)]
+    fn __acc_reborrow(&mut self) -> &mut Self {
+        self
+    }
+}
+
+impl<T: ?Sized> Reborrow for T {}
+
+/// One capture.
+#[derive(Debug)]
+pub struct Input<T> {
+    at: *mut T,
+    /// Whether its own bytes may be written.
+    lent: bool,
+}
+
+impl<T> Input<T> {
+    /// Takes the address of a place.
+    #[inline(always)]
+    pub fn new(place: &T) -> Self {
+        Self { at: ptr::from_ref(place).cast_mut(), lent: false }
+    }
+
+    /// Takes the right to write from `borrow`, if that is of the capture's own bytes.
+    #[inline(always)]
+    pub fn lent<U: ?Sized>(self, borrow: &mut U) -> Self {
+        self.lent_if(Some(ptr::from_mut(borrow).cast()))
+    }
+
+    /// As `lent`, for a borrow that may have been shared.
+    #[inline(always)]
+    pub fn lent_if(self, borrow: Option<*mut u8>) -> Self {
+        match borrow {
+            Some(at) if at.addr() == self.at.addr() => Self { at: at.cast(), lent: true },
+            _ => self,
+        }
+    }
+
+    /// The place.
+    #[inline(always)]
+    pub fn pointer(&self) -> *mut T {
+        self.at
+    }
+
+    /// The place, or a bitwise copy of it if it is small. The optimiser can keep a copy's numbers
+    /// and pointers in registers, since it sees that no store reaches them.
+    ///
+    /// # Safety
+    /// The place is live, nothing writes its own bytes, and `scratch` outlives the result.
+    #[inline(always)]
+    pub unsafe fn hoist(&self, scratch: *mut Scratch) -> *mut T {
+        if const { size_of::<T>() > size_of::<Scratch>() || align_of::<T>() > align_of::<Scratch>() } {
+            return self.at;
+        }
+        // SAFETY: the scratch has room, and its copy is never dropped.
+        unsafe { ptr::copy_nonoverlapping(self.at, scratch.cast(), 1) };
+        scratch.cast()
+    }
+
+    /// Forgets the type.
+    #[inline(always)]
+    pub fn erase(&self) -> Captured
+    where
+        T: DeepCopy,
+    {
+        Captured {
+            at: self.at.cast(),
+            size: size_of::<T>(),
+            lent: self.lent,
+            ty: T::__ty,
+            // SAFETY: the caller passes this capture's own address, while it is live.
+            parts: |at, out| unsafe { T::__parts(at.cast::<T>(), out) },
+        }
+    }
+}
+
+/// Room for [`Input::hoist`].
+#[derive(Debug)]
+pub struct Scratch(#[expect(dead_code, reason = "it is used through a cast")] MaybeUninit<[u128; 8]>);
+
+impl Scratch {
+    /// Empty room.
+    pub const NEW: Self = Self(MaybeUninit::uninit());
+}
+
+/// A capture of any type.
+#[derive(Debug)]
+pub struct Captured {
+    at: *mut u8,
+    size: usize,
+    lent: bool,
+    pub(super) ty: fn() -> Ty,
+    parts: unsafe fn(*mut u8, &mut Parts),
+}
+
+impl Captured {
+    /// # Safety
+    /// The place is live.
+    pub(super) unsafe fn parts(&self, out: &mut Parts) {
+        // SAFETY: the caller's.
+        unsafe { (self.parts)(self.at, out) }
+    }
+
+    /// The addresses that must not be written through this capture.
+    pub(super) fn read_only(&self) -> Range<usize> {
+        self.at.addr()..self.at.addr() + if self.lent { 0 } else { self.size }
+    }
+}
+
+/// An index that borrows a slice in the mode `M`, as `x[i].method()` does. Only indexing lets a
+/// type, and not syntax, decide between `&` and `&mut`.
+#[derive(Debug)]
+pub struct Lend<M>(PhantomData<M>);
+
+impl<R, D, M> Slot<Call<R, D, M>> {
+    /// How the call that was noted borrows its receiver.
+    pub fn mode(self) -> Lend<M> {
+        Lend(PhantomData)
+    }
+}
+
+impl<M> BitOr<Lend<M>> for Lend<Shared> {
+    type Output = Lend<M>;
+
+    fn bitor(self, other: Lend<M>) -> Lend<M> {
+        other
+    }
+}
+
+impl<M> BitOr<Lend<M>> for Lend<Exclusive> {
+    type Output = Self;
+
+    fn bitor(self, _: Lend<M>) -> Self {
+        self
+    }
+}
+
+/// A slice that was indexed with a [`Lend`].
+#[derive(Debug)]
+#[repr(transparent)]
+pub struct Lent<M, T>(PhantomData<M>, [T]);
+
+impl<M, T> Index<Lend<M>> for [T] {
+    type Output = Lent<M, T>;
+
+    fn index(&self, _: Lend<M>) -> &Lent<M, T> {
+        // SAFETY: `Lent` is a transparent wrapper.
+        unsafe { &*(ptr::from_ref(self) as *const Lent<M, T>) }
+    }
+}
+
+impl<M, T> IndexMut<Lend<M>> for [T] {
+    fn index_mut(&mut self, _: Lend<M>) -> &mut Lent<M, T> {
+        // SAFETY: as above.
+        unsafe { &mut *(ptr::from_mut(self) as *mut Lent<M, T>) }
+    }
+}
+
+impl<T> Lent<Shared, T> {
+    /// Nothing to write through.
+    pub fn address(&self) -> Option<*mut u8> {
+        None
+    }
+}
+
+impl<T> Lent<Exclusive, T> {
+    /// The address to write through.
+    pub fn address(&mut self) -> Option<*mut u8> {
+        Some(self.1.as_mut_ptr().cast())
+    }
+}

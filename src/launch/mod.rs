@@ -1,0 +1,9 @@
+//! One launch: bind the captures, prove the loop safe, run it, reduce, and raise its faults.
+
+pub(crate) mod constant;
+pub(crate) mod host;
+pub(crate) mod input;
+pub(crate) mod launcher;
+pub(crate) mod reduction;
+pub(crate) mod site;
+pub(crate) mod space;

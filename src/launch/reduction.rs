@@ -1,0 +1,197 @@
+//! Reductions: the variable's value before and after, and one host thread's running total.
+
+use crate::data::DeepCopy;
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::eval;
+use crate::kernel::ir::Binary;
+use crate::kernel::lower::Reduced;
+use crate::kernel::scalar::{Scalar, Value};
+
+#[inline(always)]
+pub(super) fn to_value<T: DeepCopy>(number: &T) -> Option<Value> {
+    // SAFETY: `__SCALAR` is `Some` only for the primitive type that it names.
+    T::__SCALAR.map(|ty| unsafe { Value::read(ty, std::ptr::from_ref(number).cast()) })
+}
+
+/// `like`, with the value instead if that has its type.
+#[inline(always)]
+pub(super) fn from_value<T: DeepCopy>(value: Value, mut like: T) -> T {
+    if T::__SCALAR == Some(value.ty()) {
+        // SAFETY: as above.
+        unsafe { value.write(std::ptr::from_mut(&mut like).cast()) };
+    }
+    like
+}
+
+/// One variable of a `reduction` clause.
+#[derive(Debug)]
+pub struct Reduction {
+    /// `None` if it is no number.
+    value: Option<Value>,
+    op: Binary,
+    name: &'static str,
+    /// Whether an integer result that overflows panics.
+    checked: bool,
+    /// The line of its update.
+    pub(super) line: u32,
+}
+
+impl Reduction {
+    /// `op` is spelt as in the clause.
+    pub fn new<T: DeepCopy>(value: T, op: &str, name: &'static str, checked: bool, line: u32) -> Self {
+        let op = match op {
+            "+" => Binary::Add,
+            "*" => Binary::Mul,
+            "max" => Binary::Max,
+            "min" => Binary::Min,
+            "&" | "&&" => Binary::And,
+            "|" | "||" => Binary::Or,
+            _ => Binary::Xor,
+        };
+        Self { value: to_value(&value), op, name, checked, line }
+    }
+
+    /// The variable's new value.
+    pub fn result<T: DeepCopy>(&self, before: T) -> T {
+        match self.value {
+            Some(value) => from_value(value, before),
+            None => before,
+        }
+    }
+
+    pub(super) fn describe(&self) -> Result<Reduced> {
+        let suits = |ty: &Scalar| match self.op {
+            Binary::Add | Binary::Mul => ty.is_int() || ty.is_float(),
+            Binary::Min | Binary::Max => true,
+            _ => ty.is_int() || *ty == Scalar::Bool,
+        };
+        let ty = self.value.map(Value::ty).filter(suits).ok_or_else(|| {
+            let what = format!("`{}` has a type that this reduction's operator does not work on", self.name);
+            Error::new(ErrorKind::Unsupported, what).help("reduce into a number or a `bool`, one variable for each")
+        })?;
+        Ok(Reduced { ty, op: self.op, shadowed: self.checked && ty.is_int() && matches!(self.op, Binary::Add | Binary::Mul) })
+    }
+
+    /// What each worker starts from: the variable's own value if counting that twice does no harm.
+    pub(super) fn seed(&self) -> Value {
+        let value = self.value.expect("`describe` accepted it");
+        match self.op {
+            Binary::Add | Binary::Mul | Binary::Xor => neutral(value.ty(), self.op),
+            _ => value,
+        }
+    }
+
+    /// Folds the loop's total into the variable. `Err` is the panic of an overflow.
+    pub(super) fn finish(&mut self, total: Value, shadow: Option<Value>) -> Result<(), &'static str> {
+        let before = self.value.expect("`describe` accepted it");
+        let after = combine(self.op, before, total);
+        if let Some(shadow) = shadow {
+            let [before, wrapped] = [before, after].map(|value| eval::cast(value, Scalar::F64));
+            let exact = combine(self.op, before, shadow).as_f64();
+            // Wrapping moves a result by a multiple of 2^bits, and rounding by far less. A NaN is
+            // a product with a zero in it.
+            if (exact - wrapped.as_f64()).abs() >= 2_f64.powi(after.ty().bits() as i32 - 1) {
+                return Err(if self.op == Binary::Add { "attempt to add with overflow" } else { "attempt to multiply with overflow" });
+            }
+        }
+        self.value = Some(after);
+        Ok(())
+    }
+}
+
+pub(super) fn combine(op: Binary, a: Value, b: Value) -> Value {
+    eval::binary(op, a, b).expect("a reduction's operator has no precondition")
+}
+
+#[inline(always)]
+fn neutral(ty: Scalar, op: Binary) -> Value {
+    match (op, ty.is_float()) {
+        (Binary::Mul, true) => Value::float(ty, 1.0),
+        (Binary::Mul, false) => Value::int(ty, 1),
+        // `-0.0 + -0.0` is the only sum that is `-0.0`.
+        (_, true) => Value::float(ty, -0.0),
+        (_, false) => Value::zero(ty),
+    }
+}
+
+/// One host thread's part of a reduction.
+#[derive(Debug)]
+pub struct Total<T> {
+    /// The part so far.
+    pub value: T,
+    pub(super) number: usize,
+    /// The same sum and the same product, without wrapping.
+    pub(super) shadows: (f64, f64),
+}
+
+/// Applies an operator to two numbers of the type `T`, as fast as if that were known.
+macro_rules! in_place {
+    ($total:expr, $term:expr, $wrapping:ident, $float:tt) => {
+        in_place!($total, $term, $wrapping, $float, I8 i8, I16 i16, I32 i32, I64 i64, I128 i128, U8 u8, U16 u16, U32 u32, U64 u64, U128 u128)
+    };
+    ($total:expr, $term:expr, $wrapping:ident, $float:tt, $($scalar:ident $ty:ty),*) => {{
+        let (total, term) = (&raw mut $total, &raw const $term);
+        // SAFETY: `__SCALAR` says which primitive type `T` is.
+        unsafe {
+            match const { T::__SCALAR } {
+                $(Some(Scalar::$scalar) => *total.cast::<$ty>() = (*total.cast::<$ty>()).$wrapping(*term.cast()),)*
+                Some(Scalar::F32) => *total.cast::<f32>() $float *term.cast::<f32>(),
+                Some(Scalar::F64) => *total.cast::<f64>() $float *term.cast::<f64>(),
+                _ => {}
+            }
+        }
+    }};
+}
+
+impl<T: DeepCopy + Copy> Total<T> {
+    /// Starts from `value`.
+    #[inline]
+    pub fn new(value: T) -> Self {
+        Self { value, number: 0, shadows: (0.0, 1.0) }
+    }
+
+    /// What adding leaves a term as it is.
+    #[inline(always)]
+    pub fn zero(&self) -> T {
+        T::__SCALAR.map_or(self.value, |ty| from_value(neutral(ty, Binary::Add), self.value))
+    }
+
+    /// What multiplying by leaves a factor as it is.
+    #[inline(always)]
+    pub fn one(&self) -> T {
+        T::__SCALAR.map_or(self.value, |ty| from_value(neutral(ty, Binary::Mul), self.value))
+    }
+
+    /// Adds, wrapping.
+    #[inline]
+    pub fn add_term(&mut self, term: T, checked: bool) {
+        in_place!(self.value, term, wrapping_add, +=);
+        if let Some(term) = shadow(term, checked) {
+            self.shadows.0 += term;
+        }
+    }
+
+    /// Subtracts, wrapping.
+    #[inline]
+    pub fn sub_term(&mut self, term: T, checked: bool) {
+        in_place!(self.value, term, wrapping_sub, -=);
+        if let Some(term) = shadow(term, checked) {
+            self.shadows.0 -= term;
+        }
+    }
+
+    /// Multiplies, wrapping.
+    #[inline]
+    pub fn mul_term(&mut self, term: T, checked: bool) {
+        in_place!(self.value, term, wrapping_mul, *=);
+        if let Some(term) = shadow(term, checked) {
+            self.shadows.1 *= term;
+        }
+    }
+}
+
+#[inline(always)]
+fn shadow<T: DeepCopy>(term: T, checked: bool) -> Option<f64> {
+    let term = to_value(&term).filter(|term| checked && term.ty().is_int())?;
+    Some(eval::cast(term, Scalar::F64).as_f64())
+}

@@ -1,0 +1,138 @@
+//! What is kept of a loop between launches: its IR, its proofs and its programs.
+
+use crate::data::Seq;
+use crate::device::{Device, Program};
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::analyse::{self, Proof, Summary};
+use crate::kernel::ir::{Arguments, CheckSet, Kernel};
+use crate::kernel::layout::Form;
+use crate::kernel::lower::{Nest, Reduced};
+use crate::kernel::message::Raise;
+use crate::kernel::unit::Unit;
+use dashmap::DashMap;
+use parking_lot::{Mutex, RwLock};
+use std::any::TypeId;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
+
+/// How many sets of arguments a loop remembers its proof for: the levels of a multigrid cycle, say.
+const PROOFS_KEPT: usize = 16;
+
+/// The closure that describes a loop. Its type differs with every choice of generic arguments.
+pub trait Described {
+    /// That type.
+    fn key(&self) -> TypeId;
+
+    /// The description.
+    fn unit(&self) -> Unit;
+}
+
+impl<F: Fn() -> Unit> Described for F {
+    fn key(&self) -> TypeId {
+        typeid::of::<F>()
+    }
+
+    fn unit(&self) -> Unit {
+        self()
+    }
+}
+
+/// One loop, for one choice of types. It lives as long as the process.
+pub(super) struct Site {
+    pub(super) kernel: Kernel,
+    pub(super) summary: Summary,
+    pub(super) reductions: Vec<Reduced>,
+    pub(super) raise: Raise,
+    /// The latest first, each with the arguments that decided it.
+    proofs: Mutex<VecDeque<(Vec<u128>, Arc<Proof>)>>,
+    programs: RwLock<Vec<Built>>,
+    /// Held while building, so that threads that arrive together build once.
+    building: Mutex<()>,
+}
+
+struct Built {
+    device: usize,
+    forms: Vec<Vec<Form>>,
+    program: &'static Program,
+}
+
+impl Site {
+    pub(super) fn find(key: TypeId, nest: impl FnOnce() -> Result<Nest>) -> Result<&'static Self> {
+        static SITES: LazyLock<DashMap<TypeId, Result<&'static Site>>> = LazyLock::new(DashMap::new);
+        if let Some(site) = SITES.get(&key) {
+            return site.clone();
+        }
+        // No lock is held, since describing a loop evaluates the user's constants.
+        let site = nest().and_then(Self::lower);
+        SITES.entry(key).or_insert_with(|| site.map(|site| &*Box::leak(Box::new(site)))).clone()
+    }
+
+    fn lower(nest: Nest) -> Result<Self> {
+        let _span = tracing::debug_span!(target: "acc", "lower", line = %nest.line).entered();
+        let (reductions, raise) = (nest.reductions.clone(), nest.unit.raise);
+        let kernel = nest.lower()?;
+        let summary = Summary::of(&kernel);
+        Ok(Self { kernel, summary, reductions, raise, proofs: Mutex::default(), programs: RwLock::default(), building: Mutex::new(()) })
+    }
+
+    /// `on_new` makes any other checks that depend only on what the proof depends on.
+    pub(super) fn prove(&self, arguments: Arguments<'_>, on_new: impl FnOnce() -> Result<()>) -> Result<Arc<Proof>> {
+        let key = || {
+            let params = self.summary.deciding_params.iter().map(|&param| arguments.params[param].bits());
+            arguments.trips.iter().chain(arguments.lens).map(|&size| u128::from(size)).chain(params)
+        };
+        if let Some((_, proof)) = self.proofs.lock().iter().find(|(known, _)| key().eq(known.iter().copied())) {
+            return Ok(proof.clone());
+        }
+        let proof = Arc::new(analyse::prove(&self.kernel, &self.summary, arguments)?);
+        on_new()?;
+        let mut proofs = self.proofs.lock();
+        proofs.truncate(PROOFS_KEPT - 1);
+        proofs.push_front((key().collect(), proof.clone()));
+        Ok(proof)
+    }
+
+    /// The proof takes different captures for different data, and writing needs a `&mut` to have
+    /// been lent. A user's `Deref` can defeat the first, and an unusual place the second.
+    pub(super) fn check_writable(&self, sequences: &[Seq], read_only: &[Range<usize>]) -> Result<()> {
+        let overlap = |a: &Range<usize>, b: &Range<usize>| a.start.max(b.start) < a.end.min(b.end);
+        for (position, seq) in sequences.iter().enumerate().filter(|(position, _)| self.summary.sequences[*position].written) {
+            let (name, addresses) = (&self.kernel.sequences[position].name, seq.addresses());
+            let twin = (0..sequences.len()).find(|&other| other != position && overlap(&addresses, &sequences[other].addresses()));
+            let what = match twin {
+                Some(twin) => format!("`{name}` and `{}` are the same data", self.kernel.sequences[twin].name),
+                None if read_only.iter().any(|range| overlap(range, &addresses)) => format!("`{name}` is written in a way that acc cannot borrow it for"),
+                None => continue,
+            };
+            let help = "borrow it as a slice before the loop, and use only that in the loop";
+            return Err(Error::new(ErrorKind::Unsupported, what).at(self.kernel.line).help(help));
+        }
+        Ok(())
+    }
+
+    /// The program for a device, and for the form that `form(sequence, axis)` gives each axis.
+    /// `None` says that the launch does not touch the sequence, so any form will do.
+    pub(super) fn program(&'static self, device: &Device, proved: &CheckSet, form: impl Fn(usize, usize) -> Option<Form>) -> Result<&'static Program> {
+        let suits = |built: &&Built| {
+            let agrees = |(sequence, forms): (usize, &Vec<Form>)| {
+                forms.iter().enumerate().all(|(axis, built)| form(sequence, axis).is_none_or(|form| form == *built))
+            };
+            built.device == device.index() && built.forms.iter().enumerate().all(agrees)
+        };
+        let find = || self.programs.read().iter().find(suits).map(|built| built.program);
+        if let Some(program) = find() {
+            return Ok(program);
+        }
+        let _building = self.building.lock();
+        if let Some(program) = find() {
+            return Ok(program);
+        }
+        let forms: Vec<Vec<_>> = (self.kernel.sequences.iter().enumerate())
+            .map(|(position, sequence)| (0..sequence.shape.axes.len()).map(|axis| form(position, axis).unwrap_or_default()).collect())
+            .collect();
+        let program = Box::leak(Box::new(device.build(&self.kernel, &forms, proved)?));
+        self.programs.write().push(Built { device: device.index(), forms, program });
+        Ok(program)
+    }
+}
