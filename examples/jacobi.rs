@@ -46,7 +46,9 @@ fn solve(n: usize) -> acc::Result<()> {
 fn main() -> ExitCode {
     let size = std::env::args().nth(1).map_or(Ok(4096), |size| size.trim().parse::<u16>());
     let Ok(size @ 3..) = size else {
-        eprintln!("usage: jacobi [size]\nthe size is the number of points on a side, from 3 to 65535");
+        eprintln!(
+            "usage: jacobi [size]\nthe size is the number of points on a side, from 3 to 65535"
+        );
         return ExitCode::FAILURE;
     };
     solve(size.into()).map_or_else(

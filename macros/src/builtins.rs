@@ -17,20 +17,27 @@ impl Parse for Implementor {
     }
 }
 
-pub(crate) fn expand(implementors: &Punctuated<Implementor, Token![,]>, mut family: ItemTrait) -> TokenStream {
+pub(crate) fn expand(
+    implementors: &Punctuated<Implementor, Token![,]>,
+    mut family: ItemTrait,
+) -> TokenStream {
     let (name, marker) = (family.ident.clone(), format_ident!("{}Family", family.ident));
     let mut builtins = Vec::new();
     for item in &mut family.items {
         let TraitItem::Fn(method) = item else { continue };
         let marked = |word: &str| method.attrs.iter().any(|attr| attr.path().is_ident(word));
-        let by_reference = method.sig.receiver().and_then(|receiver| receiver.reference.as_ref().map(|_| receiver.mutability));
+        let by_reference = method
+            .sig
+            .receiver()
+            .and_then(|receiver| receiver.reference.as_ref().map(|_| receiver.mutability));
         let receiver = match by_reference {
             _ if marked("length") => quote!(Length),
             _ if marked("as_written") => quote!(AsWritten),
             Some(_) => quote!(Reference),
             None => quote!(Value),
         };
-        let mode = if by_reference.flatten().is_some() { quote!(Exclusive) } else { quote!(Shared) };
+        let mode =
+            if by_reference.flatten().is_some() { quote!(Exclusive) } else { quote!(Shared) };
         let params = method.sig.inputs.iter_mut().map(|input| match input {
             FnArg::Receiver(_) => quote!(this),
             FnArg::Typed(typed) => {
@@ -64,7 +71,9 @@ pub(crate) fn expand(implementors: &Punctuated<Implementor, Token![,]>, mut fami
     }
     family.vis = parse_quote!(pub);
     let arguments = family.generics.split_for_impl().1;
-    let impls = implementors.iter().map(|Implementor(generics, ty)| quote!(impl #generics #name #arguments for #ty {}));
+    let impls = implementors
+        .iter()
+        .map(|Implementor(generics, ty)| quote!(impl #generics #name #arguments for #ty {}));
     quote! {
         /// Twins of methods of the standard library.
         #[allow(clippy::wrong_self_convention, clippy::type_complexity)]

@@ -35,7 +35,8 @@ pub fn routine(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn builtins(implementors: TokenStream, item: TokenStream) -> TokenStream {
-    let implementors = syn::parse_macro_input!(implementors with syn::punctuated::Punctuated::parse_terminated);
+    let implementors =
+        syn::parse_macro_input!(implementors with syn::punctuated::Punctuated::parse_terminated);
     builtins::expand(&implementors, syn::parse_macro_input!(item)).into()
 }
 

@@ -111,7 +111,8 @@ fn start(expr: &Expr) -> Span {
 
 /// The tokens as a person would write them, for a name in a message.
 pub(crate) fn text(tokens: &impl ToTokens) -> String {
-    let spaced = tokens.to_token_stream().to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+    let spaced =
+        tokens.to_token_stream().to_string().split_whitespace().collect::<Vec<_>>().join(" ");
     let tight = [(" .", "."), (". ", "."), (" [", "["), (" (", "("), ("& ", "&"), (" :: ", "::")];
     tight.iter().fold(spaced, |text, (loose, tight)| text.replace(loose, tight))
 }

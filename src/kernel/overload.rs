@@ -91,7 +91,9 @@ pub trait Known {
     fn operator(self) -> fn() -> Fact;
 }
 
-impl<const METHOD: u32, L: Implements<METHOD, R> + ?Sized, R: ?Sized> Known for Method<METHOD, Slot<Operands<L, R>>> {
+impl<const METHOD: u32, L: Implements<METHOD, R> + ?Sized, R: ?Sized> Known
+    for Method<METHOD, Slot<Operands<L, R>>>
+{
     fn operator(self) -> fn() -> Fact {
         || Fact::Operator(L::operator())
     }
@@ -133,7 +135,9 @@ impl Overload {
 
     /// Every registered method of this name.
     pub(crate) fn named(method: &str) -> impl Iterator<Item = Self> {
-        inventory::iter::<Registration>().flat_map(|entry| entry.0()).filter(move |overload| overload.method == method)
+        inventory::iter::<Registration>()
+            .flat_map(|entry| entry.0())
+            .filter(move |overload| overload.method == method)
     }
 }
 

@@ -76,7 +76,9 @@ impl Scalar {
     pub(crate) fn named(suffix: &str) -> Option<Self> {
         use Scalar::*;
         let name = suffix.replace("size", "64");
-        [I8, I16, I32, I64, I128, U8, U16, U32, U64, U128, F32, F64].into_iter().find(|ty| ty.name() == name)
+        [I8, I16, I32, I64, I128, U8, U16, U32, U64, U128, F32, F64]
+            .into_iter()
+            .find(|ty| ty.name() == name)
     }
 
     /// The type as Rust spells it.

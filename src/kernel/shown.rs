@@ -31,10 +31,13 @@ impl Shown {
         match self {
             Self::Scalar(_) | Self::Text(_) => Err(fmt::Error),
             Self::Tuple("", fields) if fields.is_empty() => f.pad("()"),
-            Self::Tuple(name, fields) => fields.iter().fold(&mut f.debug_tuple(name), |out, field| out.field(field)).finish(),
-            Self::Struct(name, fields) => {
-                fields.iter().fold(&mut f.debug_struct(name), |out, (name, field)| out.field(name, field)).finish()
+            Self::Tuple(name, fields) => {
+                fields.iter().fold(&mut f.debug_tuple(name), |out, field| out.field(field)).finish()
             }
+            Self::Struct(name, fields) => fields
+                .iter()
+                .fold(&mut f.debug_struct(name), |out, (name, field)| out.field(name, field))
+                .finish(),
             Self::List(items, true) => f.debug_list().entries(items).finish(),
             Self::List(items, false) => f.debug_list().entries(items).finish_non_exhaustive(),
         }

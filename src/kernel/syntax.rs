@@ -40,7 +40,8 @@ pub(crate) struct Capture {
 
 impl Syntax {
     pub(crate) fn parse(text: &'static str) -> &'static Self {
-        static PARSED: LazyLock<DashMap<&'static str, &'static Syntax>> = LazyLock::new(DashMap::new);
+        static PARSED: LazyLock<DashMap<&'static str, &'static Syntax>> =
+            LazyLock::new(DashMap::new);
         *PARSED.entry(text).or_insert_with(|| {
             let mut json = serde_json::Deserializer::from_str(text);
             json.disable_recursion_limit();

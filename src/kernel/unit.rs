@@ -21,7 +21,13 @@ pub struct Unit {
 
 impl Unit {
     /// Joins the parts. Each of `facts` is asked for here, so that user code stays small.
-    pub fn new(syntax: &'static str, file: &'static str, checked: bool, raise: Raise, facts: &[fn() -> Fact]) -> Self {
+    pub fn new(
+        syntax: &'static str,
+        file: &'static str,
+        checked: bool,
+        raise: Raise,
+        facts: &[fn() -> Fact],
+    ) -> Self {
         Self { syntax, file, checked, raise, facts: facts.iter().map(|fact| fact()).collect() }
     }
 }

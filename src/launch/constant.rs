@@ -55,7 +55,11 @@ pub(crate) fn constant<T: DeepCopy>(value: &T) -> Option<Constant> {
     // SAFETY: `value` is borrowed until its sequences have been read.
     let tables = unsafe {
         T::__parts(value, &mut parts);
-        parts.sequences.iter().map(|seq| Some((seq.len() as u64, seq.columns()?))).collect::<Option<_>>()
+        parts
+            .sequences
+            .iter()
+            .map(|seq| Some((seq.len() as u64, seq.columns()?)))
+            .collect::<Option<_>>()
     };
     Some(Constant { ty: T::__ty(), scalars: parts.params.into_vec(), tables: tables? })
 }
@@ -71,7 +75,10 @@ impl<T: Outline, F: Shows<T>> Unit for &Probe<T, F> {
         || {
             read::<T, F>(|value| {
                 let (adt, variant) = (T::outline(), value.variant());
-                adt.variants[variant].fields.is_empty().then(|| Fact::Variant(Arc::new(adt), variant))
+                adt.variants[variant]
+                    .fields
+                    .is_empty()
+                    .then(|| Fact::Variant(Arc::new(adt), variant))
             })
         }
     }
@@ -90,7 +97,11 @@ impl<T, F: Shows<T>> Bare for Probe<T, F> {
                 let ty = TypeInfo::of::<T>().scalar()?;
                 // SAFETY: `T` is the primitive type that `ty` stands for.
                 let value = unsafe { Value::read(ty, std::ptr::from_ref(value).cast()) };
-                Some(Fact::Constant(Constant { ty: Ty::Scalar(ty), scalars: vec![value], tables: Vec::new() }))
+                Some(Fact::Constant(Constant {
+                    ty: Ty::Scalar(ty),
+                    scalars: vec![value],
+                    tables: Vec::new(),
+                }))
             })
         }
     }

@@ -66,7 +66,8 @@ impl<T> Input<T> {
     /// The place is live, nothing writes its own bytes, and `scratch` outlives the result.
     #[inline(always)]
     pub unsafe fn hoist(&self, scratch: *mut Scratch) -> *mut T {
-        if const { size_of::<T>() > size_of::<Scratch>() || align_of::<T>() > align_of::<Scratch>() } {
+        if const { size_of::<T>() > size_of::<Scratch>() || align_of::<T>() > align_of::<Scratch>() }
+        {
             return self.at;
         }
         // SAFETY: the scratch has room, and its copy is never dropped.
@@ -93,7 +94,9 @@ impl<T> Input<T> {
 
 /// Room for [`Input::hoist`].
 #[derive(Debug)]
-pub struct Scratch(#[expect(dead_code, reason = "it is used through a cast")] MaybeUninit<[u128; 8]>);
+pub struct Scratch(
+    #[expect(dead_code, reason = "it is used through a cast")] MaybeUninit<[u128; 8]>,
+);
 
 impl Scratch {
     /// Empty room.

@@ -49,7 +49,17 @@ impl Launcher {
             Some(Err(error)) => (Device::host(), Err(error.at(line))),
             None => (Device::host(), Ok(())),
         };
-        Self { device, offload, line, gangs: None, vector_length: None, require_present: false, holds: None, entered: 0, result }
+        Self {
+            device,
+            offload,
+            line,
+            gangs: None,
+            vector_length: None,
+            require_present: false,
+            holds: None,
+            entered: 0,
+            result,
+        }
     }
 
     /// `num_gangs`.
@@ -79,7 +89,10 @@ impl Launcher {
     /// Enters one variable of a data clause.
     pub fn enter<T: DeepCopy + ?Sized>(&mut self, clause: Clause, name: &'static str, value: &T) {
         if self.result.is_ok() {
-            self.result = self.holds.get_or_insert_with(|| Holds::new(&self.device, self.line)).enter(clause, name, value);
+            self.result = self
+                .holds
+                .get_or_insert_with(|| Holds::new(&self.device, self.line))
+                .enter(clause, name, value);
             self.entered += usize::from(self.result.is_ok());
         }
     }
@@ -120,16 +133,31 @@ impl Launcher {
     /// # Safety
     /// The arguments are what `parallel_loop!` made of one loop, and that loop passes the borrow
     /// checker at this point of the program.
-    pub unsafe fn run(&mut self, site: &dyn Described, heads: &[&dyn Extent], captures: &[Captured], reductions: &mut [Reduction], host: Body<'_>) {
+    pub unsafe fn run(
+        &mut self,
+        site: &dyn Described,
+        heads: &[&dyn Extent],
+        captures: &[Captured],
+        reductions: &mut [Reduction],
+        host: Body<'_>,
+    ) {
         if self.result.is_ok() {
             // SAFETY: the caller's.
-            self.result = unsafe { self.try_run(site, heads, captures, reductions, host) }.map_err(|error| error.at(self.line));
+            self.result = unsafe { self.try_run(site, heads, captures, reductions, host) }
+                .map_err(|error| error.at(self.line));
         }
     }
 
     /// # Safety
     /// As for `run`.
-    unsafe fn try_run(&self, described: &dyn Described, heads: &[&dyn Extent], captures: &[Captured], reductions: &mut [Reduction], host: Body<'_>) -> Result<()> {
+    unsafe fn try_run(
+        &self,
+        described: &dyn Described,
+        heads: &[&dyn Extent],
+        captures: &[Captured],
+        reductions: &mut [Reduction],
+        host: Body<'_>,
+    ) -> Result<()> {
         let Some(trips) = trips(heads)? else {
             self.device.counters().launches.fetch_add(1, Ordering::Relaxed);
             return Ok(());
@@ -152,7 +180,12 @@ impl Launcher {
         parts.params.extend(reductions.iter().map(Reduction::seed));
         let lens: SmallVec<[_; 8]> = parts.sequences.iter().map(|seq| seq.len() as u64).collect();
         let arguments = Arguments { params: &parts.params, lens: &lens, trips: &trips };
-        let proof = site.prove(arguments, || site.check_writable(&parts.sequences, &captures.iter().map(Captured::read_only).collect::<Vec<_>>()))?;
+        let proof = site.prove(arguments, || {
+            site.check_writable(
+                &parts.sequences,
+                &captures.iter().map(Captured::read_only).collect::<Vec<_>>(),
+            )
+        })?;
 
         let needs: SmallVec<[_; 8]> = (parts.sequences.iter().enumerate())
             .map(|(position, &seq)| {
@@ -174,7 +207,9 @@ impl Launcher {
         let mut totals = totals.into_iter();
         for (reduction, reduced) in reductions.iter_mut().zip(&site.reductions) {
             let total = totals.next().expect("each reduction has a total");
-            if let Err(overflow) = reduction.finish(total, reduced.shadowed.then(|| totals.next()).flatten()) {
+            if let Err(overflow) =
+                reduction.finish(total, reduced.shadowed.then(|| totals.next()).flatten())
+            {
                 (site.raise)(reduction.line, overflow.to_owned());
             }
         }
@@ -183,7 +218,14 @@ impl Launcher {
 
     /// # Safety
     /// As for [`data::bind`].
-    unsafe fn execute(&self, site: &'static Site, proof: &Proof, arguments: Arguments<'_>, needs: &[Need<'_>], host: Body<'_>) -> Result<Totals> {
+    unsafe fn execute(
+        &self,
+        site: &'static Site,
+        proof: &Proof,
+        arguments: Arguments<'_>,
+        needs: &[Need<'_>],
+        host: Body<'_>,
+    ) -> Result<Totals> {
         if !self.offload {
             data::refuse_held(needs, self.line)?;
         }
@@ -199,12 +241,33 @@ impl Launcher {
             }
             announce();
             let seeds = &arguments.params[arguments.params.len() - site.reductions.len()..];
-            Work { trips: arguments.trips, reductions: &site.reductions, seeds, cost: site.summary.cost, in_parallel: proof.borrows_disjoint }.run(host)
+            Work {
+                trips: arguments.trips,
+                reductions: &site.reductions,
+                seeds,
+                cost: site.summary.cost,
+                in_parallel: proof.borrows_disjoint,
+            }
+            .run(host)
         } else {
-            let sequences: SmallVec<[_; 8]> = (0..needs.len()).map(|need| binding.get(need)).collect();
-            let program = site.program(&self.device, &proof.proved, |sequence, axis| Some(sequences[sequence]?.1.axes[axis].form))?;
-            let launch = Launch { arguments, sequences: &sequences, proved: &proof.proved, gangs: self.gangs, vector_length: self.vector_length };
-            let mut totals: Totals = site.kernel.reductions.iter().map(|reduction| Value::zero(site.kernel.vars[reduction.var.index()])).collect();
+            let sequences: SmallVec<[_; 8]> =
+                (0..needs.len()).map(|need| binding.get(need)).collect();
+            let program = site.program(&self.device, &proof.proved, |sequence, axis| {
+                Some(sequences[sequence]?.1.axes[axis].form)
+            })?;
+            let launch = Launch {
+                arguments,
+                sequences: &sequences,
+                proved: &proof.proved,
+                gangs: self.gangs,
+                vector_length: self.vector_length,
+            };
+            let mut totals: Totals = site
+                .kernel
+                .reductions
+                .iter()
+                .map(|reduction| Value::zero(site.kernel.vars[reduction.var.index()]))
+                .collect();
             announce();
             if let Some(fault) = program.launch(&launch, &mut totals)? {
                 fault.raise();
@@ -223,7 +286,8 @@ impl Launcher {
 fn trips(heads: &[&dyn Extent]) -> Result<Option<SmallVec<[u64; 4]>>> {
     let total = heads.iter().fold(1, |total: u128, head| total.saturating_mul(head.count()));
     if total > u64::MAX.into() {
-        return Err(Error::new(ErrorKind::Unsupported, "this loop has 2^64 iterations or more").help("give its range an end"));
+        return Err(Error::new(ErrorKind::Unsupported, "this loop has 2^64 iterations or more")
+            .help("give its range an end"));
     }
     Ok((total > 0).then(|| heads.iter().map(|head| head.count() as u64).collect()))
 }

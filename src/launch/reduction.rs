@@ -38,7 +38,13 @@ pub struct Reduction {
 
 impl Reduction {
     /// `op` is spelt as in the clause.
-    pub fn new<T: DeepCopy>(value: T, op: &str, name: &'static str, checked: bool, line: u32) -> Self {
+    pub fn new<T: DeepCopy>(
+        value: T,
+        op: &str,
+        name: &'static str,
+        checked: bool,
+        line: u32,
+    ) -> Self {
         let op = match op {
             "+" => Binary::Add,
             "*" => Binary::Mul,
@@ -66,10 +72,18 @@ impl Reduction {
             _ => ty.is_int() || *ty == Scalar::Bool,
         };
         let ty = self.value.map(Value::ty).filter(suits).ok_or_else(|| {
-            let what = format!("`{}` has a type that this reduction's operator does not work on", self.name);
-            Error::new(ErrorKind::Unsupported, what).help("reduce into a number or a `bool`, one variable for each")
+            let what = format!(
+                "`{}` has a type that this reduction's operator does not work on",
+                self.name
+            );
+            Error::new(ErrorKind::Unsupported, what)
+                .help("reduce into a number or a `bool`, one variable for each")
         })?;
-        Ok(Reduced { ty, op: self.op, shadowed: self.checked && ty.is_int() && matches!(self.op, Binary::Add | Binary::Mul) })
+        Ok(Reduced {
+            ty,
+            op: self.op,
+            shadowed: self.checked && ty.is_int() && matches!(self.op, Binary::Add | Binary::Mul),
+        })
     }
 
     /// What each worker starts from: the variable's own value if counting that twice does no harm.
@@ -82,7 +96,11 @@ impl Reduction {
     }
 
     /// Folds the loop's total into the variable. `Err` is the panic of an overflow.
-    pub(super) fn finish(&mut self, total: Value, shadow: Option<Value>) -> Result<(), &'static str> {
+    pub(super) fn finish(
+        &mut self,
+        total: Value,
+        shadow: Option<Value>,
+    ) -> Result<(), &'static str> {
         let before = self.value.expect("`describe` accepted it");
         let after = combine(self.op, before, total);
         if let Some(shadow) = shadow {
@@ -91,7 +109,11 @@ impl Reduction {
             // Wrapping moves a result by a multiple of 2^bits, and rounding by far less. A NaN is
             // a product with a zero in it.
             if (exact - wrapped.as_f64()).abs() >= 2_f64.powi(after.ty().bits() as i32 - 1) {
-                return Err(if self.op == Binary::Add { "attempt to add with overflow" } else { "attempt to multiply with overflow" });
+                return Err(if self.op == Binary::Add {
+                    "attempt to add with overflow"
+                } else {
+                    "attempt to multiply with overflow"
+                });
             }
         }
         self.value = Some(after);

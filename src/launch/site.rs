@@ -59,7 +59,8 @@ struct Built {
 
 impl Site {
     pub(super) fn find(key: TypeId, nest: impl FnOnce() -> Result<Nest>) -> Result<&'static Self> {
-        static SITES: LazyLock<DashMap<TypeId, Result<&'static Site>>> = LazyLock::new(DashMap::new);
+        static SITES: LazyLock<DashMap<TypeId, Result<&'static Site>>> =
+            LazyLock::new(DashMap::new);
         if let Some(site) = SITES.get(&key) {
             return site.clone();
         }
@@ -73,16 +74,31 @@ impl Site {
         let (reductions, raise) = (nest.reductions.clone(), nest.unit.raise);
         let kernel = nest.lower()?;
         let summary = Summary::of(&kernel);
-        Ok(Self { kernel, summary, reductions, raise, proofs: Mutex::default(), programs: RwLock::default(), building: Mutex::new(()) })
+        Ok(Self {
+            kernel,
+            summary,
+            reductions,
+            raise,
+            proofs: Mutex::default(),
+            programs: RwLock::default(),
+            building: Mutex::new(()),
+        })
     }
 
     /// `on_new` makes any other checks that depend only on what the proof depends on.
-    pub(super) fn prove(&self, arguments: Arguments<'_>, on_new: impl FnOnce() -> Result<()>) -> Result<Arc<Proof>> {
+    pub(super) fn prove(
+        &self,
+        arguments: Arguments<'_>,
+        on_new: impl FnOnce() -> Result<()>,
+    ) -> Result<Arc<Proof>> {
         let key = || {
-            let params = self.summary.deciding_params.iter().map(|&param| arguments.params[param].bits());
+            let params =
+                self.summary.deciding_params.iter().map(|&param| arguments.params[param].bits());
             arguments.trips.iter().chain(arguments.lens).map(|&size| u128::from(size)).chain(params)
         };
-        if let Some((_, proof)) = self.proofs.lock().iter().find(|(known, _)| key().eq(known.iter().copied())) {
+        if let Some((_, proof)) =
+            self.proofs.lock().iter().find(|(known, _)| key().eq(known.iter().copied()))
+        {
             return Ok(proof.clone());
         }
         let proof = Arc::new(analyse::prove(&self.kernel, &self.summary, arguments)?);
@@ -95,14 +111,28 @@ impl Site {
 
     /// The proof takes different captures for different data, and writing needs a `&mut` to have
     /// been lent. A user's `Deref` can defeat the first, and an unusual place the second.
-    pub(super) fn check_writable(&self, sequences: &[Seq], read_only: &[Range<usize>]) -> Result<()> {
+    pub(super) fn check_writable(
+        &self,
+        sequences: &[Seq],
+        read_only: &[Range<usize>],
+    ) -> Result<()> {
         let overlap = |a: &Range<usize>, b: &Range<usize>| a.start.max(b.start) < a.end.min(b.end);
-        for (position, seq) in sequences.iter().enumerate().filter(|(position, _)| self.summary.sequences[*position].written) {
+        for (position, seq) in sequences
+            .iter()
+            .enumerate()
+            .filter(|(position, _)| self.summary.sequences[*position].written)
+        {
             let (name, addresses) = (&self.kernel.sequences[position].name, seq.addresses());
-            let twin = (0..sequences.len()).find(|&other| other != position && overlap(&addresses, &sequences[other].addresses()));
+            let twin = (0..sequences.len()).find(|&other| {
+                other != position && overlap(&addresses, &sequences[other].addresses())
+            });
             let what = match twin {
-                Some(twin) => format!("`{name}` and `{}` are the same data", self.kernel.sequences[twin].name),
-                None if read_only.iter().any(|range| overlap(range, &addresses)) => format!("`{name}` is written in a way that acc cannot borrow it for"),
+                Some(twin) => {
+                    format!("`{name}` and `{}` are the same data", self.kernel.sequences[twin].name)
+                }
+                None if read_only.iter().any(|range| overlap(range, &addresses)) => {
+                    format!("`{name}` is written in a way that acc cannot borrow it for")
+                }
                 None => continue,
             };
             let help = "borrow it as a slice before the loop, and use only that in the loop";
@@ -113,10 +143,18 @@ impl Site {
 
     /// The program for a device, and for the form that `form(sequence, axis)` gives each axis.
     /// `None` says that the launch does not touch the sequence, so any form will do.
-    pub(super) fn program(&'static self, device: &Device, proved: &CheckSet, form: impl Fn(usize, usize) -> Option<Form>) -> Result<&'static Program> {
+    pub(super) fn program(
+        &'static self,
+        device: &Device,
+        proved: &CheckSet,
+        form: impl Fn(usize, usize) -> Option<Form>,
+    ) -> Result<&'static Program> {
         let suits = |built: &&Built| {
             let agrees = |(sequence, forms): (usize, &Vec<Form>)| {
-                forms.iter().enumerate().all(|(axis, built)| form(sequence, axis).is_none_or(|form| form == *built))
+                forms
+                    .iter()
+                    .enumerate()
+                    .all(|(axis, built)| form(sequence, axis).is_none_or(|form| form == *built))
             };
             built.device == device.index() && built.forms.iter().enumerate().all(agrees)
         };
@@ -129,7 +167,11 @@ impl Site {
             return Ok(program);
         }
         let forms: Vec<Vec<_>> = (self.kernel.sequences.iter().enumerate())
-            .map(|(position, sequence)| (0..sequence.shape.axes.len()).map(|axis| form(position, axis).unwrap_or_default()).collect())
+            .map(|(position, sequence)| {
+                (0..sequence.shape.axes.len())
+                    .map(|axis| form(position, axis).unwrap_or_default())
+                    .collect()
+            })
             .collect();
         let program = Box::leak(Box::new(device.build(&self.kernel, &forms, proved)?));
         self.programs.write().push(Built { device: device.index(), forms, program });

@@ -3,4 +3,6 @@
 mod data;
 mod deep_copy;
 mod devices;
+mod language;
+mod oracle;
 mod support;

@@ -11,15 +11,19 @@ use syn::{Expr, ExprPath, PathArguments};
 const STD_FUNCTIONS: [&str; 1] = ["swap"];
 
 /// Standard traits, whose methods' twins are in other traits.
-const STD_TRAITS: [&str; 8] = ["Default", "From", "Into", "Clone", "Ord", "PartialOrd", "Iterator", "IntoIterator"];
+const STD_TRAITS: [&str; 8] =
+    ["Default", "From", "Into", "Clone", "Ord", "PartialOrd", "Iterator", "IntoIterator"];
 
-const PRIMITIVES: [&str; 16] =
-    ["f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize", "bool", "char"];
+const PRIMITIVES: [&str; 16] = [
+    "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128",
+    "usize", "bool", "char",
+];
 
 /// Whether the path names a function of a type or a trait, and not of a module.
 fn is_associated(path: &ExprPath) -> bool {
     let owner = path.path.segments.iter().nth_back(1).map(|owner| owner.ident.to_string());
-    path.qself.is_some() || owner.is_some_and(|owner| is_capitalised(&owner) || PRIMITIVES.contains(&&*owner))
+    path.qself.is_some()
+        || owner.is_some_and(|owner| is_capitalised(&owner) || PRIMITIVES.contains(&&*owner))
 }
 
 fn associated_twin(path: &ExprPath) -> TokenStream {
@@ -27,7 +31,12 @@ fn associated_twin(path: &ExprPath) -> TokenStream {
     let Some(last) = path.path.segments.last_mut() else { return quote!(#path) };
     last.ident = twin(&last.ident);
     let last = last.clone();
-    let of_std = path.path.segments.iter().nth_back(1).is_some_and(|owner| STD_TRAITS.iter().any(|name| owner.ident == name));
+    let of_std = path
+        .path
+        .segments
+        .iter()
+        .nth_back(1)
+        .is_some_and(|owner| STD_TRAITS.iter().any(|name| owner.ident == name));
     match &path.qself {
         Some(syn::QSelf { ty, .. }) if of_std => quote!(<#ty>::#last),
         None if of_std => quote!(<_>::#last),
@@ -38,9 +47,14 @@ fn associated_twin(path: &ExprPath) -> TokenStream {
 /// `#[routine]` declares an enum of the function's name, so one `use` imports both. Where there
 /// is none, the name falls through to the outer import.
 fn free_twin(path: &ExprPath, at: Span) -> TokenStream {
-    let (mut import, like_std) = (path.path.clone(), STD_FUNCTIONS.contains(&&*last_name(&path.path)));
-    let arguments = import.segments.last_mut().map(|last| std::mem::replace(&mut last.arguments, PathArguments::None));
-    let (fallback, arguments) = if like_std { (quote!(MaybeStd), None) } else { (quote!(NotRoutine), arguments) };
+    let (mut import, like_std) =
+        (path.path.clone(), STD_FUNCTIONS.contains(&&*last_name(&path.path)));
+    let arguments = import
+        .segments
+        .last_mut()
+        .map(|last| std::mem::replace(&mut last.arguments, PathArguments::None));
+    let (fallback, arguments) =
+        if like_std { (quote!(MaybeStd), None) } else { (quote!(NotRoutine), arguments) };
     quote_spanned!(generated(at)=> {
         use __acc::#fallback as __AccTwin;
         { use #import as __AccTwin; <__AccTwin>::as_acc_routine #arguments }
@@ -57,15 +71,22 @@ impl Translator<'_> {
         };
         let (name, args) = (last_name(&path.path), self.exprs(&mut call.args)?);
         if is_capitalised(&name) {
-            let fields: Vec<_> = args.iter().enumerate().map(|(position, arg)| array(&[&position.to_string(), arg])).collect();
+            let fields: Vec<_> = args
+                .iter()
+                .enumerate()
+                .map(|(position, arg)| array(&[&position.to_string(), arg]))
+                .collect();
             let (position, slot) = self.slot(at, "adt");
             // The pattern makes sure that this is a constructor, and no function with a capital.
-            *expr = Expr::Verbatim(quote_spanned!(generated(at)=> (match #slot.is(#expr) { built @ #path(..) => built, built => built })));
+            *expr = Expr::Verbatim(
+                quote_spanned!(generated(at)=> (match #slot.is(#expr) { built @ #path(..) => built, built => built })),
+            );
             return Ok(node!(Construct: position, name, fields, None::<bool>));
         }
         if is_associated(&path) {
             self.calls_methods = true;
-            let ((position, slot), twin, values) = (self.slot(at, "callee"), associated_twin(&path), &call.args);
+            let ((position, slot), twin, values) =
+                (self.slot(at, "callee"), associated_twin(&path), &call.args);
             *expr = Expr::Verbatim(quote_spanned!(generated(at)=> #slot.call(#twin(#values))));
             return Ok(node!(Call: position, args));
         }
@@ -79,7 +100,11 @@ impl Translator<'_> {
 
     fn paired(&mut self, function: &mut Expr, path: &ExprPath, at: Span) -> usize {
         self.calls_methods |= is_associated(path);
-        let (ask, twin) = if is_associated(path) { ("associated", associated_twin(path)) } else { ("function", free_twin(path, at)) };
+        let (ask, twin) = if is_associated(path) {
+            ("associated", associated_twin(path))
+        } else {
+            ("function", free_twin(path, at))
+        };
         let (position, slot) = self.slot(at, ask);
         *function = Expr::Verbatim(quote_spanned!(generated(at)=> #slot.pair(#path, #twin)));
         position

@@ -13,12 +13,14 @@ impl Translator<'_> {
     pub(super) fn control(&mut self, expr: &mut Expr, at: Span) -> syn::Result<Json> {
         Ok(match expr {
             Expr::Block(block) if block.label.is_some() => {
-                let (target, body) = self.targeted(&block.label, false, |this| this.block(&mut block.block))?;
+                let (target, body) =
+                    self.targeted(&block.label, false, |this| this.block(&mut block.block))?;
                 node!(Labelled: target, body)
             }
             Expr::Block(block) => self.block_kind(&mut block.block)?,
             Expr::If(branch) => {
-                let (condition, then) = (self.expr(&mut branch.cond)?, self.block(&mut branch.then_branch)?);
+                let (condition, then) =
+                    (self.expr(&mut branch.cond)?, self.block(&mut branch.then_branch)?);
                 node!(If: condition, then, branch.else_branch.as_mut().map(|(_, otherwise)| self.expr(otherwise)).transpose()?)
             }
             Expr::Let(test) => {
@@ -29,41 +31,58 @@ impl Translator<'_> {
                 let (value, mut arms) = (self.expr(&mut choice.expr)?, Vec::new());
                 for arm in &mut choice.arms {
                     let pattern = self.pattern(&arm.pat)?;
-                    let guard = arm.guard.as_mut().map(|(_, guard)| self.expr(guard)).transpose()?;
+                    let guard =
+                        arm.guard.as_mut().map(|(_, guard)| self.expr(guard)).transpose()?;
                     arms.push(array(&[&pattern, &guard, &self.expr(&mut arm.body)?]));
                     arm.comma.get_or_insert_default();
                 }
                 node!(Match: value, arms)
             }
-            Expr::Loop(each) => self.targeted(&each.label, true, |this| this.block(&mut each.body)).map(|(target, body)| node!(Loop: target, body))?,
+            Expr::Loop(each) => self
+                .targeted(&each.label, true, |this| this.block(&mut each.body))
+                .map(|(target, body)| node!(Loop: target, body))?,
             Expr::While(each) => {
-                let (target, (condition, body)) = self.targeted(&each.label, true, |this| Ok((this.expr(&mut each.cond)?, this.block(&mut each.body)?)))?;
+                let (target, (condition, body)) = self.targeted(&each.label, true, |this| {
+                    Ok((this.expr(&mut each.cond)?, this.block(&mut each.body)?))
+                })?;
                 node!(While: target, condition, body)
             }
             Expr::ForLoop(each) => {
                 self.note_counter(&each.pat, &each.expr);
                 let (items, pattern) = (self.expr(&mut each.expr)?, self.pattern(&each.pat)?);
-                let (target, body) = self.targeted(&each.label, true, |this| this.block(&mut each.body))?;
+                let (target, body) =
+                    self.targeted(&each.label, true, |this| this.block(&mut each.body))?;
                 node!(For: target, pattern, items, body)
             }
             Expr::Break(leave) => match self.target(&leave.label).filter(|&target| target != 0) {
                 Some(target) => node!(Break: target, self.optional(&mut leave.expr)?),
                 None => return Err(leaves_loop(expr)),
             },
-            Expr::Continue(next) => node!(Continue: self.target(&next.label).ok_or_else(|| leaves_loop(expr))?),
+            Expr::Continue(next) => {
+                node!(Continue: self.target(&next.label).ok_or_else(|| leaves_loop(expr))?)
+            }
             Expr::Return(_) | Expr::Try(_) if !self.may_return => return Err(leaves_loop(expr)),
             Expr::Return(leave) => node!(Return: self.optional(&mut leave.expr)?),
             Expr::Try(attempt) => {
-                let (operand, (position, slot)) = (self.expr(&mut attempt.expr)?, self.slot(at, "conversion"));
+                let (operand, (position, slot)) =
+                    (self.expr(&mut attempt.expr)?, self.slot(at, "conversion"));
                 let inner = &attempt.expr;
-                *expr = Expr::Verbatim(quote_spanned!(generated(at)=> (match __acc::Try::branch(#inner) {
-                    ::core::result::Result::Ok(value) => value,
-                    ::core::result::Result::Err(residual) => return #slot.back(residual),
-                })));
+                *expr = Expr::Verbatim(
+                    quote_spanned!(generated(at)=> (match __acc::Try::branch(#inner) {
+                        ::core::result::Result::Ok(value) => value,
+                        ::core::result::Result::Err(residual) => return #slot.back(residual),
+                    })),
+                );
                 node!(Try: operand, position)
             }
             Expr::Closure(closure) => self.closure(closure)?,
-            _ => return Err(refuse(expr, "this expression is not supported in device code", "compute it before the loop")),
+            _ => {
+                return Err(refuse(
+                    expr,
+                    "this expression is not supported in device code",
+                    "compute it before the loop",
+                ));
+            }
         })
     }
 
@@ -74,7 +93,12 @@ impl Translator<'_> {
         }
     }
 
-    fn targeted<T>(&mut self, label: &Option<Label>, is_loop: bool, body: impl FnOnce(&mut Self) -> syn::Result<T>) -> syn::Result<(usize, T)> {
+    fn targeted<T>(
+        &mut self,
+        label: &Option<Label>,
+        is_loop: bool,
+        body: impl FnOnce(&mut Self) -> syn::Result<T>,
+    ) -> syn::Result<(usize, T)> {
         let target = self.target_count;
         self.target_count += 1;
         self.targets.push((label.as_ref().map(|label| label.name.clone()), target, is_loop));
@@ -84,8 +108,12 @@ impl Translator<'_> {
     }
 
     fn target(&self, label: &Option<Lifetime>) -> Option<usize> {
-        let spelling = |label: &Option<Lifetime>| label.as_ref().map(|label| super::scope::spelling(&label.ident));
-        let found = self.targets.iter().rfind(|(name, _, is_loop)| if label.is_some() { spelling(name) == spelling(label) } else { *is_loop });
+        let spelling = |label: &Option<Lifetime>| {
+            label.as_ref().map(|label| super::scope::spelling(&label.ident))
+        };
+        let found = self.targets.iter().rfind(|(name, _, is_loop)| {
+            if label.is_some() { spelling(name) == spelling(label) } else { *is_loop }
+        });
         found.map(|target| target.1)
     }
 
@@ -106,7 +134,9 @@ impl Translator<'_> {
         }
         // A pattern cannot hold a slot, so its constants are witnessed at the top of its block.
         let items = std::mem::replace(&mut self.pattern_items, outer_items);
-        block.stmts.splice(..0, items.into_iter().map(|item| Stmt::Expr(Expr::Verbatim(item), None)));
+        block
+            .stmts
+            .splice(..0, items.into_iter().map(|item| Stmt::Expr(Expr::Verbatim(item), None)));
         Ok(node!(Block: stmts, tail))
     }
 
@@ -121,7 +151,8 @@ impl Translator<'_> {
             self.integers.extend(self.names.local(&binding.ident));
         }
         let value = coerced(self.expr(&mut init.expr)?, declared_depth(&local.pat));
-        let otherwise = init.diverge.as_mut().map(|(_, otherwise)| self.expr(otherwise)).transpose()?;
+        let otherwise =
+            init.diverge.as_mut().map(|(_, otherwise)| self.expr(otherwise)).transpose()?;
         Ok(node!(Let: self.pattern(&local.pat)?, value, otherwise))
     }
 
@@ -141,14 +172,22 @@ impl Translator<'_> {
 
     fn closure(&mut self, closure: &mut ExprClosure) -> syn::Result<Json> {
         let (outer_locals, first_mention) = (self.bound, self.mentions.len());
-        let outer = (std::mem::take(&mut self.targets), std::mem::replace(&mut self.may_return, true));
-        let params = closure.inputs.iter().map(|param| Ok(array(&[&self.pattern(param)?, &declared_depth(param)])));
+        let outer =
+            (std::mem::take(&mut self.targets), std::mem::replace(&mut self.may_return, true));
+        let params = closure
+            .inputs
+            .iter()
+            .map(|param| Ok(array(&[&self.pattern(param)?, &declared_depth(param)])));
         let params = params.collect::<syn::Result<Vec<_>>>()?;
         let returns = if let ReturnType::Type(_, ty) = &closure.output { depth(ty) } else { 0 };
         let body = coerced(self.expr(&mut closure.body)?, returns);
         (self.targets, self.may_return) = outer;
 
-        let mut moved: Vec<_> = self.mentions[first_mention..].iter().copied().filter(|&local| local < outer_locals).collect();
+        let mut moved: Vec<_> = self.mentions[first_mention..]
+            .iter()
+            .copied()
+            .filter(|&local| local < outer_locals)
+            .collect();
         moved.retain(|_| closure.capture.is_some());
         moved.sort_unstable();
         moved.dedup();

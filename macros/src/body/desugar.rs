@@ -47,11 +47,18 @@ impl VisitMut for Desugar {
     fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
         match stmt {
             Stmt::Macro(mac) => {
-                let expr = ExprMacro { attrs: std::mem::take(&mut mac.attrs), mac: mac.mac.clone() };
+                let expr =
+                    ExprMacro { attrs: std::mem::take(&mut mac.attrs), mac: mac.mac.clone() };
                 *stmt = Stmt::Expr(Expr::Macro(expr), mac.semi_token);
             }
             Stmt::Item(Item::Const(_) | Item::Static(_) | Item::Use(_) | Item::Type(_)) => return,
-            Stmt::Item(item) => return self.0.note(refuse(item, "this item cannot be declared in device code", "move it outside")),
+            Stmt::Item(item) => {
+                return self.0.note(refuse(
+                    item,
+                    "this item cannot be declared in device code",
+                    "move it outside",
+                ));
+            }
             _ => {}
         }
         visit_mut::visit_stmt_mut(self, stmt);
@@ -86,16 +93,28 @@ impl VisitMut for Desugar {
 
     fn visit_pat_mut(&mut self, pattern: &mut Pat) {
         if matches!(pattern, Pat::Macro(_) | Pat::Const(_) | Pat::Verbatim(_)) {
-            return self.0.note(refuse(pattern, "this pattern is not supported in device code", "write it out"));
+            return self.0.note(refuse(
+                pattern,
+                "this pattern is not supported in device code",
+                "write it out",
+            ));
         }
         visit_mut::visit_pat_mut(self, pattern);
     }
 
     fn visit_type_mut(&mut self, ty: &mut Type) {
         match ty {
-            Type::TraitObject(_) => self.0.note(refuse(ty, "`dyn` is not supported in device code", "use a type parameter or an enum")),
+            Type::TraitObject(_) => self.0.note(refuse(
+                ty,
+                "`dyn` is not supported in device code",
+                "use a type parameter or an enum",
+            )),
             Type::BareFn(_) | Type::Ptr(_) => {
-                self.0.note(refuse(ty, "pointers are not supported in device code", "use a reference, or a closure"));
+                self.0.note(refuse(
+                    ty,
+                    "pointers are not supported in device code",
+                    "use a reference, or a closure",
+                ));
             }
             Type::Array(array) => self.visit_type_mut(&mut array.elem),
             _ => visit_mut::visit_type_mut(self, ty),
@@ -110,21 +129,37 @@ fn unsupported(expr: &Expr) -> Option<(&'static str, &'static str)> {
     const OWNERS: [&str; 5] = ["Vec", "Box", "String", "Rc", "Arc"];
     const CELLS: [&str; 3] = ["RefCell", "Mutex", "RwLock"];
     Some(match expr {
-        Expr::Unsafe(_) | Expr::RawAddr(_) => {
-            ("`unsafe` code is not supported in device code", "index as usual: checks that can be proved are dropped")
-        }
-        Expr::Async(_) | Expr::Await(_) | Expr::Yield(_) | Expr::TryBlock(_) | Expr::Verbatim(_) => {
+        Expr::Unsafe(_) | Expr::RawAddr(_) => (
+            "`unsafe` code is not supported in device code",
+            "index as usual: checks that can be proved are dropped",
+        ),
+        Expr::Async(_)
+        | Expr::Await(_)
+        | Expr::Yield(_)
+        | Expr::TryBlock(_)
+        | Expr::Verbatim(_) => {
             ("this expression is not supported in device code", "move it outside the loop")
         }
-        Expr::Closure(closure) if closure.asyncness.is_some() => ("`async` is not supported in device code", "use a plain closure"),
-        Expr::MethodCall(call) if ["collect", "to_vec", "to_string"].iter().any(|name| call.method == name) => ALLOCATES,
+        Expr::Closure(closure) if closure.asyncness.is_some() => {
+            ("`async` is not supported in device code", "use a plain closure")
+        }
+        Expr::MethodCall(call)
+            if ["collect", "to_vec", "to_string"].iter().any(|name| call.method == name) =>
+        {
+            ALLOCATES
+        }
         Expr::Call(call) if let Expr::Path(function) = &*call.func => {
             let owner = function.path.segments.iter().nth_back(1)?;
             match last_name(&function.path).as_str() {
-                "new" | "with_capacity" | "from" if OWNERS.iter().any(|name| owner.ident == name) => ALLOCATES,
-                "new" if CELLS.iter().any(|name| owner.ident == name) => {
-                    ("interior mutability is not supported in device code", "use a `let mut` variable")
+                "new" | "with_capacity" | "from"
+                    if OWNERS.iter().any(|name| owner.ident == name) =>
+                {
+                    ALLOCATES
                 }
+                "new" if CELLS.iter().any(|name| owner.ident == name) => (
+                    "interior mutability is not supported in device code",
+                    "use a `let mut` variable",
+                ),
                 _ => return None,
             }
         }
@@ -135,7 +170,10 @@ fn unsupported(expr: &Expr) -> Option<(&'static str, &'static str)> {
 fn destructures(target: &Expr) -> bool {
     match target {
         Expr::Paren(paren) => destructures(&paren.expr),
-        _ => matches!(target, Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::Infer(_)),
+        _ => matches!(
+            target,
+            Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::Infer(_)
+        ),
     }
 }
 
@@ -149,7 +187,10 @@ fn assignee_pattern(mut assignee: Expr, targets: &mut Vec<Expr>) -> proc_macro2:
             Expr::Array(array) => array.elems.iter_mut().collect(),
             Expr::Call(call) => call.args.iter_mut().collect(),
             Expr::Struct(fields) => {
-                fields.fields.iter_mut().for_each(|field| field.colon_token = Some(Default::default()));
+                fields
+                    .fields
+                    .iter_mut()
+                    .for_each(|field| field.colon_token = Some(Default::default()));
                 fields.fields.iter_mut().map(|field| &mut field.expr).collect()
             }
             _ => {

@@ -3,7 +3,10 @@
 use super::pattern::decimal;
 use super::{Output, Translator};
 use crate::json::{Json, array, node};
-use crate::tokens::{anchor, generated, is_capitalised, last_name, member_name, method_code, plain_name, refuse, unparenthesised};
+use crate::tokens::{
+    anchor, generated, is_capitalised, last_name, member_name, method_code, plain_name, refuse,
+    unparenthesised,
+};
 use proc_macro2::Span;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -21,12 +24,21 @@ impl Translator<'_> {
             return self.expr_cast_to(&mut paren.expr, cast);
         }
         if let Expr::Block(block) = expr
-            && let (None, Some(_), [Stmt::Expr(only, None)]) = (&block.label, cast, &mut block.block.stmts[..])
+            && let (None, Some(_), [Stmt::Expr(only, None)]) =
+                (&block.label, cast, &mut block.block.stmts[..])
         {
             return self.expr_cast_to(only, cast);
         }
         let at = anchor(expr);
-        let may_fault = matches!(expr, Expr::Binary(_) | Expr::Unary(_) | Expr::Index(_) | Expr::Call(_) | Expr::MethodCall(_) | Expr::ForLoop(_));
+        let may_fault = matches!(
+            expr,
+            Expr::Binary(_)
+                | Expr::Unary(_)
+                | Expr::Index(_)
+                | Expr::Call(_)
+                | Expr::MethodCall(_)
+                | Expr::ForLoop(_)
+        );
         let line = if may_fault { self.fault_line(at) } else { at.unwrap().line() };
         let kind = match self.outside.and_then(|outside| outside.translate(self, expr)) {
             Some(kind) => kind?,
@@ -35,7 +47,10 @@ impl Translator<'_> {
         Ok(array(&[&line, &kind]))
     }
 
-    pub(super) fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) -> syn::Result<Vec<Json>> {
+    pub(super) fn exprs<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e mut Expr>,
+    ) -> syn::Result<Vec<Json>> {
         exprs.into_iter().map(|expr| self.expr(expr)).collect()
     }
 
@@ -61,19 +76,26 @@ impl Translator<'_> {
             return Ok(node!(Item: self.item(expr), None::<usize>));
         }
         Ok(match expr {
-            Expr::Path(path) => match path.path.get_ident().and_then(|name| self.names.local(name)) {
+            Expr::Path(path) => match path.path.get_ident().and_then(|name| self.names.local(name))
+            {
                 Some(local) => {
                     self.mentions.push(local);
                     node!(Local: local)
                 }
-                None if last_name(&path.path) == "None" => node!(Construct: self.noted(expr, at, "adt"), "None", array(&[]), None::<bool>),
+                None if last_name(&path.path) == "None" => {
+                    node!(Construct: self.noted(expr, at, "adt"), "None", array(&[]), None::<bool>)
+                }
                 None => self.function_value(expr, at),
             },
             Expr::Tuple(tuple) => node!(Tuple: self.exprs(&mut tuple.elems)?),
             Expr::Array(elements) => node!(Array: self.exprs(&mut elements.elems)?),
-            Expr::Repeat(repeat) => node!(Repeat: self.expr(&mut repeat.expr)?, self.noted(expr, at, "array")),
+            Expr::Repeat(repeat) => {
+                node!(Repeat: self.expr(&mut repeat.expr)?, self.noted(expr, at, "array"))
+            }
             Expr::Struct(record) => {
-                let fields = record.fields.iter_mut().map(|field| Ok(array(&[&member_name(&field.member), &self.expr(&mut field.expr)?])));
+                let fields = record.fields.iter_mut().map(|field| {
+                    Ok(array(&[&member_name(&field.member), &self.expr(&mut field.expr)?]))
+                });
                 let fields = fields.collect::<syn::Result<Vec<_>>>()?;
                 let (name, base) = (last_name(&record.path), self.optional(&mut record.rest)?);
                 node!(Construct: self.noted(expr, at, "adt"), name, fields, base)
@@ -81,18 +103,31 @@ impl Translator<'_> {
             Expr::Range(range) => {
                 node!(Range: self.optional(&mut range.start)?, self.optional(&mut range.end)?, matches!(range.limits, RangeLimits::Closed(_)))
             }
-            Expr::Field(field) => node!(Field: self.expr(&mut field.base)?, member_name(&field.member)),
-            Expr::Index(index) => node!(Index: self.expr(&mut index.expr)?, self.expr(&mut index.index)?),
-            Expr::Reference(borrow) => node!(Borrow: borrow.mutability.is_some(), self.expr(&mut borrow.expr)?),
-            Expr::Assign(assign) => node!(Assign: self.expr(&mut assign.left)?, self.expr(&mut assign.right)?),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => node!(Deref: self.expr(&mut unary.expr)?),
+            Expr::Field(field) => {
+                node!(Field: self.expr(&mut field.base)?, member_name(&field.member))
+            }
+            Expr::Index(index) => {
+                node!(Index: self.expr(&mut index.expr)?, self.expr(&mut index.index)?)
+            }
+            Expr::Reference(borrow) => {
+                node!(Borrow: borrow.mutability.is_some(), self.expr(&mut borrow.expr)?)
+            }
+            Expr::Assign(assign) => {
+                node!(Assign: self.expr(&mut assign.left)?, self.expr(&mut assign.right)?)
+            }
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
+                node!(Deref: self.expr(&mut unary.expr)?)
+            }
             Expr::Unary(unary) => {
                 let is_neg = matches!(unary.op, UnOp::Neg(_));
-                let plain = self.is_integer(&unary.expr) || signed_literal(unparenthesised(&unary.expr)).is_some();
+                let plain = self.is_integer(&unary.expr)
+                    || signed_literal(unparenthesised(&unary.expr)).is_some();
                 let operand = self.expr_cast_to(&mut unary.expr, cast)?;
                 let slot = (!plain).then(|| {
-                    let ((position, slot), operand) = (self.operator(at, if is_neg { "neg" } else { "not" }), &unary.expr);
-                    *unary.expr = Expr::Verbatim(quote_spanned!(generated(at)=> #slot.only(#operand)));
+                    let ((position, slot), operand) =
+                        (self.operator(at, if is_neg { "neg" } else { "not" }), &unary.expr);
+                    *unary.expr =
+                        Expr::Verbatim(quote_spanned!(generated(at)=> #slot.only(#operand)));
                     position
                 });
                 if is_neg { node!(Neg: operand, slot) } else { node!(Not: operand, slot) }
@@ -124,17 +159,33 @@ impl Translator<'_> {
         }
     }
 
-    fn literal(&mut self, sign: &str, literal: &Lit, expr: &mut Expr, cast: Option<usize>) -> syn::Result<Json> {
+    fn literal(
+        &mut self,
+        sign: &str,
+        literal: &Lit,
+        expr: &mut Expr,
+        cast: Option<usize>,
+    ) -> syn::Result<Json> {
         let ty = match (literal, cast) {
             (Lit::Bool(flag), _) => return Ok(node!(Bool: flag.value)),
             (Lit::Char(c), _) => return Ok(node!(Char: c.value().to_string())),
             (Lit::Str(text), _) => return Ok(node!(Text: text.value())),
             (Lit::Byte(_), _) => node!(Suffix: "u8"),
-            (Lit::Int(_) | Lit::Float(_), _) if !literal.suffix().is_empty() => node!(Suffix: literal.suffix()),
+            (Lit::Int(_) | Lit::Float(_), _) if !literal.suffix().is_empty() => {
+                node!(Suffix: literal.suffix())
+            }
             (Lit::Int(_), Some(cast)) => node!(IntegerCastTo: cast),
             (Lit::Float(_), Some(cast)) => node!(FloatCastTo: cast),
-            (Lit::Int(_) | Lit::Float(_), None) => node!(Inferred: self.noted(expr, literal.span(), "ty")),
-            _ => return Err(refuse(literal, "this literal is not supported in device code", "use an array of numbers")),
+            (Lit::Int(_) | Lit::Float(_), None) => {
+                node!(Inferred: self.noted(expr, literal.span(), "ty"))
+            }
+            _ => {
+                return Err(refuse(
+                    literal,
+                    "this literal is not supported in device code",
+                    "use an array of numbers",
+                ));
+            }
         };
         Ok(node!(Number: format!("{sign}{}", decimal(literal).unwrap_or_default()), ty))
     }
@@ -145,7 +196,9 @@ impl Translator<'_> {
         match unparenthesised(expr) {
             Expr::Lit(ExprLit { lit: Lit::Int(int), .. }) => !int.suffix().starts_with('f'),
             Expr::Binary(binary) => self.is_integer(&binary.left) || self.is_integer(&binary.right),
-            other => plain_name(other).and_then(|name| self.names.local(name)).is_some_and(|local| self.integers.contains(&local)),
+            other => plain_name(other)
+                .and_then(|name| self.names.local(name))
+                .is_some_and(|local| self.integers.contains(&local)),
         }
     }
 
@@ -160,14 +213,25 @@ impl Translator<'_> {
         let (op, assigns) = match binary.op {
             BinOp::And(_) => return Ok(node!(And: a, b)),
             BinOp::Or(_) => return Ok(node!(Or: a, b)),
-            ref op => operator_name(op).ok_or_else(|| refuse(op, "this operator is not supported in device code", "use a routine"))?,
+            ref op => operator_name(op).ok_or_else(|| {
+                refuse(op, "this operator is not supported in device code", "use a routine")
+            })?,
         };
         let slot = (!plain).then(|| {
             let (at, left, right) = (generated(binary.op.span()), &binary.left, &binary.right);
-            let (position, slot) = self.operator(at, &(op.to_lowercase() + if assigns { "_assign" } else { "" }));
+            let (position, slot) =
+                self.operator(at, &(op.to_lowercase() + if assigns { "_assign" } else { "" }));
             let compares = op.len() == 2;
-            let left = if assigns || compares { quote_spanned!(at=> (*#slot.left_at(&(#left)))) } else { quote_spanned!(at=> #slot.left(#left)) };
-            let right = if compares { quote_spanned!(at=> (*#slot.right_at(&(#right)))) } else { quote_spanned!(at=> #slot.right(#right)) };
+            let left = if assigns || compares {
+                quote_spanned!(at=> (*#slot.left_at(&(#left))))
+            } else {
+                quote_spanned!(at=> #slot.left(#left))
+            };
+            let right = if compares {
+                quote_spanned!(at=> (*#slot.right_at(&(#right))))
+            } else {
+                quote_spanned!(at=> #slot.right(#right))
+            };
             (*binary.left, *binary.right) = (Expr::Verbatim(left), Expr::Verbatim(right));
             position
         });
@@ -175,12 +239,18 @@ impl Translator<'_> {
     }
 
     fn output(&mut self, mut output: Output, expr: &mut Expr) -> syn::Result<Json> {
-        let debug: Vec<_> = (0..output.args.len()).map(|position| output.is_debug(position)).collect();
+        let debug: Vec<_> =
+            (0..output.args.len()).map(|position| output.is_debug(position)).collect();
         let args = self.exprs(&mut output.args)?;
-        let args: Vec<_> = args.iter().zip(&debug).map(|(arg, debug)| array(&[arg, debug])).collect();
+        let args: Vec<_> =
+            args.iter().zip(&debug).map(|(arg, debug)| array(&[arg, debug])).collect();
         let format = array(&[&self.known(output.formatter()), &args]);
         *expr = output.to_macro();
-        Ok(if output.name == "panic" { node!(Panic: format) } else { node!(Print: format, output.name.starts_with('e')) })
+        Ok(if output.name == "panic" {
+            node!(Panic: format)
+        } else {
+            node!(Print: format, output.name.starts_with('e'))
+        })
     }
 }
 
@@ -188,8 +258,13 @@ impl Translator<'_> {
 fn signed_literal(expr: &Expr) -> Option<(&'static str, &Lit)> {
     match expr {
         Expr::Lit(literal) => Some(("", &literal.lit)),
-        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) && let Expr::Lit(literal) = unparenthesised(&unary.expr) => {
-            decimal(&literal.lit).is_some_and(|digits| !digits.starts_with('-')).then_some(("-", &literal.lit))
+        Expr::Unary(unary)
+            if matches!(unary.op, UnOp::Neg(_))
+                && let Expr::Lit(literal) = unparenthesised(&unary.expr) =>
+        {
+            decimal(&literal.lit)
+                .is_some_and(|digits| !digits.starts_with('-'))
+                .then_some(("-", &literal.lit))
         }
         _ => None,
     }

@@ -42,7 +42,11 @@ impl Translator<'_> {
             Pat::Reference(reference) => node!(Ref: self.pattern(&reference.pat)?),
             Pat::Ident(binding) => {
                 let Some(local) = self.names.local(&binding.ident) else {
-                    return Ok(self.path_pattern(&ExprPath { attrs: Vec::new(), qself: None, path: binding.ident.clone().into() }));
+                    return Ok(self.path_pattern(&ExprPath {
+                        attrs: Vec::new(),
+                        qself: None,
+                        path: binding.ident.clone().into(),
+                    }));
                 };
                 self.bound = self.bound.max(local + 1);
                 let mode = match (binding.by_ref.is_some(), binding.mutability.is_some()) {
@@ -56,22 +60,38 @@ impl Translator<'_> {
             Pat::Path(path) => self.path_pattern(path),
             Pat::Lit(literal) => node!(Equal: self.bound_of(&Expr::Lit(literal.clone()))?),
             Pat::Range(range) => {
-                let mut end = |end: &Option<Box<Expr>>| end.as_ref().map(|end| self.bound_of(end)).transpose();
+                let mut end = |end: &Option<Box<Expr>>| {
+                    end.as_ref().map(|end| self.bound_of(end)).transpose()
+                };
                 node!(Range: end(&range.start)?, end(&range.end)?, matches!(range.limits, RangeLimits::Closed(_)))
             }
-            Pat::Or(or) => node!(Or: or.cases.iter().map(|case| self.pattern(case)).collect::<syn::Result<Vec<_>>>()?),
-            Pat::Tuple(tuple) => self.around_rest(&tuple.elems).map(|(before, _, after)| node!(Tuple: None::<bool>, before, after))?,
+            Pat::Or(or) => {
+                node!(Or: or.cases.iter().map(|case| self.pattern(case)).collect::<syn::Result<Vec<_>>>()?)
+            }
+            Pat::Tuple(tuple) => self
+                .around_rest(&tuple.elems)
+                .map(|(before, _, after)| node!(Tuple: None::<bool>, before, after))?,
             Pat::TupleStruct(tuple) => {
                 let (before, _, after) = self.around_rest(&tuple.elems)?;
                 node!(Tuple: last_name(&tuple.path), before, after)
             }
-            Pat::Slice(slice) => self.around_rest(&slice.elems).map(|(before, rest, after)| node!(Slice: before, rest, after))?,
+            Pat::Slice(slice) => self
+                .around_rest(&slice.elems)
+                .map(|(before, rest, after)| node!(Slice: before, rest, after))?,
             Pat::Struct(record) => {
-                let fields = record.fields.iter().map(|field| Ok(array(&[&member_name(&field.member), &self.pattern(&field.pat)?])));
+                let fields = record.fields.iter().map(|field| {
+                    Ok(array(&[&member_name(&field.member), &self.pattern(&field.pat)?]))
+                });
                 let fields = fields.collect::<syn::Result<Vec<_>>>()?;
                 node!(Struct: last_name(&record.path), fields)
             }
-            _ => return Err(refuse(pattern, "this pattern is not supported in device code", "test the value with `if`")),
+            _ => {
+                return Err(refuse(
+                    pattern,
+                    "this pattern is not supported in device code",
+                    "test the value with `if`",
+                ));
+            }
         })
     }
 
@@ -94,19 +114,30 @@ impl Translator<'_> {
         let text = match bound {
             Expr::Path(_) => return Ok(self.pattern_item(bound.clone())),
             Expr::Lit(literal) => decimal(&literal.lit),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) && let Expr::Lit(literal) = &*unary.expr => {
+            Expr::Unary(unary)
+                if matches!(unary.op, UnOp::Neg(_))
+                    && let Expr::Lit(literal) = &*unary.expr =>
+            {
                 decimal(&literal.lit).map(|digits| format!("-{digits}"))
             }
             _ => None,
         };
-        text.map(|text| node!(Literal: text)).ok_or_else(|| refuse(bound, "strings cannot be matched in device code", "use an enum"))
+        text.map(|text| node!(Literal: text))
+            .ok_or_else(|| refuse(bound, "strings cannot be matched in device code", "use an enum"))
     }
 
     /// The patterns before a `..`, the `..` itself, and those after it.
-    fn around_rest(&mut self, patterns: &Punctuated<Pat, Token![,]>) -> syn::Result<(Vec<Json>, Option<Json>, Vec<Json>)> {
+    fn around_rest(
+        &mut self,
+        patterns: &Punctuated<Pat, Token![,]>,
+    ) -> syn::Result<(Vec<Json>, Option<Json>, Vec<Json>)> {
         let (mut before, mut rest, mut after) = (Vec::new(), None, Vec::new());
         for pattern in patterns {
-            let inner = if let Pat::Ident(binding) = pattern { binding.subpat.as_ref().map(|(_, inner)| &**inner) } else { None };
+            let inner = if let Pat::Ident(binding) = pattern {
+                binding.subpat.as_ref().map(|(_, inner)| &**inner)
+            } else {
+                None
+            };
             let json = self.pattern(pattern)?;
             match inner.unwrap_or(pattern) {
                 Pat::Rest(_) => rest = Some(json),

@@ -102,7 +102,11 @@ impl VisitMut for Resolver {
 
     fn visit_pat_ident_mut(&mut self, binding: &mut syn::PatIdent) {
         let (first, may_fail) = self.pattern;
-        if may_fail && binding.by_ref.is_none() && binding.mutability.is_none() && binding.subpat.is_none() {
+        if may_fail
+            && binding.by_ref.is_none()
+            && binding.mutability.is_none()
+            && binding.subpat.is_none()
+        {
             if is_capitalised(&binding.ident.to_string()) {
                 return;
             }
@@ -110,7 +114,10 @@ impl VisitMut for Resolver {
         }
         let written = spelling(&binding.ident);
         // The alternatives of an or-pattern bind the same variables.
-        let name = self.scope[first..].iter().find(|entry| entry.0 == written).map(|entry| entry.1.clone());
+        let name = self.scope[first..]
+            .iter()
+            .find(|entry| entry.0 == written)
+            .map(|entry| entry.1.clone());
         let name = name.unwrap_or_else(|| {
             let name = format!("__{}_{}", self.names.count(), binding.ident.unraw());
             self.names.locals.insert(name.clone(), self.names.count());
@@ -139,7 +146,10 @@ impl VisitMut for Resolver {
         match stmt {
             Stmt::Local(local) => {
                 local.init.iter_mut().for_each(|init| self.visit_local_init_mut(init));
-                self.bind(&mut local.pat, local.init.as_ref().is_some_and(|init| init.diverge.is_some()));
+                self.bind(
+                    &mut local.pat,
+                    local.init.as_ref().is_some_and(|init| init.diverge.is_some()),
+                );
             }
             Stmt::Item(Item::Const(item)) => _ = self.names.items.insert(item.ident.to_string()),
             Stmt::Item(Item::Static(item)) => _ = self.names.items.insert(item.ident.to_string()),
@@ -177,7 +187,10 @@ impl VisitMut for Resolver {
                     this.visit_expr_mut(&mut branch.cond);
                     this.visit_block_mut(&mut branch.then_branch);
                 });
-                branch.else_branch.iter_mut().for_each(|(_, otherwise)| self.visit_expr_mut(otherwise));
+                branch
+                    .else_branch
+                    .iter_mut()
+                    .for_each(|(_, otherwise)| self.visit_expr_mut(otherwise));
             }
             Expr::While(_) => self.scoped(|this| visit_mut::visit_expr_mut(this, expr)),
             Expr::ForLoop(each) => {

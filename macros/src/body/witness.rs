@@ -11,7 +11,11 @@ use syn::{Expr, Ident, Lifetime};
 /// The parts of a body that stand for something outside it. A routine has none.
 pub(crate) trait Outside {
     /// The syntax of `expr` if it is such a part, which then becomes its witness.
-    fn translate(&self, translator: &mut Translator<'_>, expr: &mut Expr) -> Option<syn::Result<Json>>;
+    fn translate(
+        &self,
+        translator: &mut Translator<'_>,
+        expr: &mut Expr,
+    ) -> Option<syn::Result<Json>>;
 
     /// Hears of a method call, not yet translated, and of the slot that will know its receiver's mode.
     fn note_receiver(&self, call: &syn::ExprMethodCall, slot: &Ident);
@@ -59,12 +63,25 @@ impl<'a> Translator<'a> {
     }
 
     /// `label` is that of the innermost parallel loop, which is target 0.
-    pub(crate) fn for_loop(names: &'a Names, outside: &'a dyn Outside, label: Option<Lifetime>) -> Self {
-        Self { outside: Some(outside), targets: vec![(label, 0, true)], may_return: false, ..Self::for_routine(names) }
+    pub(crate) fn for_loop(
+        names: &'a Names,
+        outside: &'a dyn Outside,
+        label: Option<Lifetime>,
+    ) -> Self {
+        Self {
+            outside: Some(outside),
+            targets: vec![(label, 0, true)],
+            may_return: false,
+            ..Self::for_routine(names)
+        }
     }
 
     /// A new slot, whose fact `ask` gives: its position, and its variable.
-    pub(super) fn slot_with(&mut self, at: Span, ask: impl FnOnce(&Ident) -> TokenStream) -> (usize, Ident) {
+    pub(super) fn slot_with(
+        &mut self,
+        at: Span,
+        ask: impl FnOnce(&Ident) -> TokenStream,
+    ) -> (usize, Ident) {
         let mut slot = numbered("slot", self.facts.len());
         slot.set_span(generated(at));
         self.facts.push(ask(&slot));
@@ -85,7 +102,8 @@ impl<'a> Translator<'a> {
     /// Replaces a constant with its witness, and gives its slot.
     pub(crate) fn item(&mut self, expr: &mut Expr) -> usize {
         let at = crate::tokens::anchor(expr);
-        let (position, slot) = self.slot_with(at, |slot| quote!((&&&__acc::Probe(#slot)).constant()));
+        let (position, slot) =
+            self.slot_with(at, |slot| quote!((&&&__acc::Probe(#slot)).constant()));
         *expr = Expr::Verbatim(quote_spanned!(generated(at)=> (*#slot.item(|see| see(&#expr)))));
         position
     }
@@ -101,7 +119,11 @@ impl<'a> Translator<'a> {
     pub(crate) fn witness(&self, witness: TokenStream) -> TokenStream {
         let slots = (0..self.facts.len()).map(|position| numbered("slot", position));
         let fresh = self.facts.iter().map(|_| quote!(__acc::Slot::NEW));
-        let twins = self.calls_methods.then(|| quote!(use __acc::twins::*;));
+        let twins = self.calls_methods.then(|| {
+            quote!(
+                use __acc::twins::*;
+            )
+        });
         let doubtful = &self.names.doubtful;
         // One tuple, because thousands of separate `let`s overflow rustc's stack.
         quote! {

@@ -76,14 +76,19 @@ fn outline(item: &DeriveInput, body: &Body<'_>) -> TokenStream {
         quote!((#name, #discriminant, &[#(#fields),*]))
     };
     let (rows, position) = match body {
-        Body::Struct(fields) => (vec![row(name.clone(), quote!(::core::option::Option::None), fields)], quote!(0)),
+        Body::Struct(fields) => {
+            (vec![row(name.clone(), quote!(::core::option::Option::None), fields)], quote!(0))
+        }
         Body::Enum(all) => {
             let (idents, tags) = (all.iter().map(|variant| variant.ident), 0..all.len());
-            let rows = all.iter().map(|variant| row(variant.ident.unraw().to_string(), discriminant(variant, all), &variant.fields));
+            let rows = all.iter().map(|variant| {
+                row(variant.ident.unraw().to_string(), discriminant(variant, all), &variant.fields)
+            });
             (rows.collect(), quote!(match *self { #(Self::#idents { .. } => #tags,)* }))
         }
     };
-    let ((parameters, arguments, bounds), is_enum) = (item.generics.split_for_impl(), matches!(body, Body::Enum(_)));
+    let ((parameters, arguments, bounds), is_enum) =
+        (item.generics.split_for_impl(), matches!(body, Body::Enum(_)));
     quote! {
         #[automatically_derived]
         impl #parameters #krate::__private::Outline for #ident #arguments #bounds {

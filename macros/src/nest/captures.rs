@@ -27,8 +27,14 @@ impl Capture {
 
     pub(super) fn syntax(&self, reductions: &[Reduction]) -> Json {
         let inside = reductions.iter().filter(|reduction| self.place.contains(&reduction.place));
-        let reduced: Vec<_> = inside.map(|reduction| reduction.place.fields[self.place.fields.len()..].to_vec()).collect();
-        object(&[("name", &self.place.to_string()), ("raw", &(self.raw && !self.may_be_item())), ("reduced", &reduced)])
+        let reduced: Vec<_> = inside
+            .map(|reduction| reduction.place.fields[self.place.fields.len()..].to_vec())
+            .collect();
+        object(&[
+            ("name", &self.place.to_string()),
+            ("raw", &(self.raw && !self.may_be_item())),
+            ("reduced", &reduced),
+        ])
     }
 }
 
@@ -37,7 +43,10 @@ fn outer_part<'e>(expr: &'e Expr, names: &crate::body::Names) -> Option<(&'e Exp
     let mut parts = chain(expr).filter(|part| matches!(part, Expr::Field(_) | Expr::Path(_)));
     let (part, place) = parts.find_map(|part| Some((part, Place::of(part)?)))?;
     let root = &place.root;
-    let is_inner = names.local(root).is_some() || names.is_inner_item(root) || root == "None" || root.to_string().starts_with("__acc_");
+    let is_inner = names.local(root).is_some()
+        || names.is_inner_item(root)
+        || root == "None"
+        || root.to_string().starts_with("__acc_");
     (!is_inner).then_some((part, place))
 }
 
@@ -48,18 +57,30 @@ pub(super) fn extract(body: &mut Body, reductions: &[Reduction]) -> syn::Result<
     each_use(code, &mut |expr, usage| {
         let Some((part, place)) = outer_part(expr, names) else { return };
         let indexed = is_indexed(expr);
-        if let Some(reduction) = reductions.iter().find(|reduction| reduction.place.contains(&place)) {
+        if let Some(reduction) =
+            reductions.iter().find(|reduction| reduction.place.contains(&place))
+        {
             error.note(super::reductions::misuse(reduction, expr));
         } else if usage == Usage::Assign && !indexed {
-            let help = format!("name it in a clause such as `reduction(+: {place})`, or declare it inside the loop");
-            error.note(refuse(&expr, format!("every iteration of this parallel loop would assign `{place}`"), help));
+            let help = format!(
+                "name it in a clause such as `reduction(+: {place})`, or declare it inside the loop"
+            );
+            error.note(refuse(
+                &expr,
+                format!("every iteration of this parallel loop would assign `{place}`"),
+                help,
+            ));
         }
         let written = matches!(usage, Usage::Assign | Usage::BorrowMut);
         let raw = written || indexed && usage == Usage::Method;
         let mut capture = Capture { place, value: part.clone(), written, raw, indexed };
         // A place that contains others stands for them all.
-        for other in captures.extract_if(.., |other| other.place.overlaps(&capture.place)).collect::<Vec<_>>() {
-            (capture.written, capture.raw) = (capture.written || other.written, capture.raw || other.raw);
+        for other in captures
+            .extract_if(.., |other| other.place.overlaps(&capture.place))
+            .collect::<Vec<_>>()
+        {
+            (capture.written, capture.raw) =
+                (capture.written || other.written, capture.raw || other.raw);
             capture.indexed |= other.indexed;
             if other.place.contains(&capture.place) {
                 (capture.place, capture.value) = (other.place, other.value);
@@ -71,7 +92,10 @@ pub(super) fn extract(body: &mut Body, reductions: &[Reduction]) -> syn::Result<
 
     each_use(code, &mut |expr, _| {
         let Some((_, place)) = outer_part(expr, names) else { return };
-        let Some(number) = captures.iter().position(|capture| capture.place.contains(&place)) else { return };
+        let Some(number) = captures.iter().position(|capture| capture.place.contains(&place))
+        else {
+            return;
+        };
         let mut part = expr;
         while !(matches!(part, Expr::Field(_) | Expr::Path(_)) && captures[number].place.is(part)) {
             part = base_mut(part).expect("the capture is part of this place");

@@ -13,8 +13,20 @@ const KNOWN: &str = "`gang`, `vector`, `num_gangs`, `vector_length`, `collapse`,
 
 /// OpenACC's clauses that acc does not have.
 const ABSENT: [&str; 14] = [
-    "worker", "num_workers", "seq", "auto", "independent", "tile", "cache", "private", "firstprivate", "async", "wait",
-    "fast_math", "name", "deviceptr",
+    "worker",
+    "num_workers",
+    "seq",
+    "auto",
+    "independent",
+    "tile",
+    "cache",
+    "private",
+    "firstprivate",
+    "async",
+    "wait",
+    "fast_math",
+    "name",
+    "deviceptr",
 ];
 
 #[derive(Default)]
@@ -58,7 +70,10 @@ pub(super) struct Reduction {
 }
 
 pub(super) fn starts_clause(input: ParseStream<'_>) -> bool {
-    let is_loop = input.peek(Token![for]) || input.peek(Token![while]) || input.peek(Token![loop]) || input.peek(Token![let]);
+    let is_loop = input.peek(Token![for])
+        || input.peek(Token![while])
+        || input.peek(Token![loop])
+        || input.peek(Token![let]);
     input.peek(Ident::peek_any) && !is_loop
 }
 
@@ -75,9 +90,22 @@ impl Clauses {
         let word = name.to_string();
         let needed = |example: &str| {
             let given = arguments.clone().filter(|arguments| !arguments.is_empty());
-            given.ok_or_else(|| refuse(&name, format!("`{word}` needs an argument"), format!("write `{word}({example})`")))
+            given.ok_or_else(|| {
+                refuse(
+                    &name,
+                    format!("`{word}` needs an argument"),
+                    format!("write `{word}({example})`"),
+                )
+            })
         };
-        let data = [("copy", "Copy"), ("copyin", "CopyIn"), ("copyout", "CopyOut"), ("create", "Create"), ("present", "Present"), ("no_create", "NoCreate")];
+        let data = [
+            ("copy", "Copy"),
+            ("copyin", "CopyIn"),
+            ("copyout", "CopyOut"),
+            ("create", "Create"),
+            ("present", "Present"),
+            ("no_create", "NoCreate"),
+        ];
         if let Some(&(_, clause)) = data.iter().find(|(spelling, _)| word == *spelling) {
             for value in variables(needed("a, b[lo..hi]")?)? {
                 self.data.push(Data { clause, value });
@@ -86,12 +114,18 @@ impl Clauses {
         }
         match word.as_str() {
             "reduction" => return self.reduction(needed("+: sum")?),
-            "gang" if arguments.is_some() => return Err(refuse(&name, "`gang` takes no argument", "write `gang, num_gangs(n)`")),
+            "gang" if arguments.is_some() => {
+                return Err(refuse(&name, "`gang` takes no argument", "write `gang, num_gangs(n)`"));
+            }
             "gang" => {}
             "vector" if arguments.is_none() => {}
             "vector" | "vector_length" => {
                 if self.vector_length.replace(syn::parse2(needed("128")?)?).is_some() {
-                    return Err(refuse(&name, "the vector length is given twice", "keep one of `vector(n)` and `vector_length(n)`"));
+                    return Err(refuse(
+                        &name,
+                        "the vector length is given twice",
+                        "keep one of `vector(n)` and `vector_length(n)`",
+                    ));
                 }
             }
             "num_gangs" => self.gangs = Some(syn::parse2(needed("1024")?)?),
@@ -99,8 +133,17 @@ impl Clauses {
             "collapse" => {
                 let tokens = needed("2")?;
                 let literal = syn::parse2::<LitInt>(tokens.clone()).ok();
-                let depth = literal.as_ref().and_then(|depth| depth.base10_parse().ok()).filter(|&depth| depth > 0);
-                let wrong = || refuse(tokens, "`collapse` needs a literal number of loops, 1 or more", "write `collapse(2)`");
+                let depth = literal
+                    .as_ref()
+                    .and_then(|depth| depth.base10_parse().ok())
+                    .filter(|&depth| depth > 0);
+                let wrong = || {
+                    refuse(
+                        tokens,
+                        "`collapse` needs a literal number of loops, 1 or more",
+                        "write `collapse(2)`",
+                    )
+                };
                 self.collapse = Some(depth.zip(literal).ok_or_else(wrong)?);
             }
             "default" => {
@@ -108,11 +151,29 @@ impl Clauses {
                 self.default = Some(match tokens.to_string().as_str() {
                     "present" => Default::Present,
                     "none" => Default::None,
-                    _ => return Err(refuse(tokens, "unknown default", "write `default(present)` or `default(none)`")),
+                    _ => {
+                        return Err(refuse(
+                            tokens,
+                            "unknown default",
+                            "write `default(present)` or `default(none)`",
+                        ));
+                    }
                 });
             }
-            _ if ABSENT.contains(&&*word) => return Err(refuse(&name, format!("acc does not support `{word}`"), format!("the clauses are {KNOWN}"))),
-            _ => return Err(refuse(&name, format!("unknown clause `{word}`"), format!("the clauses are {KNOWN}"))),
+            _ if ABSENT.contains(&&*word) => {
+                return Err(refuse(
+                    &name,
+                    format!("acc does not support `{word}`"),
+                    format!("the clauses are {KNOWN}"),
+                ));
+            }
+            _ => {
+                return Err(refuse(
+                    &name,
+                    format!("unknown clause `{word}`"),
+                    format!("the clauses are {KNOWN}"),
+                ));
+            }
         }
         if self.seen.contains(&word) {
             return Err(refuse(&name, format!("`{word}` is given twice"), "keep one"));
@@ -124,18 +185,30 @@ impl Clauses {
     fn reduction(&mut self, tokens: TokenStream) -> syn::Result<()> {
         const OPS: [&str; 9] = ["+", "*", "max", "min", "&", "|", "^", "&&", "||"];
         let mut rest = tokens.clone().into_iter();
-        let op: TokenStream = rest.by_ref().take_while(|token| !matches!(token, TokenTree::Punct(p) if p.as_char() == ':')).collect();
+        let op: TokenStream = rest
+            .by_ref()
+            .take_while(|token| !matches!(token, TokenTree::Punct(p) if p.as_char() == ':'))
+            .collect();
         let (spelling, rest) = (op.to_string().replace(' ', ""), rest.collect::<TokenStream>());
         if rest.is_empty() {
-            return Err(refuse(tokens, "a reduction needs an operator and a variable", "write `reduction(+: sum)`"));
+            return Err(refuse(
+                tokens,
+                "a reduction needs an operator and a variable",
+                "write `reduction(+: sum)`",
+            ));
         }
         if !OPS.contains(&&*spelling) {
             let help = format!("the operators are `{}`; subtract under `+`", OPS.join("` `"));
-            return Err(refuse(if op.is_empty() { tokens } else { op }, format!("unknown reduction operator `{spelling}`"), help));
+            return Err(refuse(
+                if op.is_empty() { tokens } else { op },
+                format!("unknown reduction operator `{spelling}`"),
+                help,
+            ));
         }
         for value in variables(rest)? {
             let help = "reduce into a variable, and store that after the loop";
-            let place = Place::of(&value).ok_or_else(|| refuse(&value, "a reduction needs a variable or a field", help))?;
+            let place = Place::of(&value)
+                .ok_or_else(|| refuse(&value, "a reduction needs a variable or a field", help))?;
             if self.reductions.iter().any(|other| other.place.overlaps(&place)) {
                 return Err(refuse(&value, format!("`{place}` is in two reductions"), "keep one"));
             }
@@ -147,13 +220,20 @@ impl Clauses {
 
 /// A list of places. A `&` or `&mut` before one says nothing more, and is dropped.
 fn variables(tokens: TokenStream) -> syn::Result<Vec<Expr>> {
-    let values = (|input: ParseStream<'_>| Punctuated::<Expr, Token![,]>::parse_terminated_with(input, Expr::parse)).parse2(tokens)?;
+    let values = (|input: ParseStream<'_>| {
+        Punctuated::<Expr, Token![,]>::parse_terminated_with(input, Expr::parse)
+    })
+    .parse2(tokens)?;
     let place = |mut value: Expr| {
         crate::body::ungroup(&mut value);
         let value = if let Expr::Reference(borrow) = value { *borrow.expr } else { value };
         match super::places::root(&value) {
             Expr::Path(_) => Ok(value),
-            _ => Err(refuse(&value, "a clause needs a variable, a field or a sub-slice", "bind this with `let` first")),
+            _ => Err(refuse(
+                &value,
+                "a clause needs a variable, a field or a sub-slice",
+                "bind this with `let` first",
+            )),
         }
     };
     values.into_iter().map(place).collect()

@@ -16,37 +16,55 @@ use syn::{Expr, ExprBlock, ExprForLoop, ExprMethodCall, Ident};
 pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<TokenStream> {
     let loops = heads::collapsed(outermost, clauses)?;
     let innermost = loops[loops.len() - 1];
-    let code = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block: innermost.body.clone() });
+    let code =
+        Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block: innermost.body.clone() });
     let mut body = Body::new(loops.iter().map(|each| (*each.pat).clone()).collect(), code)?;
     let updates = reductions::rewrite(&mut body.code, &clauses.reductions);
     let captures = captures::extract(&mut body, &clauses.reductions)?;
     heads::check_rectangular(&loops, &captures, clauses)?;
     check_default_none(clauses, &captures)?;
     let mut sources = Vec::new();
-    let spaces = loops.iter().map(|each| heads::space(&each.expr, &mut sources)).collect::<syn::Result<Vec<_>>>()?;
+    let spaces = loops
+        .iter()
+        .map(|each| heads::space(&each.expr, &mut sources))
+        .collect::<syn::Result<Vec<_>>>()?;
     let host = host::closure(&body, &captures, updates.len(), &innermost.label);
 
     let outside = Surroundings { captures: &captures, receivers: RefCell::default() };
     let Body { params, mut code, names } = body;
-    let mut translator = Translator::for_loop(&names, &outside, innermost.label.as_ref().map(|label| label.name.clone()));
+    let mut translator = Translator::for_loop(
+        &names,
+        &outside,
+        innermost.label.as_ref().map(|label| label.name.clone()),
+    );
     params.iter().zip(&loops).for_each(|(param, each)| translator.note_counter(param, &each.expr));
-    let patterns = params.iter().map(|param| translator.pattern(param)).collect::<syn::Result<Vec<_>>>()?;
+    let patterns =
+        params.iter().map(|param| translator.pattern(param)).collect::<syn::Result<Vec<_>>>()?;
     let syntax = object(&[
         ("params", &patterns),
         ("body", &translator.expr(&mut code)?),
         ("locals", &names.count()),
-        ("captures", &captures.iter().map(|capture| capture.syntax(&clauses.reductions)).collect::<Vec<_>>()),
+        (
+            "captures",
+            &captures.iter().map(|capture| capture.syntax(&clauses.reductions)).collect::<Vec<_>>(),
+        ),
         ("sources", &sources),
     ]);
     let reductions: Vec<_> = (clauses.reductions.iter().zip(&updates).enumerate())
-        .map(|(number, (reduction, updates))| describe_reduction(number, reduction, updates, &mut translator))
+        .map(|(number, (reduction, updates))| {
+            describe_reduction(number, reduction, updates, &mut translator)
+        })
         .collect();
 
     let span = Span::mixed_site();
-    let family = |name: &str, count| (0..count).map(|number| numbered(name, number)).collect::<Vec<_>>();
+    let family =
+        |name: &str, count| (0..count).map(|number| numbered(name, number)).collect::<Vec<_>>();
     let (space_names, inputs) = (family("space", loops.len()), family("input", captures.len()));
     let (totals, seeds) = (family("total", updates.len()), family("seed", updates.len()));
-    let (label, reduced) = (&innermost.label, clauses.reductions.iter().map(|reduction| &reduction.value).collect::<Vec<_>>());
+    let (label, reduced) = (
+        &innermost.label,
+        clauses.reductions.iter().map(|reduction| &reduction.value).collect::<Vec<_>>(),
+    );
     let witness = translator.witness(quote! {
         #(let mut #totals = __acc::Total::new(#seeds);)*
         #label loop { #(let #params = __acc::Space::item(&#space_names);)* #code }
@@ -79,7 +97,8 @@ fn launch(clauses: &Clauses, outermost: &ExprForLoop, run: &TokenStream) -> Toke
     let span = Span::mixed_site();
     let mut data: Vec<_> = clauses.data.iter().collect();
     data.sort_by_key(|data| !data.copies_back());
-    let (entries, exits): (Vec<_>, Vec<_>) = data.into_iter().enumerate().map(|(number, data)| hold(number, data)).unzip();
+    let (entries, exits): (Vec<_>, Vec<_>) =
+        data.into_iter().enumerate().map(|(number, data)| hold(number, data)).unzip();
     let condition = clauses.condition.as_ref().map_or(quote!(true), |condition| quote!(#condition));
     let (gangs, lanes) = (clauses.gangs.iter(), clauses.vector_length.iter());
     let present = clauses.default.map(|_| quote_spanned!(span=> launcher.require_present();));
@@ -115,14 +134,18 @@ fn hold(number: usize, data: &Data) -> (TokenStream, TokenStream) {
     while let Some(part) = step {
         if let Expr::Index(index) = part {
             let saved = numbered(&format!("clause{number}_"), indices.len());
-            let computed = std::mem::replace(&mut *index.index, Expr::Verbatim(quote!(::core::clone::Clone::clone(&#saved))));
+            let computed = std::mem::replace(
+                &mut *index.index,
+                Expr::Verbatim(quote!(::core::clone::Clone::clone(&#saved))),
+            );
             indices.insert(0, quote!(let #saved = #computed;));
         }
         step = base_mut(part);
     }
     let at = generated(anchor(&data.value));
     let clause = Ident::new(data.clause, at);
-    let entry = quote_spanned!(at=> #(#indices)* launcher.enter(__acc::Clause::#clause, #name, &#value););
+    let entry =
+        quote_spanned!(at=> #(#indices)* launcher.enter(__acc::Clause::#clause, #name, &#value););
     let exit = match data.copies_back() {
         true => quote_spanned!(at=> launcher.exit((#value).__acc_reborrow());),
         false => quote_spanned!(at=> launcher.exit_shared();),
@@ -132,22 +155,38 @@ fn hold(number: usize, data: &Data) -> (TokenStream, TokenStream) {
 
 fn check_default_none(clauses: &Clauses, captures: &[Capture]) -> syn::Result<()> {
     let named = |capture: &Capture| {
-        let mut places = clauses.data.iter().filter_map(|data| chain(&data.value).find_map(Place::of));
+        let mut places =
+            clauses.data.iter().filter_map(|data| chain(&data.value).find_map(Place::of));
         places.any(|place| place.overlaps(&capture.place))
     };
-    match captures.iter().find(|capture| capture.indexed && !capture.may_be_item() && !named(capture)) {
+    match captures
+        .iter()
+        .find(|capture| capture.indexed && !capture.may_be_item() && !named(capture))
+    {
         Some(Capture { place, value, .. }) if clauses.default == Some(Default::None) => {
-            let help = format!("add `present({place})` if a region holds it, or `copy({place})` or `copyin({place})`");
-            Err(refuse(value, format!("`{place}` is in no data clause, and this loop has `default(none)`"), help))
+            let help = format!(
+                "add `present({place})` if a region holds it, or `copy({place})` or `copyin({place})`"
+            );
+            Err(refuse(
+                value,
+                format!("`{place}` is in no data clause, and this loop has `default(none)`"),
+                help,
+            ))
         }
         _ => Ok(()),
     }
 }
 
-fn describe_reduction(number: usize, reduction: &Reduction, updates: &Updates, translator: &mut Translator<'_>) -> TokenStream {
+fn describe_reduction(
+    number: usize,
+    reduction: &Reduction,
+    updates: &Updates,
+    translator: &mut Translator<'_>,
+) -> TokenStream {
     let at = anchor(&reduction.value);
     let line = translator.fault_line(updates.at.unwrap_or(at)) as u32;
-    let (seed, op, name, wraps) = (numbered("seed", number), &reduction.op, reduction.place.to_string(), updates.wraps);
+    let (seed, op, name, wraps) =
+        (numbered("seed", number), &reduction.op, reduction.place.to_string(), updates.wraps);
     quote_spanned!(generated(at)=> __acc::Reduction::new(#seed, #op, #name, !#wraps && ::core::cfg!(debug_assertions), #line))
 }
 
@@ -159,11 +198,19 @@ struct Surroundings<'a> {
 }
 
 impl Outside for Surroundings<'_> {
-    fn translate(&self, translator: &mut Translator<'_>, expr: &mut Expr) -> Option<syn::Result<Json>> {
+    fn translate(
+        &self,
+        translator: &mut Translator<'_>,
+        expr: &mut Expr,
+    ) -> Option<syn::Result<Json>> {
         if let Some(number) = number_of("capture", expr) {
             *expr = self.captures[number].value.clone();
             let may_be_item = self.captures[number].may_be_item();
-            return Some(Ok(if may_be_item { node!(Item: translator.item(expr), number) } else { node!(Capture: number) }));
+            return Some(Ok(if may_be_item {
+                node!(Item: translator.item(expr), number)
+            } else {
+                node!(Capture: number)
+            }));
         }
         if let Some(number) = number_of("total", expr) {
             *expr = Expr::Verbatim(quote!(#expr.value));
@@ -176,8 +223,11 @@ impl Outside for Surroundings<'_> {
     }
 
     fn note_receiver(&self, call: &ExprMethodCall, slot: &Ident) {
-        let first_step = chain(&call.receiver).filter(|step| matches!(step, Expr::Field(_) | Expr::Index(_))).last();
-        if let (Some(number), Some(Expr::Index(_))) = (number_of("capture", root(&call.receiver)), first_step)
+        let first_step = chain(&call.receiver)
+            .filter(|step| matches!(step, Expr::Field(_) | Expr::Index(_)))
+            .last();
+        if let (Some(number), Some(Expr::Index(_))) =
+            (number_of("capture", root(&call.receiver)), first_step)
             && Usage::of_receiver(&call.method) == Usage::Method
         {
             self.receivers.borrow_mut().push((number, slot.clone()));
@@ -190,8 +240,10 @@ impl Surroundings<'_> {
     fn inputs(&self) -> Vec<TokenStream> {
         let receivers = self.receivers.borrow();
         let input = |(number, capture): (usize, &Capture)| {
-            let (input, value, at) = (numbered("input", number), &capture.value, generated(anchor(&capture.value)));
-            let modes: Vec<_> = receivers.iter().filter(|call| call.0 == number).map(|call| &call.1).collect();
+            let (input, value, at) =
+                (numbered("input", number), &capture.value, generated(anchor(&capture.value)));
+            let modes: Vec<_> =
+                receivers.iter().filter(|call| call.0 == number).map(|call| &call.1).collect();
             let lent = if capture.written {
                 Some(quote_spanned!(at=> .lent(#value.__acc_reborrow())))
             } else if !modes.is_empty() && !capture.may_be_item() {
@@ -201,7 +253,9 @@ impl Surroundings<'_> {
             };
             // A constant is a temporary, which only a `let` of its own keeps alive.
             match capture.may_be_item() {
-                true => quote_spanned!(at=> let #input = &#value; let #input = __acc::Input::new(#input);),
+                true => {
+                    quote_spanned!(at=> let #input = &#value; let #input = __acc::Input::new(#input);)
+                }
                 false => quote_spanned!(at=> let #input = __acc::Input::new(&#value) #lent;),
             }
         };

@@ -11,17 +11,32 @@ use syn::visit::Visit;
 use syn::{Expr, ExprForLoop, PatIdent, Stmt};
 
 /// The loops that `collapse` joins, outermost first.
-pub(super) fn collapsed<'a>(outermost: &'a ExprForLoop, clauses: &Clauses) -> syn::Result<Vec<&'a ExprForLoop>> {
+pub(super) fn collapsed<'a>(
+    outermost: &'a ExprForLoop,
+    clauses: &Clauses,
+) -> syn::Result<Vec<&'a ExprForLoop>> {
     let mut loops = vec![outermost];
-    while let Some((depth, literal)) = clauses.collapse.as_ref().filter(|(depth, _)| loops.len() < *depth) {
+    while let Some((depth, literal)) =
+        clauses.collapse.as_ref().filter(|(depth, _)| loops.len() < *depth)
+    {
         let stmts = &loops[loops.len() - 1].body.stmts;
         let [Stmt::Expr(Expr::ForLoop(inner), _)] = &stmts[..] else {
-            let what = format!("`collapse({depth})` needs {depth} `for` loops with nothing between them");
-            let help = format!("move the other statements into the innermost loop, or write `collapse({})`", loops.len());
-            return Err(match stmts.iter().find(|stmt| !matches!(stmt, Stmt::Expr(Expr::ForLoop(_), _))).or(stmts.get(1)) {
-                Some(stmt) => refuse(stmt, what, help),
-                None => refuse(literal, what, help),
-            });
+            let what =
+                format!("`collapse({depth})` needs {depth} `for` loops with nothing between them");
+            let help = format!(
+                "move the other statements into the innermost loop, or write `collapse({})`",
+                loops.len()
+            );
+            return Err(
+                match stmts
+                    .iter()
+                    .find(|stmt| !matches!(stmt, Stmt::Expr(Expr::ForLoop(_), _)))
+                    .or(stmts.get(1))
+                {
+                    Some(stmt) => refuse(stmt, what, help),
+                    None => refuse(literal, what, help),
+                },
+            );
         };
         if let Some(attr) = inner.attrs.iter().find(|attr| !attr.path().is_ident("allow")) {
             return Err(refuse(attr, "a collapsed loop cannot have this attribute", "remove it"));
@@ -32,7 +47,11 @@ pub(super) fn collapsed<'a>(outermost: &'a ExprForLoop, clauses: &Clauses) -> sy
 }
 
 /// An inner loop's range is computed once, so it must be the same on every trip of the outer ones.
-pub(super) fn check_rectangular(loops: &[&ExprForLoop], captures: &[Capture], clauses: &Clauses) -> syn::Result<()> {
+pub(super) fn check_rectangular(
+    loops: &[&ExprForLoop],
+    captures: &[Capture],
+    clauses: &Clauses,
+) -> syn::Result<()> {
     #[derive(Default)]
     struct Bindings<'a>(Vec<&'a PatIdent>);
 
@@ -43,21 +62,32 @@ pub(super) fn check_rectangular(loops: &[&ExprForLoop], captures: &[Capture], cl
         }
     }
 
-    const HELP: &str = "lower the `collapse` depth, so that this loop runs in sequence inside the outer ones";
+    const HELP: &str =
+        "lower the `collapse` depth, so that this loop runs in sequence inside the outer ones";
     let (mut outer, mut error) = (Bindings::default(), FirstError::default());
     for pair in loops.windows(2) {
         outer.visit_pat(&pair[0].pat);
         each_use(&mut pair[1].expr.clone(), &mut |expr, usage| {
             let Some(place) = chain(expr).find_map(Place::of) else { return };
-            let changes = captures.iter().any(|capture| capture.raw && capture.place.overlaps(&place)) && usage != Usage::Measure
-                || clauses.reductions.iter().any(|reduction| reduction.place.overlaps(&place));
-            if changes || outer.0.iter().any(|binding| spelling(&binding.ident) == spelling(&place.root)) {
+            let changes =
+                captures.iter().any(|capture| capture.raw && capture.place.overlaps(&place))
+                    && usage != Usage::Measure
+                    || clauses.reductions.iter().any(|reduction| reduction.place.overlaps(&place));
+            if changes
+                || outer.0.iter().any(|binding| spelling(&binding.ident) == spelling(&place.root))
+            {
                 error.note(refuse(expr, format!("a collapsed loop's range cannot depend on `{place}`, which changes between its runs"), HELP));
             }
         });
     }
-    if let Some(binding) = outer.0.iter().find(|binding| binding.mutability.is_some() && binding.by_ref.is_none()) {
-        error.note(refuse(binding, "the variable of an outer collapsed loop cannot be `mut`", "copy it with `let mut` in the body"));
+    if let Some(binding) =
+        outer.0.iter().find(|binding| binding.mutability.is_some() && binding.by_ref.is_none())
+    {
+        error.note(refuse(
+            binding,
+            "the variable of an outer collapsed loop cannot be `mut`",
+            "copy it with `let mut` in the body",
+        ));
     }
     error.finish()
 }
@@ -85,15 +115,30 @@ pub(super) fn space(head: &Expr, sources: &mut Vec<String>) -> syn::Result<Token
                 let (a, b) = (space(receiver, sources)?, space(&args[0], sources)?);
                 return Ok(quote_spanned!(at=> __acc::Space::zip(#a, #b)));
             }
-            (name @ ("chunks" | "chunks_exact" | "windows" | "chunks_mut" | "chunks_exact_mut"), 1) => {
+            (
+                name @ ("chunks" | "chunks_exact" | "windows" | "chunks_mut" | "chunks_exact_mut"),
+                1,
+            ) => {
                 sources.push(text(receiver));
-                let slice = if name.ends_with("_mut") { quote_spanned!(at=> (#receiver).__acc_reborrow()) } else { quote_spanned!(at=> &(#receiver)) };
+                let slice = if name.ends_with("_mut") {
+                    quote_spanned!(at=> (#receiver).__acc_reborrow())
+                } else {
+                    quote_spanned!(at=> &(#receiver))
+                };
                 return Ok(quote_spanned!(method.span()=> __acc::pieces::#method(#slice, #args)));
             }
             ("iter" | "iter_mut", 0) => source = receiver,
-            ("map" | "filter" | "filter_map" | "flat_map" | "flatten" | "chain" | "take_while" | "skip_while" | "scan" | "cycle", _) => {
+            (
+                "map" | "filter" | "filter_map" | "flat_map" | "flatten" | "chain" | "take_while"
+                | "skip_while" | "scan" | "cycle",
+                _,
+            ) => {
                 let help = "do this step in the loop's body; a head may use `iter`, `iter_mut`, `chunks`, `windows`, `zip`, `enumerate`, `rev`, `step_by`, `skip` and `take`";
-                return Err(refuse(method, format!("`{method}` cannot be part of a parallel loop's head"), help));
+                return Err(refuse(
+                    method,
+                    format!("`{method}` cannot be part of a parallel loop's head"),
+                    help,
+                ));
             }
             _ => {}
         }

@@ -16,13 +16,19 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Label};
 
 /// A closure that runs one `Chunk` of the loop.
-pub(super) fn closure(body: &Body, captures: &[Capture], reductions: usize, label: &Option<Label>) -> TokenStream {
+pub(super) fn closure(
+    body: &Body,
+    captures: &[Capture],
+    reductions: usize,
+    label: &Option<Label>,
+) -> TokenStream {
     let (mut code, mut sliced) = (body.code.clone(), BTreeSet::new());
     each_use(&mut code, &mut |expr, usage| {
         // A rewritten place is opaque tokens, so any markers in its indices go first.
         Markers.visit_expr_mut(expr);
         let Some(number) = number_of("capture", root(expr)) else { return };
-        let mut places = Places { number, capture: &captures[number], names: &body.names, sliced: &mut sliced };
+        let mut places =
+            Places { number, capture: &captures[number], names: &body.names, sliced: &mut sliced };
         places.rewrite(expr, usage);
     });
     Markers.visit_expr_mut(&mut code);
@@ -38,9 +44,11 @@ pub(super) fn closure(body: &Body, captures: &[Capture], reductions: usize, labe
     });
     let (count, inner) = (captures.len(), body.params.len() - 1);
     let spaces: Vec<_> = (0..=inner).map(|depth| numbered("space", depth)).collect();
-    let (depths, outer_params, inner_param, inner_space) = (0..inner, &body.params[..inner], &body.params[inner], &spaces[inner]);
+    let (depths, outer_params, inner_param, inner_space) =
+        (0..inner, &body.params[..inner], &body.params[inner], &spaces[inner]);
     let outer_spaces = &spaces[..inner];
-    let [totals, seeds] = ["total", "seed"].map(|family| (0..reductions).map(|number| numbered(family, number)).collect::<Vec<_>>());
+    let [totals, seeds] = ["total", "seed"]
+        .map(|family| (0..reductions).map(|number| numbered(family, number)).collect::<Vec<_>>());
     let numbers = 0..reductions;
     quote_spanned! {span=>
         |chunk: &mut __acc::Chunk<'_>| unsafe {
@@ -98,7 +106,8 @@ impl Places<'_> {
     fn pointer(&mut self, expr: &mut Expr, at: Span) -> TokenStream {
         match expr {
             Expr::Index(index) => {
-                let is_capture = chain(&index.expr).all(|step| !matches!(step, Expr::Field(_) | Expr::Index(_)));
+                let is_capture =
+                    chain(&index.expr).all(|step| !matches!(step, Expr::Field(_) | Expr::Index(_)));
                 let slice = if is_capture {
                     self.sliced.insert(self.number);
                     let slice = numbered("slice", self.number);
@@ -136,5 +145,7 @@ impl VisitMut for Markers {
 
 fn marker_code(expr: &Expr) -> Option<Expr> {
     let total = || number_of("total", expr).map(|_| Expr::Verbatim(quote!(#expr.value)));
-    total().or_else(|| Some(Term::from_marker(expr)?.to_code())).or_else(|| Some(Output::from_marker(expr)?.to_macro()))
+    total()
+        .or_else(|| Some(Term::from_marker(expr)?.to_code()))
+        .or_else(|| Some(Output::from_marker(expr)?.to_macro()))
 }

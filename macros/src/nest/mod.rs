@@ -23,20 +23,28 @@ struct Input {
 
 impl Parse for Input {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        const HELP: &str = "write the clauses, each followed by a comma, and then `for i in 0..n { .. }`";
+        const HELP: &str =
+            "write the clauses, each followed by a comma, and then `for i in 0..n { .. }`";
         let mut clauses = Clauses::default();
         while clauses::starts_clause(input) {
             clauses.parse_one(input)?;
             if !input.is_empty() {
-                input.parse::<Token![,]>().map_err(|error| syn::Error::new(error.span(), format!("expected `,`\nhelp: {HELP}")))?;
+                input.parse::<Token![,]>().map_err(|error| {
+                    syn::Error::new(error.span(), format!("expected `,`\nhelp: {HELP}"))
+                })?;
             }
         }
         if input.is_empty() {
-            return Err(syn::Error::new(input.span(), format!("`parallel_loop!` needs a `for` loop\nhelp: {HELP}")));
+            return Err(syn::Error::new(
+                input.span(),
+                format!("`parallel_loop!` needs a `for` loop\nhelp: {HELP}"),
+            ));
         }
         let mut code = Expr::parse_with_earlier_boundary_rule(input)?;
         crate::body::ungroup(&mut code);
-        let Expr::ForLoop(outermost) = code else { return Err(refuse(code, "`parallel_loop!` needs a `for` loop", HELP)) };
+        let Expr::ForLoop(outermost) = code else {
+            return Err(refuse(code, "`parallel_loop!` needs a `for` loop", HELP));
+        };
         if input.peek(Token![,]) || input.peek(Token![;]) {
             input.parse::<proc_macro2::TokenTree>()?;
         }
@@ -50,8 +58,10 @@ impl Parse for Input {
 /// After an error the macro still has its type, so one mistake gives one message.
 pub(crate) fn parallel_loop(tokens: TokenStream) -> TokenStream {
     let krate = crate::krate();
-    syn::parse2::<Input>(tokens).and_then(|input| expand::expand(&input.clauses, &input.outermost)).unwrap_or_else(|error| {
-        let error = error.into_compile_error();
-        quote!({ let failed: #krate::Result<()> = #error; failed })
-    })
+    syn::parse2::<Input>(tokens)
+        .and_then(|input| expand::expand(&input.clauses, &input.outermost))
+        .unwrap_or_else(|error| {
+            let error = error.into_compile_error();
+            quote!({ let failed: #krate::Result<()> = #error; failed })
+        })
 }

@@ -25,14 +25,17 @@ impl Place {
             }),
             _ => match base(expr) {
                 Some(inner) => Self::of(inner),
-                None => plain_name(expr).map(|root| Self { root: root.clone(), fields: Vec::new() }),
+                None => {
+                    plain_name(expr).map(|root| Self { root: root.clone(), fields: Vec::new() })
+                }
             },
         }
     }
 
     /// Whether `other` is this place or a part of it.
     pub(super) fn contains(&self, other: &Self) -> bool {
-        other.fields.starts_with(&self.fields) && crate::body::spelling(&self.root) == crate::body::spelling(&other.root)
+        other.fields.starts_with(&self.fields)
+            && crate::body::spelling(&self.root) == crate::body::spelling(&other.root)
     }
 
     pub(super) fn overlaps(&self, other: &Self) -> bool {
@@ -40,7 +43,8 @@ impl Place {
     }
 
     pub(super) fn is(&self, expr: &Expr) -> bool {
-        Self::of(expr).is_some_and(|other| other.fields.len() == self.fields.len() && self.contains(&other))
+        Self::of(expr)
+            .is_some_and(|other| other.fields.len() == self.fields.len() && self.contains(&other))
     }
 }
 
@@ -101,8 +105,32 @@ impl Usage {
     pub(super) fn of_receiver(method: &Ident) -> Self {
         // Mistaking one of the user's methods for these costs the host its threads, and no more.
         const READ_ONLY: [&str; 26] = [
-            "abs", "sqrt", "max", "min", "exp", "ln", "sin", "cos", "tan", "tanh", "powi", "powf", "mul_add", "floor", "ceil", "round",
-            "clamp", "signum", "recip", "is_nan", "is_finite", "to_bits", "wrapping_add", "wrapping_sub", "wrapping_mul", "hypot",
+            "abs",
+            "sqrt",
+            "max",
+            "min",
+            "exp",
+            "ln",
+            "sin",
+            "cos",
+            "tan",
+            "tanh",
+            "powi",
+            "powf",
+            "mul_add",
+            "floor",
+            "ceil",
+            "round",
+            "clamp",
+            "signum",
+            "recip",
+            "is_nan",
+            "is_finite",
+            "to_bits",
+            "wrapping_add",
+            "wrapping_sub",
+            "wrapping_mul",
+            "hypot",
         ];
         match method.to_string().as_str() {
             "len" | "is_empty" => Self::Measure,
@@ -158,7 +186,8 @@ impl Uses<'_> {
 
     fn parts(&mut self, expr: &mut Expr) {
         /// Methods whose last argument, if it is a name, is a function's.
-        const TAKE_FUNCTIONS: [&str; 7] = ["map", "fold", "reduce", "for_each", "and_then", "filter_map", "flat_map"];
+        const TAKE_FUNCTIONS: [&str; 7] =
+            ["map", "fold", "reduce", "for_each", "and_then", "filter_map", "flat_map"];
         match expr {
             Expr::Const(_) | Expr::Path(_) => {}
             Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
@@ -166,21 +195,31 @@ impl Uses<'_> {
                 self.used(&mut assign.left, Usage::Assign);
                 self.visit_expr_mut(&mut assign.right);
             }
-            Expr::Binary(binary) if operator_name(&binary.op).is_some_and(|(_, assigns)| assigns) => {
+            Expr::Binary(binary)
+                if operator_name(&binary.op).is_some_and(|(_, assigns)| assigns) =>
+            {
                 self.used(&mut binary.left, Usage::Assign);
                 self.visit_expr_mut(&mut binary.right);
             }
-            Expr::Reference(borrow) if borrow.mutability.is_some() => self.used(&mut borrow.expr, Usage::BorrowMut),
-            Expr::Call(call) if matches!(*call.func, Expr::Path(_)) => call.args.iter_mut().for_each(|arg| self.visit_expr_mut(arg)),
+            Expr::Reference(borrow) if borrow.mutability.is_some() => {
+                self.used(&mut borrow.expr, Usage::BorrowMut)
+            }
+            Expr::Call(call) if matches!(*call.func, Expr::Path(_)) => {
+                call.args.iter_mut().for_each(|arg| self.visit_expr_mut(arg))
+            }
             Expr::MethodCall(call) => {
                 self.used(&mut call.receiver, Usage::of_receiver(&call.method));
-                let by_name = TAKE_FUNCTIONS.iter().any(|name| call.method == name) && call.args.last().and_then(plain_name).is_some();
+                let by_name = TAKE_FUNCTIONS.iter().any(|name| call.method == name)
+                    && call.args.last().and_then(plain_name).is_some();
                 let values = call.args.len() - usize::from(by_name);
                 call.args.iter_mut().take(values).for_each(|arg| self.visit_expr_mut(arg));
             }
             Expr::Let(test) => self.used(&mut test.expr, Usage::of_scrutinee([&*test.pat])),
             Expr::Match(choice) => {
-                self.used(&mut choice.expr, Usage::of_scrutinee(choice.arms.iter().map(|arm| &arm.pat)));
+                self.used(
+                    &mut choice.expr,
+                    Usage::of_scrutinee(choice.arms.iter().map(|arm| &arm.pat)),
+                );
                 choice.arms.iter_mut().for_each(|arm| self.visit_arm_mut(arm));
             }
             _ => visit_mut::visit_expr_mut(self, expr),

@@ -2,7 +2,9 @@
 
 use super::clauses::Reduction;
 use crate::body::operator_name;
-use crate::tokens::{anchor, generated, last_name, number_of, numbered, refuse, unparenthesised, variable};
+use crate::tokens::{
+    anchor, generated, last_name, number_of, numbered, refuse, unparenthesised, variable,
+};
 use proc_macro2::Span;
 use quote::{quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
@@ -33,8 +35,13 @@ pub(super) fn misuse(reduction: &Reduction, expr: &Expr) -> syn::Error {
         "&&" | "||" => format!("{name} = {name} {op} x"),
         _ => format!("{name} {op}= x"),
     };
-    let what = format!("`{name}` is a reduction variable, so the loop may use it only in its own update");
-    refuse(expr, what, format!("under `reduction({op}: ..)` write `{update}`, and read `{name}` after the loop"))
+    let what =
+        format!("`{name}` is a reduction variable, so the loop may use it only in its own update");
+    refuse(
+        expr,
+        what,
+        format!("under `reduction({op}: ..)` write `{update}`, and read `{name}` after the loop"),
+    )
 }
 
 /// One term or factor. Partial sums must wrap where the user's operator would panic, so it goes
@@ -58,22 +65,36 @@ impl Term {
     pub(super) fn from_marker(expr: &Expr) -> Option<Self> {
         let Expr::Call(call) = expr else { return None };
         let reduction = number_of("term", &call.func)?;
-        let literal = |position: usize| if let Expr::Lit(literal) = &call.args[position] { Some(&literal.lit) } else { None };
+        let literal = |position: usize| {
+            if let Expr::Lit(literal) = &call.args[position] { Some(&literal.lit) } else { None }
+        };
         let (Lit::Str(op), Lit::Bool(assigning)) = (literal(0)?, literal(1)?) else { return None };
-        Some(Self { reduction, op: op.value(), assigning: assigning.value, operand: call.args[2].clone() })
+        Some(Self {
+            reduction,
+            op: op.value(),
+            assigning: assigning.value,
+            operand: call.args[2].clone(),
+        })
     }
 
     /// The user's operator, applied to the neutral element, turns any operand into the total's type.
     pub(super) fn to_code(&self) -> Expr {
-        let (total, operand, span) = (numbered("total", self.reduction), &self.operand, Span::mixed_site());
+        let (total, operand, span) =
+            (numbered("total", self.reduction), &self.operand, Span::mixed_site());
         let method = Ident::new(&format!("{}_term", self.op.to_lowercase()), span);
         let term = match (self.op == "Mul", self.assigning) {
-            (true, true) => quote_spanned!(span=> { let mut term = #total.one(); term *= #operand; term }),
-            (false, true) => quote_spanned!(span=> { let mut term = #total.zero(); term += #operand; term }),
+            (true, true) => {
+                quote_spanned!(span=> { let mut term = #total.one(); term *= #operand; term })
+            }
+            (false, true) => {
+                quote_spanned!(span=> { let mut term = #total.zero(); term += #operand; term })
+            }
             (true, false) => quote!(#total.one() * (#operand)),
             (false, false) => quote!(#total.zero() + (#operand)),
         };
-        Expr::Verbatim(quote_spanned!(span=> ({ let term = #term; #total.#method(term, ::core::cfg!(debug_assertions)) })))
+        Expr::Verbatim(
+            quote_spanned!(span=> ({ let term = #term; #total.#method(term, ::core::cfg!(debug_assertions)) })),
+        )
     }
 }
 
@@ -122,7 +143,14 @@ impl Variable<'_> {
     /// Whether an operator of the syntax tree belongs to this reduction.
     fn allows(self, op: &str) -> bool {
         let pair = (self.reduction.op.as_str(), op);
-        matches!(pair, ("+", "Add" | "Sub") | ("*", "Mul") | ("&" | "&&", "BitAnd" | "And") | ("|" | "||", "BitOr" | "Or") | ("^", "BitXor"))
+        matches!(
+            pair,
+            ("+", "Add" | "Sub")
+                | ("*", "Mul")
+                | ("&" | "&&", "BitAnd" | "And")
+                | ("|" | "||", "BitOr" | "Or")
+                | ("^", "BitXor")
+        )
     }
 
     /// The terms of `s += a`, of `s = s + a - b`, and of their products.
@@ -134,20 +162,27 @@ impl Variable<'_> {
         };
         match expr {
             Expr::Binary(update) if self.is(&update.left) => {
-                let (op, _) = operator_name(&update.op).filter(|&(op, assigns)| assigns && self.allows(op))?;
+                let (op, _) = operator_name(&update.op)
+                    .filter(|&(op, assigns)| assigns && self.allows(op))?;
                 Some(vec![Term::marker(self.number, op, true, &update.right, anchor(expr))])
             }
             Expr::Assign(update) if self.is(&update.left) => {
                 let (mut terms, mut rest) = (Vec::new(), unparenthesised(&update.right));
                 while let Expr::Binary(binary) = rest
-                    && let Some((op, false)) = operator_name(&binary.op).filter(|(op, _)| self.allows(op))
+                    && let Some((op, false)) =
+                        operator_name(&binary.op).filter(|(op, _)| self.allows(op))
                 {
                     terms.insert(0, (op, &*binary.right));
                     rest = unparenthesised(&binary.left);
                 }
                 terms.insert(0, (plus, rest));
                 terms.remove(terms.iter().position(|&(op, term)| op == plus && self.is(term))?);
-                Some(terms.into_iter().map(|(op, term)| Term::marker(self.number, op, false, term, anchor(expr))).collect())
+                Some(
+                    terms
+                        .into_iter()
+                        .map(|(op, term)| Term::marker(self.number, op, false, term, anchor(expr)))
+                        .collect(),
+                )
             }
             _ => None,
         }
@@ -156,12 +191,23 @@ impl Variable<'_> {
     /// Whether `expr` is any other update, which then runs as written on the worker's own copy.
     fn update(self, expr: &mut Expr) -> bool {
         match expr {
-            Expr::Binary(update) => operator_name(&update.op).is_some_and(|(op, assigns)| assigns && self.allows(op)) && self.take(&mut update.left),
-            Expr::Assign(update) => self.is(&update.left) && (self.settles(&update.right) || self.folds(&mut update.right)) && self.take(&mut update.left),
-            Expr::If(branch) if branch.else_branch.is_none() => match &mut branch.then_branch.stmts[..] {
-                [Stmt::Expr(Expr::Assign(update), _)] if self.is(&update.left) => self.beats(&mut branch.cond, &update.right) && self.take(&mut update.left),
-                _ => false,
-            },
+            Expr::Binary(update) => {
+                operator_name(&update.op).is_some_and(|(op, assigns)| assigns && self.allows(op))
+                    && self.take(&mut update.left)
+            }
+            Expr::Assign(update) => {
+                self.is(&update.left)
+                    && (self.settles(&update.right) || self.folds(&mut update.right))
+                    && self.take(&mut update.left)
+            }
+            Expr::If(branch) if branch.else_branch.is_none() => {
+                match &mut branch.then_branch.stmts[..] {
+                    [Stmt::Expr(Expr::Assign(update), _)] if self.is(&update.left) => {
+                        self.beats(&mut branch.cond, &update.right) && self.take(&mut update.left)
+                    }
+                    _ => false,
+                }
+            }
             _ => false,
         }
     }
@@ -185,17 +231,25 @@ impl Variable<'_> {
                     BinOp::Or(_) => Some(("Or", false)),
                     ref other => operator_name(other).filter(|(name, _)| name.starts_with("Bit")),
                 };
-                name.is_some_and(|(name, assigns)| !assigns && self.allows(name)) && (self.folds(&mut binary.left) || self.folds(&mut binary.right))
+                name.is_some_and(|(name, assigns)| !assigns && self.allows(name))
+                    && (self.folds(&mut binary.left) || self.folds(&mut binary.right))
             }
-            Expr::MethodCall(call) => match (op, call.method.to_string().as_str(), call.args.len()) {
-                ("max", "max", 1) | ("min", "min", 1) | ("+", "wrapping_add", 1) | ("*", "wrapping_mul", 1) => {
+            Expr::MethodCall(call) => match (op, call.method.to_string().as_str(), call.args.len())
+            {
+                ("max", "max", 1)
+                | ("min", "min", 1)
+                | ("+", "wrapping_add", 1)
+                | ("*", "wrapping_mul", 1) => {
                     self.folds(&mut call.receiver) || self.folds(&mut call.args[0])
                 }
                 ("+", "wrapping_sub", 1) => self.folds(&mut call.receiver),
                 ("+", "mul_add", 2) => self.folds(&mut call.args[1]),
                 _ => false,
             },
-            Expr::Call(call) if call.args.len() == 2 && matches!(&*call.func, Expr::Path(path) if last_name(&path.path) == op) => {
+            Expr::Call(call)
+                if call.args.len() == 2
+                    && matches!(&*call.func, Expr::Path(path) if last_name(&path.path) == op) =>
+            {
                 call.args.iter_mut().any(|arg| self.folds(arg))
             }
             Expr::If(choice) => self.chooses(choice),
@@ -210,7 +264,11 @@ impl Variable<'_> {
         }
         let Some((_, otherwise)) = &mut choice.else_branch else { return false };
         let Expr::Block(otherwise) = &mut **otherwise else { return false };
-        let (Some(then), Some(otherwise)) = (only(&mut choice.then_branch), only(&mut otherwise.block)) else { return false };
+        let (Some(then), Some(otherwise)) =
+            (only(&mut choice.then_branch), only(&mut otherwise.block))
+        else {
+            return false;
+        };
         // The other way round, a NaN would replace the total, and the order would matter.
         self.is(otherwise) && self.beats(&mut choice.cond, then) && self.take(otherwise)
     }
@@ -219,8 +277,12 @@ impl Variable<'_> {
     fn beats(self, condition: &mut Expr, candidate: &Expr) -> bool {
         let Expr::Binary(test) = condition else { return false };
         let (better, worse) = match (self.reduction.op.as_str(), test.op) {
-            ("max", BinOp::Gt(_) | BinOp::Ge(_)) | ("min", BinOp::Lt(_) | BinOp::Le(_)) => (&test.left, &mut test.right),
-            ("max", BinOp::Lt(_) | BinOp::Le(_)) | ("min", BinOp::Gt(_) | BinOp::Ge(_)) => (&test.right, &mut test.left),
+            ("max", BinOp::Gt(_) | BinOp::Ge(_)) | ("min", BinOp::Lt(_) | BinOp::Le(_)) => {
+                (&test.left, &mut test.right)
+            }
+            ("max", BinOp::Lt(_) | BinOp::Le(_)) | ("min", BinOp::Gt(_) | BinOp::Ge(_)) => {
+                (&test.right, &mut test.left)
+            }
             _ => return false,
         };
         unparenthesised(better) == unparenthesised(candidate) && self.take(worse)

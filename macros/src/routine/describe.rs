@@ -7,7 +7,9 @@ use crate::tokens::{import, numbered, plain_name, refuse};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::visit::Visit;
-use syn::{Block, Expr, ExprBlock, FnArg, GenericParam, Pat, ReturnType, Signature, Type, parse_quote};
+use syn::{
+    Block, Expr, ExprBlock, FnArg, GenericParam, Pat, ReturnType, Signature, Type, parse_quote,
+};
 
 /// A function, a method, or a trait's declaration of one.
 pub(super) struct Function<'a> {
@@ -48,16 +50,26 @@ impl Function<'_> {
 
     /// A block whose value is the `Routine`. A parameter of an `impl Trait` type, which cannot
     /// be named, needs its slot declared already. `also` is another path to the same function.
-    pub(super) fn describe(&self, also: Option<TokenStream>, errors: &mut Vec<syn::Error>) -> TokenStream {
-        let params: Vec<_> = (0..self.signature.inputs.len()).map(|number| numbered("param", number)).collect();
-        let named = self.param_types().zip(&params).filter(|(ty, _)| !mentions(ty.to_token_stream(), "impl"));
+    pub(super) fn describe(
+        &self,
+        also: Option<TokenStream>,
+        errors: &mut Vec<syn::Error>,
+    ) -> TokenStream {
+        let params: Vec<_> =
+            (0..self.signature.inputs.len()).map(|number| numbered("param", number)).collect();
+        let named = self
+            .param_types()
+            .zip(&params)
+            .filter(|(ty, _)| !mentions(ty.to_token_stream(), "impl"));
         let declarations = named.map(|(ty, param)| quote!(let #param = __acc::Slot::<#ty>::NEW;));
         let generics = self.signature.generics.params.iter().filter_map(|param| match param {
             GenericParam::Type(param) => Some(&param.ident),
             GenericParam::Const(param) => Some(&param.ident),
             GenericParam::Lifetime(_) => None,
         });
-        let absent = quote!(::core::result::Result::Err("put `#[acc::routine]` on the trait's impl for this type"));
+        let absent = quote!(::core::result::Result::Err(
+            "put `#[acc::routine]` on the trait's impl for this type"
+        ));
         let translated = self.translate(&params).unwrap_or_else(|error| {
             errors.push(error);
             None
@@ -65,11 +77,21 @@ impl Function<'_> {
         let body = match (translated, &self.guard) {
             (None, _) => absent,
             (Some(unit), None) => quote!(::core::result::Result::Ok(#unit)),
-            (Some(unit), Some(guard)) => quote!(if #guard { ::core::result::Result::Ok(#unit) } else { #absent }),
+            (Some(unit), Some(guard)) => {
+                quote!(if #guard { ::core::result::Result::Ok(#unit) } else { #absent })
+            }
         };
-        let (import, item, path, result, also) = (import(), numbered("item", 0), &self.path, self.result_type(), also.into_iter());
-        let owner = if self.has_owner { quote!(::core::option::Option::Some(__acc::TypeInfo::of::<Self>())) } else { quote!(::core::option::Option::None) };
-        let max_depth = self.options.max_depth.map_or(quote!(::core::option::Option::None), |depth| quote!(::core::option::Option::Some(#depth)));
+        let (import, item, path, result, also) =
+            (import(), numbered("item", 0), &self.path, self.result_type(), also.into_iter());
+        let owner = if self.has_owner {
+            quote!(::core::option::Option::Some(__acc::TypeInfo::of::<Self>()))
+        } else {
+            quote!(::core::option::Option::None)
+        };
+        let max_depth = self.options.max_depth.map_or(
+            quote!(::core::option::Option::None),
+            |depth| quote!(::core::option::Option::Some(#depth)),
+        );
         quote!({
             #import
             #(#declarations)*
@@ -97,18 +119,31 @@ impl Function<'_> {
         let pattern = |input: &FnArg| match input {
             FnArg::Typed(typed) => (*typed.pat).clone(),
             FnArg::Receiver(receiver) => {
-                let (mutability, name) = (receiver.mutability.filter(|_| receiver.reference.is_none()), receiver.self_token);
+                let (mutability, name) = (
+                    receiver.mutability.filter(|_| receiver.reference.is_none()),
+                    receiver.self_token,
+                );
                 let binding: Pat = parse_quote!(#mutability #name);
                 binding
             }
         };
         let code = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block: block.clone() });
-        let Body { params, mut code, names } = Body::new(self.signature.inputs.iter().map(pattern).collect(), code)?;
+        let Body { params, mut code, names } =
+            Body::new(self.signature.inputs.iter().map(pattern).collect(), code)?;
         let mut translator = Translator::for_routine(&names);
-        let patterns = params.iter().map(|param| translator.pattern(param)).collect::<syn::Result<Vec<_>>>()?;
-        let syntax = object(&[("params", &patterns), ("body", &translator.expr(&mut code)?), ("locals", &names.count())]);
+        let patterns = params
+            .iter()
+            .map(|param| translator.pattern(param))
+            .collect::<syn::Result<Vec<_>>>()?;
+        let syntax = object(&[
+            ("params", &patterns),
+            ("body", &translator.expr(&mut code)?),
+            ("locals", &names.count()),
+        ]);
         let result = self.result_type();
-        let witness = translator.witness(quote!(let _ = || -> #result { __acc::dead(); #(let #params = #slots.get();)* #code }));
+        let witness = translator.witness(
+            quote!(let _ = || -> #result { __acc::dead(); #(let #params = #slots.get();)* #code }),
+        );
         let unit = translator.unit(&syntax);
         Ok(Some(quote!({ #witness #unit })))
     }
@@ -119,11 +154,18 @@ impl Function<'_> {
 
         impl<'a> Visit<'a> for Calls<'a> {
             fn visit_expr(&mut self, expr: &'a Expr) {
-                let own_path = |path: &Expr| matches!(path, Expr::Path(_)) && path.to_token_stream().to_string() == self.0.path.to_string();
+                let own_path = |path: &Expr| {
+                    matches!(path, Expr::Path(_))
+                        && path.to_token_stream().to_string() == self.0.path.to_string()
+                };
                 let is_inherent = self.0.path.to_string().starts_with("Self");
                 match expr {
                     Expr::Call(call) if own_path(&call.func) => self.1 = Some(expr),
-                    Expr::MethodCall(call) if is_inherent && call.method == self.0.signature.ident && plain_name(&call.receiver).is_some_and(|name| name == "self") => {
+                    Expr::MethodCall(call)
+                        if is_inherent
+                            && call.method == self.0.signature.ident
+                            && plain_name(&call.receiver).is_some_and(|name| name == "self") =>
+                    {
                         self.1 = Some(expr);
                     }
                     _ => syn::visit::visit_expr(self, expr),
@@ -134,7 +176,11 @@ impl Function<'_> {
         let mut calls = Calls(self, None);
         calls.visit_block(block);
         match calls.1.filter(|_| self.options.max_depth.is_none()) {
-            Some(call) => Err(refuse(call, "recursion in device code needs a bound", "write `#[acc::routine(max_depth = 16)]`, with the most calls in progress at once")),
+            Some(call) => Err(refuse(
+                call,
+                "recursion in device code needs a bound",
+                "write `#[acc::routine(max_depth = 16)]`, with the most calls in progress at once",
+            )),
             None => Ok(()),
         }
     }

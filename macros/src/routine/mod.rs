@@ -28,7 +28,11 @@ pub(crate) fn routine(arguments: TokenStream, tokens: TokenStream) -> TokenStrea
         Item::Impl(block) => impl_twins(block, options, &mut errors),
         Item::Trait(definition) => trait_twins(definition, options, &mut errors),
         other => {
-            errors.push(refuse(other, "`#[acc::routine]` cannot go on this item", "put it on a function, an impl block or a trait"));
+            errors.push(refuse(
+                other,
+                "`#[acc::routine]` cannot go on this item",
+                "put it on a function, an impl block or a trait",
+            ));
             quote!()
         }
     };
@@ -38,14 +42,34 @@ pub(crate) fn routine(arguments: TokenStream, tokens: TokenStream) -> TokenStrea
 
 fn function_twin(item: &mut ItemFn, options: Options, errors: &mut Vec<syn::Error>) -> TokenStream {
     let (name, visibility) = (item.sig.ident.clone(), item.vis.clone());
-    let in_impl = item.sig.receiver().is_some() || describe::mentions(item.to_token_stream(), "Self");
+    let in_impl =
+        item.sig.receiver().is_some() || describe::mentions(item.to_token_stream(), "Self");
     let path = if in_impl { quote!(Self::#name) } else { quote!(#name) };
-    let function = Function { signature: &item.sig, body: Some(&item.block), path, has_owner: in_impl, options, guard: None };
+    let function = Function {
+        signature: &item.sig,
+        body: Some(&item.block),
+        path,
+        has_owner: in_impl,
+        options,
+        guard: None,
+    };
     let beside = if in_impl {
         twin::twin(&function, &twin_name(&name), &visibility, false, errors)
     } else {
-        let twin = twin::twin(&function, &quote::format_ident!("as_acc_routine"), &visibility, false, errors);
-        let (name, quiet) = (syn::Ident::new_raw(&syn::ext::IdentExt::unraw(&name).to_string(), proc_macro2::Span::call_site()), quiet());
+        let twin = twin::twin(
+            &function,
+            &quote::format_ident!("as_acc_routine"),
+            &visibility,
+            false,
+            errors,
+        );
+        let (name, quiet) = (
+            syn::Ident::new_raw(
+                &syn::ext::IdentExt::unraw(&name).to_string(),
+                proc_macro2::Span::call_site(),
+            ),
+            quiet(),
+        );
         quote!(#[doc(hidden)] #quiet #[derive(Debug, Clone, Copy)] #visibility enum #name {} #quiet impl #name { #twin })
     };
     options.count_depth(&item.sig, &mut item.block);
@@ -55,8 +79,14 @@ fn function_twin(item: &mut ItemFn, options: Options, errors: &mut Vec<syn::Erro
 fn impl_twins(block: &mut ItemImpl, outer: Options, errors: &mut Vec<syn::Error>) -> TokenStream {
     let header = ItemImpl { items: Vec::new(), ..block.clone() };
     let implemented = header.trait_.as_ref().map(|(_, path, _)| path);
-    if let Some(path) = implemented.filter(|path| ["Deref", "DerefMut", "Drop", "Iterator"].contains(&&*last_name(path))) {
-        errors.push(refuse(path, format!("`{}` cannot be implemented for device code", last_name(path)), "write a method, and call it by name"));
+    if let Some(path) = implemented
+        .filter(|path| ["Deref", "DerefMut", "Drop", "Iterator"].contains(&&*last_name(path)))
+    {
+        errors.push(refuse(
+            path,
+            format!("`{}` cannot be implemented for device code", last_name(path)),
+            "write a method, and call it by name",
+        ));
         return quote!();
     }
     let is_overload = implemented.is_some_and(|path| overload::std_module(path).is_some());
@@ -64,8 +94,18 @@ fn impl_twins(block: &mut ItemImpl, outer: Options, errors: &mut Vec<syn::Error>
     for item in &mut block.items {
         let ImplItem::Fn(method) = item else { continue };
         let (options, name) = (outer.with_own(&mut method.attrs, errors), &method.sig.ident);
-        let path = implemented.map_or_else(|| quote!(Self::#name), |implemented| quote!(<Self as #implemented>::#name));
-        let function = Function { signature: &method.sig, body: Some(&method.block), path, has_owner: true, options, guard: None };
+        let path = implemented.map_or_else(
+            || quote!(Self::#name),
+            |implemented| quote!(<Self as #implemented>::#name),
+        );
+        let function = Function {
+            signature: &method.sig,
+            body: Some(&method.block),
+            path,
+            has_owner: true,
+            options,
+            guard: None,
+        };
         let conditions = method.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
         if is_overload {
             let overload = overload::overload(&header, &function, errors);
@@ -78,12 +118,21 @@ fn impl_twins(block: &mut ItemImpl, outer: Options, errors: &mut Vec<syn::Error>
     }
     block.items.append(&mut twins);
     if implemented.is_some() && !is_overload {
-        block.items.push(ImplItem::Verbatim(quote!(#[doc(hidden)] fn trait_is_an_acc_routine() -> bool { true })));
+        block.items.push(ImplItem::Verbatim(quote!(
+            #[doc(hidden)]
+            fn trait_is_an_acc_routine() -> bool {
+                true
+            }
+        )));
     }
     beside
 }
 
-fn trait_twins(definition: &mut ItemTrait, outer: Options, errors: &mut Vec<syn::Error>) -> TokenStream {
+fn trait_twins(
+    definition: &mut ItemTrait,
+    outer: Options,
+    errors: &mut Vec<syn::Error>,
+) -> TokenStream {
     let (trait_name, arguments) = (&definition.ident, definition.generics.split_for_impl().1);
     let this = quote!(<Self as #trait_name #arguments>);
     let mut twins = Vec::new();
@@ -92,7 +141,14 @@ fn trait_twins(definition: &mut ItemTrait, outer: Options, errors: &mut Vec<syn:
         let (options, name) = (outer.with_own(&mut method.attrs, errors), &method.sig.ident);
         // An impl without the attribute may override the method and not its twin.
         let guard = Some(quote!(#this::trait_is_an_acc_routine()));
-        let function = Function { signature: &method.sig, body: method.default.as_ref(), path: quote!(#this::#name), has_owner: true, options, guard };
+        let function = Function {
+            signature: &method.sig,
+            body: method.default.as_ref(),
+            path: quote!(#this::#name),
+            has_owner: true,
+            options,
+            guard,
+        };
         let conditions = method.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
         let twin = twin::twin(&function, &twin_name(name), &Visibility::Inherited, true, errors);
         twins.push(TraitItem::Verbatim(quote!(#(#conditions)* #twin)));

@@ -22,12 +22,19 @@ impl Options {
             "seq" => Ok(()),
             "max_depth" => {
                 let literal: LitInt = meta.value()?.parse()?;
-                let depth = literal.base10_parse().ok().filter(|depth| (1..=DEEPEST).contains(depth));
+                let depth =
+                    literal.base10_parse().ok().filter(|depth| (1..=DEEPEST).contains(depth));
                 let help = "lower it, or write the recursion as a loop";
-                options.max_depth = Some(depth.ok_or_else(|| refuse(literal, format!("`max_depth` must be from 1 to {DEEPEST}"), help))?);
+                options.max_depth = Some(depth.ok_or_else(|| {
+                    refuse(literal, format!("`max_depth` must be from 1 to {DEEPEST}"), help)
+                })?);
                 Ok(())
             }
-            word => Err(refuse(&meta.path, format!("`#[acc::routine]` does not take `{word}`"), "it takes `seq` and `max_depth = 16`")),
+            word => Err(refuse(
+                &meta.path,
+                format!("`#[acc::routine]` does not take `{word}`"),
+                "it takes `seq` and `max_depth = 16`",
+            )),
         });
         parser.parse2(arguments).map(|()| options)
     }

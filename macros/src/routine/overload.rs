@@ -9,7 +9,10 @@ use syn::{GenericArgument, GenericParam, ItemImpl, Path, PathArguments, Type, pa
 
 /// The module of `core` that has a trait of this name, if device code can call its methods.
 pub(super) fn std_module(path: &Path) -> Option<TokenStream> {
-    const OPS: [&str; 14] = ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not", "Index", "IndexMut"];
+    const OPS: [&str; 14] = [
+        "Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not",
+        "Index", "IndexMut",
+    ];
     let name = last_name(path);
     Some(match name.strip_suffix("Assign").unwrap_or(&name) {
         "PartialEq" | "PartialOrd" | "Ord" => quote!(cmp),
@@ -34,33 +37,52 @@ impl VisitMut for Outside<'_> {
         let Type::Path(syn::TypePath { qself: None, path }) = ty else { return };
         let this = self.this.cloned().unwrap_or_else(|| parse_quote!(Self));
         let mut implemented = self.implemented.clone();
-        if let Some(last) = implemented.segments.last_mut().filter(|last| last.ident == "IndexMut") {
+        if let Some(last) = implemented.segments.last_mut().filter(|last| last.ident == "IndexMut")
+        {
             let arguments = &last.arguments;
             implemented = parse_quote!(::core::ops::Index #arguments);
         }
         match path.segments.iter().collect::<Vec<_>>()[..] {
             [only] if only.ident == "Self" => *ty = this,
-            [first, name] if first.ident == "Self" && name.ident == "Output" => *ty = parse_quote!(<#this as #implemented>::Output),
+            [first, name] if first.ident == "Self" && name.ident == "Output" => {
+                *ty = parse_quote!(<#this as #implemented>::Output)
+            }
             _ => {}
         }
     }
 }
 
 /// The `Implements` impl of one method, and its registration for generic code.
-pub(super) fn overload(header: &ItemImpl, function: &Function<'_>, errors: &mut Vec<syn::Error>) -> TokenStream {
+pub(super) fn overload(
+    header: &ItemImpl,
+    function: &Function<'_>,
+    errors: &mut Vec<syn::Error>,
+) -> TokenStream {
     let Some((_, implemented, _)) = &header.trait_ else { return quote!() };
-    let (module, last, name) = (std_module(implemented), implemented.segments.last(), &function.signature.ident);
+    let (module, last, name) =
+        (std_module(implemented), implemented.segments.last(), &function.signature.ident);
     let (mut signature, mut body) = (function.signature.clone(), function.body.cloned());
     let mut outside = Outside { implemented, this: None };
     outside.visit_signature_mut(&mut signature);
     body.iter_mut().for_each(|body| outside.visit_block_mut(body));
-    let function = Function { signature: &signature, body: body.as_ref(), path: function.path.clone(), guard: None, ..*function };
+    let function = Function {
+        signature: &signature,
+        body: body.as_ref(),
+        path: function.path.clone(),
+        guard: None,
+        ..*function
+    };
     // A trait of the user's may have the same name, so rustc is asked to confirm which it is.
-    let description = function.describe(Some(quote!(<Self as ::core::#module::#last>::#name)), errors);
+    let description =
+        function.describe(Some(quote!(<Self as ::core::#module::#last>::#name)), errors);
 
     let (this, mut generics) = (&*header.self_ty, header.generics.clone());
     let mut other = match last.map(|last| &last.arguments) {
-        Some(PathArguments::AngleBracketed(list)) if let Some(GenericArgument::Type(other)) = list.args.first() => other.clone(),
+        Some(PathArguments::AngleBracketed(list))
+            if let Some(GenericArgument::Type(other)) = list.args.first() =>
+        {
+            other.clone()
+        }
         _ => this.clone(),
     };
     outside.this = Some(this);
@@ -120,8 +142,13 @@ fn side(mut ty: &Type) -> TokenStream {
 fn instances(generics: &syn::Generics) -> (TokenStream, Vec<TokenStream>) {
     let tuple = |number: Option<&TokenStream>, size: Option<usize>| {
         let parts = generics.params.iter().filter_map(|param| match param {
-            GenericParam::Type(syn::TypeParam { ident, .. }) => Some(number.map_or(quote!(::core::marker::PhantomData<#ident>), |ty| quote!(::core::marker::PhantomData<#ty>))),
-            GenericParam::Const(syn::ConstParam { ident, .. }) => Some(size.map_or(quote!([(); #ident]), |size| quote!([(); #size]))),
+            GenericParam::Type(syn::TypeParam { ident, .. }) => Some(number.map_or(
+                quote!(::core::marker::PhantomData<#ident>),
+                |ty| quote!(::core::marker::PhantomData<#ty>),
+            )),
+            GenericParam::Const(syn::ConstParam { ident, .. }) => {
+                Some(size.map_or(quote!([(); #ident]), |size| quote!([(); #size])))
+            }
             GenericParam::Lifetime(_) => None,
         });
         quote!((#(#parts,)*))
@@ -129,5 +156,11 @@ fn instances(generics: &syn::Generics) -> (TokenStream, Vec<TokenStream>) {
     let numbers = [quote!(f64), quote!(f32), quote!(i64), quote!(i32)];
     let numbers = &numbers[..if generics.type_params().next().is_some() { 4 } else { 1 }];
     let sizes = if generics.const_params().next().is_some() { 2..5 } else { 2..3 };
-    (tuple(None, None), numbers.iter().flat_map(|number| sizes.clone().map(|size| tuple(Some(number), Some(size)))).collect())
+    (
+        tuple(None, None),
+        numbers
+            .iter()
+            .flat_map(|number| sizes.clone().map(|size| tuple(Some(number), Some(size))))
+            .collect(),
+    )
 }

@@ -7,7 +7,13 @@ use quote::{ToTokens, quote};
 use syn::{FnArg, Ident, ReturnType, Signature, Type, Visibility, parse_quote};
 
 /// In a trait the twin asks for `Self: Sized`, so that the trait still works as `dyn`.
-pub(super) fn twin(function: &Function<'_>, name: &Ident, visibility: &Visibility, in_trait: bool, errors: &mut Vec<syn::Error>) -> TokenStream {
+pub(super) fn twin(
+    function: &Function<'_>,
+    name: &Ident,
+    visibility: &Visibility,
+    in_trait: bool,
+    errors: &mut Vec<syn::Error>,
+) -> TokenStream {
     if let Err(error) = check(function.signature) {
         errors.push(error);
         return quote!();
@@ -20,7 +26,9 @@ pub(super) fn twin(function: &Function<'_>, name: &Ident, visibility: &Visibilit
     let mut inputs = function.signature.inputs.clone();
     for (number, input) in inputs.iter_mut().enumerate() {
         match input {
-            FnArg::Receiver(receiver) if matches!(&*receiver.ty, Type::Reference(ty) if ty.mutability.is_some()) => mode = quote!(Exclusive),
+            FnArg::Receiver(receiver) if matches!(&*receiver.ty, Type::Reference(ty) if ty.mutability.is_some()) => {
+                mode = quote!(Exclusive)
+            }
             FnArg::Receiver(_) => {}
             FnArg::Typed(typed) => {
                 let param = numbered("param", number);
@@ -31,7 +39,8 @@ pub(super) fn twin(function: &Function<'_>, name: &Ident, visibility: &Visibilit
             }
         }
     }
-    let (bounds, result, description, quiet) = (&generics.where_clause, function.result_type(), function.describe(None, errors), quiet());
+    let (bounds, result, description, quiet) =
+        (&generics.where_clause, function.result_type(), function.describe(None, errors), quiet());
     quote! {
         #[doc(hidden)]
         #quiet
@@ -46,17 +55,34 @@ pub(super) fn twin(function: &Function<'_>, name: &Ident, visibility: &Visibilit
 
 fn check(signature: &Signature) -> syn::Result<()> {
     if let Some(token) = &signature.unsafety {
-        return Err(refuse(token, "a routine cannot be `unsafe`", "index as usual: checks that can be proved are dropped"));
+        return Err(refuse(
+            token,
+            "a routine cannot be `unsafe`",
+            "index as usual: checks that can be proved are dropped",
+        ));
     }
     if let Some(token) = &signature.asyncness {
         return Err(refuse(token, "a routine cannot be `async`", "make it a plain function"));
     }
-    if let Some(input) = signature.inputs.iter().find(|input| mentions(input.to_token_stream(), "dyn")) {
-        return Err(refuse(input, "`dyn` is not supported in device code", "take `&impl Trait`, or an enum"));
+    if let Some(input) =
+        signature.inputs.iter().find(|input| mentions(input.to_token_stream(), "dyn"))
+    {
+        return Err(refuse(
+            input,
+            "`dyn` is not supported in device code",
+            "take `&impl Trait`, or an enum",
+        ));
     }
     match &signature.output {
-        ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) || ["impl", "dyn"].iter().any(|word| mentions(ty.to_token_stream(), word)) => {
-            Err(refuse(ty, "a routine's result needs a type that can be named", "name the type, or take a closure to call with each item"))
+        ReturnType::Type(_, ty)
+            if matches!(**ty, Type::Never(_))
+                || ["impl", "dyn"].iter().any(|word| mentions(ty.to_token_stream(), word)) =>
+        {
+            Err(refuse(
+                ty,
+                "a routine's result needs a type that can be named",
+                "name the type, or take a closure to call with each item",
+            ))
         }
         _ => Ok(()),
     }

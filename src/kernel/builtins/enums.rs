@@ -5,9 +5,17 @@ use crate::kernel::witness::Outline;
 use std::cmp::Ordering;
 
 /// The outline of a struct or enum: each variant's name, discriminant and field names.
-pub fn outline<T: ?Sized>(name: &'static str, is_enum: bool, variants: &[(&'static str, Option<i128>, &[&'static str])]) -> Adt {
+pub fn outline<T: ?Sized>(
+    name: &'static str,
+    is_enum: bool,
+    variants: &[(&'static str, Option<i128>, &[&'static str])],
+) -> Adt {
     let field = |&name: &&'static str| Field { name, ty: None, policy: Policy::Copy };
-    let variant = |&(name, discriminant, fields): &(_, _, &[_])| Variant { name, discriminant, fields: fields.iter().map(field).collect() };
+    let variant = |&(name, discriminant, fields): &(_, _, &[_])| Variant {
+        name,
+        discriminant,
+        fields: fields.iter().map(field).collect(),
+    };
     Adt { name, id: typeid::of::<T>(), is_enum, variants: variants.iter().map(variant).collect() }
 }
 
@@ -33,7 +41,11 @@ impl<T, E> Outline for Result<T, E> {
 
 impl Outline for Ordering {
     fn outline() -> Adt {
-        outline::<Self>("std::Ordering", true, &[("Less", Some(-1), &[]), ("Equal", Some(0), &[]), ("Greater", Some(1), &[])])
+        outline::<Self>(
+            "std::Ordering",
+            true,
+            &[("Less", Some(-1), &[]), ("Equal", Some(0), &[]), ("Greater", Some(1), &[])],
+        )
     }
 
     fn variant(&self) -> usize {

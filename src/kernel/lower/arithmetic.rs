@@ -57,8 +57,12 @@ impl Lowering {
             BinOp::Mul => (Binary::Mul, "attempt to multiply with overflow"),
             BinOp::Div => (Binary::Div, "attempt to divide with overflow"),
             BinOp::Rem => (Binary::Rem, "attempt to calculate the remainder with overflow"),
-            BinOp::Shl => return self.shift(Binary::Shl, a, b, "attempt to shift left with overflow"),
-            BinOp::Shr => return self.shift(Binary::Shr, a, b, "attempt to shift right with overflow"),
+            BinOp::Shl => {
+                return self.shift(Binary::Shl, a, b, "attempt to shift left with overflow");
+            }
+            BinOp::Shr => {
+                return self.shift(Binary::Shr, a, b, "attempt to shift right with overflow");
+            }
             BinOp::BitAnd => return Ok(self.binary(Binary::And, a, b)),
             BinOp::BitOr => return Ok(self.binary(Binary::Or, a, b)),
             _ => return Ok(self.binary(Binary::Xor, a, b)),
@@ -82,7 +86,11 @@ impl Lowering {
     /// Whether `a / b` is not `MIN / -1`.
     pub(crate) fn quotient_fits(&mut self, a: Operand, b: Operand) -> Operand {
         let ty = self.type_of(a);
-        let other_divisor = if ty.is_signed() { self.compare(Compare::Ne, b, self.int_like(b, -1)) } else { true.into() };
+        let other_divisor = if ty.is_signed() {
+            self.compare(Compare::Ne, b, self.int_like(b, -1))
+        } else {
+            true.into()
+        };
         if other_divisor == true.into() {
             return other_divisor;
         }
@@ -90,7 +98,13 @@ impl Lowering {
         self.binary(Binary::Or, other_divisor, other_dividend)
     }
 
-    fn shift(&mut self, op: Binary, a: Operand, count: Operand, overflow: &'static str) -> Lowered<Operand> {
+    fn shift(
+        &mut self,
+        op: Binary,
+        a: Operand,
+        count: Operand,
+        overflow: &'static str,
+    ) -> Lowered<Operand> {
         let bits = self.type_of(a).bits();
         if self.overflow_panics() {
             let unsigned = self.cast(count, self.type_of(count).unsigned());

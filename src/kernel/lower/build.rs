@@ -125,6 +125,8 @@ impl Lowering {
     /// Panics with `text`.
     pub(crate) fn panic(&mut self, text: impl Into<String>) -> Stop {
         let text = text.into();
-        self.check_with(false.into(), Vec::new(), move |_| text.clone()).err().unwrap_or(Stop::Diverged)
+        self.check_with(false.into(), Vec::new(), move |_| text.clone())
+            .err()
+            .unwrap_or(Stop::Diverged)
     }
 }

@@ -36,16 +36,28 @@ impl Lowering {
             return Ok(described.clone());
         }
         let Routine { item, owner, params, returns, max_depth, body } = routine();
-        let unit = body.map_err(|help| self.refuse(format!("`{}` is not a routine", item.name), help))?;
+        let unit =
+            body.map_err(|help| self.refuse(format!("`{}` is not a routine", item.name), help))?;
         let syntax = Syntax::parse(unit.syntax);
-        let described = Rc::new(Described { item, max_depth, owner, params, returns, unit: Rc::new(unit), syntax });
+        let described = Rc::new(Described {
+            item,
+            max_depth,
+            owner,
+            params,
+            returns,
+            unit: Rc::new(unit),
+            syntax,
+        });
         self.routines.insert(routine as usize, described.clone());
         Ok(described)
     }
 
     pub(super) fn call(&mut self, callee: Callee, args: Vec<Node>) -> Lowered {
         let not_routine = |cx: &Self, item: TypeInfo| {
-            cx.refuse(format!("`{}` is not a routine", item.path()), "put `#[acc::routine]` on its definition, or call it before the loop")
+            cx.refuse(
+                format!("`{}` is not a routine", item.path()),
+                "put `#[acc::routine]` on its definition, or call it before the loop",
+            )
         };
         match (callee.code, callee.item) {
             (Code::Routine(routine), item) => {
@@ -65,16 +77,25 @@ impl Lowering {
         }
     }
 
-    pub(super) fn method(&mut self, callee: Callee, receiver: &'static Expr, args: &'static [Expr]) -> Lowered {
+    pub(super) fn method(
+        &mut self,
+        callee: Callee,
+        receiver: &'static Expr,
+        args: &'static [Expr],
+    ) -> Lowered {
         let place = self.place(receiver, callee.mutates)?;
         let this = match callee.code {
             Code::Builtin(builtin) => match builtin.receiver {
                 Receiver::AsWritten => self.load(&place)?,
                 Receiver::Value => self.base(&place).and_then(|base| self.load(&base))?,
-                Receiver::Reference => self.base(&place).and_then(|base| self.borrow(&base, callee.mutates))?,
+                Receiver::Reference => {
+                    self.base(&place).and_then(|base| self.borrow(&base, callee.mutates))?
+                }
                 Receiver::Length => self.base(&place).and_then(|base| self.glance(&base))?,
             },
-            Code::Routine(routine) => self.describe(routine).and_then(|routine| self.receiver(&routine, &place, callee.mutates))?,
+            Code::Routine(routine) => self
+                .describe(routine)
+                .and_then(|routine| self.receiver(&routine, &place, callee.mutates))?,
             Code::Std => unreachable!("a method has a twin"),
         };
         let mut values = vec![this];
@@ -104,23 +125,37 @@ impl Lowering {
     pub(crate) fn call_routine(&mut self, routine: fn() -> Routine, args: Vec<Node>) -> Lowered {
         let routine = self.describe(routine)?;
         if self.size > LARGEST_BODY {
-            let what = format!("this loop grows past {LARGEST_BODY} statements when its calls are inlined");
-            return Err(self.refuse(what, "call large routines from a loop, and not from many places in a row"));
+            let what = format!(
+                "this loop grows past {LARGEST_BODY} statements when its calls are inlined"
+            );
+            return Err(self.refuse(
+                what,
+                "call large routines from a loop, and not from many places in a row",
+            ));
         }
-        let args = std::iter::zip(args, &routine.params).map(|(arg, ty)| self.coerce(arg, ty.depth())).collect::<Lowered<_>>()?;
+        let args = std::iter::zip(args, &routine.params)
+            .map(|(arg, ty)| self.coerce(arg, ty.depth()))
+            .collect::<Lowered<_>>()?;
         self.counted_call(&routine, args)
     }
 
     pub(super) fn inline(&mut self, routine: &Described, args: Vec<Node>) -> Lowered {
         let frame = Frame::new(routine.unit.clone(), routine.syntax.locals);
         let result = self.activate(frame, &routine.syntax.body, |cx| {
-            std::iter::zip(&routine.syntax.params, args).try_for_each(|(pattern, arg)| cx.bind(pattern, arg))
+            std::iter::zip(&routine.syntax.params, args)
+                .try_for_each(|(pattern, arg)| cx.bind(pattern, arg))
         })?;
         self.coerce(result, routine.returns.depth())
     }
 
-    fn activate(&mut self, frame: Frame, body: &'static Expr, bind: impl FnOnce(&mut Self) -> Lowered<()>) -> Lowered {
-        let caller = (std::mem::replace(&mut self.frame, frame), std::mem::replace(&mut self.line, body.0));
+    fn activate(
+        &mut self,
+        frame: Frame,
+        body: &'static Expr,
+        bind: impl FnOnce(&mut Self) -> Lowered<()>,
+    ) -> Lowered {
+        let caller =
+            (std::mem::replace(&mut self.frame, frame), std::mem::replace(&mut self.line, body.0));
         let result = self.leavable(|cx, returns| {
             cx.frame.returns = Some(returns.clone());
             bind(cx)?;
@@ -136,17 +171,26 @@ impl Lowering {
             let variable = self.frame.locals[local].clone().ok_or(Stop::Diverged)?;
             moved.push(self.load(&Place::of(&variable))?);
         }
-        Ok(Node::record(Kind::Closure(Rc::new(Closure { syntax, scope: self.frame.clone() })), moved))
+        Ok(Node::record(
+            Kind::Closure(Rc::new(Closure { syntax, scope: self.frame.clone() })),
+            moved,
+        ))
     }
 
     /// Calls the closure or function at `function`, which must be [owned](Self::own) if it is `FnMut`.
     pub(crate) fn invoke(&mut self, function: &Place, args: Vec<Node>) -> Lowered {
         let function = self.base(function)?;
         self.each(&function, &mut |cx, spot| {
-            let record = spot.node.formed()?.as_record().ok_or_else(|| cx.unexpected("a function", &spot.node))?;
+            let record = spot
+                .node
+                .formed()?
+                .as_record()
+                .ok_or_else(|| cx.unexpected("a function", &spot.node))?;
             let closure = match &record.kind {
                 Kind::Function(callee) => return cx.call(*callee, args.clone()),
-                Kind::Closure(closure) if spot.indices.is_empty() || record.fields.is_empty() => closure,
+                Kind::Closure(closure) if spot.indices.is_empty() || record.fields.is_empty() => {
+                    closure
+                }
                 _ => return Err(cx.unexpected("a function outside any array", &spot.node)),
             };
             let mut frame = Frame { loops: Vec::new(), ..closure.scope.clone() };

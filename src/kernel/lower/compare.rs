@@ -10,7 +10,13 @@ type Pairs<'a> = &'a mut dyn FnMut(&mut Lowering, &Place, &Place) -> Lowered<()>
 
 impl Lowering {
     /// `*a op *b`, through any references.
-    pub(crate) fn compare_places(&mut self, op: BinOp, a: &Place, b: &Place, operator: Operator) -> Lowered<Operand> {
+    pub(crate) fn compare_places(
+        &mut self,
+        op: BinOp,
+        a: &Place,
+        b: &Place,
+        operator: Operator,
+    ) -> Lowered<Operand> {
         let (a, b) = (self.base(a)?, self.base(b)?);
         if a.sample().formed()?.is_scalar() && b.sample().formed()?.is_scalar() {
             let (a, b) = (self.load_scalar(&a)?, self.load_scalar(&b)?);
@@ -53,7 +59,11 @@ impl Lowering {
         }
         let result = self.leavable(|cx, decided| {
             let mut require = |cx: &mut Self, a: &Place, b: &Place| {
-                let same = if structural { cx.equal(a, b, true)? } else { cx.compare_places(BinOp::Eq, a, b, Operator::Open)? };
+                let same = if structural {
+                    cx.equal(a, b, true)?
+                } else {
+                    cx.compare_places(BinOp::Eq, a, b, Operator::Open)?
+                };
                 let differ = cx.unary(Unary::Not, same);
                 cx.when(differ, |cx| Err(cx.leave(decided, Node::constant(false))))
             };
@@ -71,7 +81,9 @@ impl Lowering {
     fn pairs(&mut self, a: &Place, b: &Place, visit: Pairs<'_>) -> Lowered<()> {
         let value = |operand: Operand| Place::of(&operand.into());
         match a.sample().formed()?.clone() {
-            Node::Record(record) if matches!(record.kind, Kind::Tuple | Kind::Struct(_) | Kind::Std("Range")) => {
+            Node::Record(record)
+                if matches!(record.kind, Kind::Tuple | Kind::Struct(_) | Kind::Std("Range")) =>
+            {
                 (0..record.fields.len()).try_for_each(|position| {
                     let (a, b) = (self.field(a, position)?, self.field(b, position)?);
                     visit(self, &a, &b)
@@ -81,11 +93,14 @@ impl Lowering {
                 let (left, right) = (self.tag(a)?, self.tag(b)?);
                 visit(self, &value(left), &value(right))?;
                 let variants = choice.adt.iter().flat_map(|adt| &adt.variants);
-                for (tag, variant) in (0_u32..).zip(variants).filter(|(_, variant)| !variant.fields.is_empty()) {
+                for (tag, variant) in
+                    (0_u32..).zip(variants).filter(|(_, variant)| !variant.fields.is_empty())
+                {
                     let chosen = self.compare(Compare::Eq, left, tag.into());
                     self.when(chosen, |cx| {
                         (0..variant.fields.len()).try_for_each(|position| {
-                            let (a, b) = (cx.payload(a, tag, position)?, cx.payload(b, tag, position)?);
+                            let (a, b) =
+                                (cx.payload(a, tag, position)?, cx.payload(b, tag, position)?);
                             visit(cx, &a, &b)
                         })
                     })?;
@@ -106,7 +121,13 @@ impl Lowering {
     }
 
     /// Compares values of the user's own types, through a routine.
-    fn compare_adts(&mut self, op: BinOp, a: &Place, b: &Place, operator: Operator) -> Lowered<Operand> {
+    fn compare_adts(
+        &mut self,
+        op: BinOp,
+        a: &Place,
+        b: &Place,
+        operator: Operator,
+    ) -> Lowered<Operand> {
         let operands = vec![self.refer(a)?, self.refer(b)?];
         let sides = (a.sample().clone(), b.sample().clone());
         let routine = match operator {
@@ -118,7 +139,9 @@ impl Lowering {
             return self.scalar(&result);
         }
         if op == BinOp::Ne {
-            return self.compare_adts(BinOp::Eq, a, b, Operator::Open).map(|equal| self.unary(Unary::Not, equal));
+            return self
+                .compare_adts(BinOp::Eq, a, b, Operator::Open)
+                .map(|equal| self.unary(Unary::Not, equal));
         }
         if op != BinOp::Eq
             && let Some(routine) = self.overload("partial_cmp", &sides.0, &sides.1)
@@ -134,7 +157,8 @@ impl Lowering {
             let result = self.branch(ordered, holds, |_| Ok(Node::constant(false)))?;
             return self.scalar(&result);
         }
-        let (name, std_trait) = (sides.0.describe(), if op == BinOp::Eq { "PartialEq" } else { "PartialOrd" });
+        let (name, std_trait) =
+            (sides.0.describe(), if op == BinOp::Eq { "PartialEq" } else { "PartialOrd" });
         Err(self.refuse(
             format!("comparing {name} calls its `{std_trait}`, which is not a routine"),
             format!("use `matches!`, compare the fields, or write `#[acc::routine] impl {std_trait}` out"),

@@ -7,7 +7,11 @@ use crate::kernel::syntax::{Arm, Expr, ExprKind, Pat, Slot, Stmt, Target};
 use crate::kernel::unit::Fact;
 
 impl Lowering {
-    pub(super) fn block_expr(&mut self, stmts: &'static [Stmt], tail: Option<&'static Expr>) -> Lowered {
+    pub(super) fn block_expr(
+        &mut self,
+        stmts: &'static [Stmt],
+        tail: Option<&'static Expr>,
+    ) -> Lowered {
         for stmt in stmts {
             match stmt {
                 Stmt::Expr(expr) => drop(self.expr(expr)?),
@@ -22,10 +26,13 @@ impl Lowering {
                 }
                 Stmt::Let(pattern, value, otherwise) => {
                     let place = self.place(value, pattern.borrows_mutably())?;
-                    self.attempt(|cx, failed| cx.test(pattern, &place, failed).map(|()| Node::unit()), |cx| match otherwise {
-                        Some(otherwise) => cx.expr(otherwise),
-                        None => Err(Stop::Diverged),
-                    })?;
+                    self.attempt(
+                        |cx, failed| cx.test(pattern, &place, failed).map(|()| Node::unit()),
+                        |cx| match otherwise {
+                            Some(otherwise) => cx.expr(otherwise),
+                            None => Err(Stop::Diverged),
+                        },
+                    )?;
                 }
             }
         }
@@ -57,7 +64,12 @@ impl Lowering {
     }
 
     /// `a && b`, or `a || b`.
-    pub(super) fn short_circuit(&mut self, and: bool, a: &'static Expr, b: &'static Expr) -> Lowered {
+    pub(super) fn short_circuit(
+        &mut self,
+        and: bool,
+        a: &'static Expr,
+        b: &'static Expr,
+    ) -> Lowered {
         let a = self.scalar_expr(a)?;
         if let Some(known) = a.constant() {
             return if (known.bits() != 0) == and { self.expr(b) } else { Ok(a.into()) };
@@ -65,7 +77,10 @@ impl Lowering {
         let (mut block, first_new) = (Block::new(), self.kernel.vars.len());
         let value = self.within(&mut block, |cx| cx.scalar_expr(b))?;
         let harmless = |stmt: &ir::Stmt| match stmt {
-            ir::Stmt::Set(_, Op::Load { .. } | Op::Len { .. } | Op::Binary(Binary::Div | Binary::Rem, ..)) => false,
+            ir::Stmt::Set(
+                _,
+                Op::Load { .. } | Op::Len { .. } | Op::Binary(Binary::Div | Binary::Rem, ..),
+            ) => false,
             ir::Stmt::Set(var, _) => var.index() >= first_new,
             _ => false,
         };
@@ -74,7 +89,8 @@ impl Lowering {
             self.block.append(&mut block);
             return Ok(self.binary(if and { Binary::And } else { Binary::Or }, a, b).into());
         }
-        let (computed, decided) = ((block, value.map(Node::from)), (Block::new(), Some(Node::constant(!and))));
+        let (computed, decided) =
+            ((block, value.map(Node::from)), (Block::new(), Some(Node::constant(!and))));
         if and { self.join(a, computed, decided) } else { self.join(a, decided, computed) }
     }
 
@@ -90,9 +106,17 @@ impl Lowering {
         }
     }
 
-    pub(super) fn if_expr(&mut self, condition: &'static Expr, then: &'static Expr, otherwise: Option<&'static Expr>) -> Lowered {
+    pub(super) fn if_expr(
+        &mut self,
+        condition: &'static Expr,
+        then: &'static Expr,
+        otherwise: Option<&'static Expr>,
+    ) -> Lowered {
         if matches!(*condition.1, ExprKind::And(..) | ExprKind::Let(..)) {
-            return self.attempt(|cx, failed| cx.require(condition, failed).and_then(|()| cx.expr(then)), |cx| cx.optional(otherwise));
+            return self.attempt(
+                |cx, failed| cx.require(condition, failed).and_then(|()| cx.expr(then)),
+                |cx| cx.optional(otherwise),
+            );
         }
         let condition = self.scalar_expr(condition)?;
         self.branch(condition, |cx| cx.expr(then), |cx| cx.optional(otherwise))
@@ -113,16 +137,27 @@ impl Lowering {
     }
 
     /// A loop or a labelled block, which `break` can leave.
-    pub(super) fn breakable(&mut self, target: Target, body: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
+    pub(super) fn breakable(
+        &mut self,
+        target: Target,
+        body: impl FnOnce(&mut Self) -> Lowered,
+    ) -> Lowered {
         self.leavable(|cx, exit| cx.with_target((target, Some(exit.clone()), None), body))
     }
 
     /// One trip of a loop, which `continue` can leave.
     fn trip(&mut self, target: Target, body: &'static Expr) -> Lowered<()> {
-        self.leavable(|cx, next| cx.with_target((target, None, Some(next.clone())), |cx| cx.expr(body))).map(drop)
+        self.leavable(|cx, next| {
+            cx.with_target((target, None, Some(next.clone())), |cx| cx.expr(body))
+        })
+        .map(drop)
     }
 
-    fn with_target(&mut self, entry: (Target, Option<Exit>, Option<Exit>), body: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
+    fn with_target(
+        &mut self,
+        entry: (Target, Option<Exit>, Option<Exit>),
+        body: impl FnOnce(&mut Self) -> Lowered,
+    ) -> Lowered {
         self.frame.loops.push(entry);
         let value = body(self);
         self.frame.loops.pop();
@@ -131,11 +166,17 @@ impl Lowering {
 
     fn exit_of(&self, target: Target, to_next_trip: bool) -> Exit {
         let entries = self.frame.loops.iter().filter(|entry| entry.0 == target);
-        let mut exits = entries.filter_map(|(_, out, next)| if to_next_trip { next.clone() } else { out.clone() });
+        let mut exits = entries
+            .filter_map(|(_, out, next)| if to_next_trip { next.clone() } else { out.clone() });
         exits.next_back().expect("the macros resolved the label")
     }
 
-    pub(super) fn while_expr(&mut self, target: Target, condition: Option<&'static Expr>, body: &'static Expr) -> Lowered {
+    pub(super) fn while_expr(
+        &mut self,
+        target: Target,
+        condition: Option<&'static Expr>,
+        body: &'static Expr,
+    ) -> Lowered {
         self.breakable(target, |cx| {
             let out = cx.exit_of(target, false);
             Err(cx.repeat(|cx| {
@@ -145,10 +186,18 @@ impl Lowering {
         })
     }
 
-    pub(super) fn for_expr(&mut self, target: Target, pattern: &'static Pat, items: &'static Expr, body: &'static Expr) -> Lowered {
+    pub(super) fn for_expr(
+        &mut self,
+        target: Target,
+        pattern: &'static Pat,
+        items: &'static Expr,
+        body: &'static Expr,
+    ) -> Lowered {
         let items = self.expr(items)?;
         self.breakable(target, |cx| {
-            cx.iterate(items, &mut |cx, item| cx.bind(pattern, item).and_then(|()| cx.trip(target, body)))?;
+            cx.iterate(items, &mut |cx, item| {
+                cx.bind(pattern, item).and_then(|()| cx.trip(target, body))
+            })?;
             Ok(Node::unit())
         })
     }
@@ -168,9 +217,16 @@ impl Lowering {
     }
 
     pub(super) fn try_expr(&mut self, operand: &'static Expr, slot: Slot) -> Lowered {
-        let (from, to) = self.fact(slot, |fact| if let Fact::Conversion(from, to) = fact { Some((*from, *to)) } else { None });
+        let (from, to) = self.fact(slot, |fact| {
+            if let Fact::Conversion(from, to) = fact { Some((*from, *to)) } else { None }
+        });
         let place = Place::of(&self.expr(operand)?);
-        let adt = place.sample().formed()?.adt().cloned().ok_or_else(|| self.unexpected("an `Option` or a `Result`", place.sample()))?;
+        let adt = place
+            .sample()
+            .formed()?
+            .adt()
+            .cloned()
+            .ok_or_else(|| self.unexpected("an `Option` or a `Result`", place.sample()))?;
         // `None` comes before `Some`, and `Ok` before `Err`.
         let (good, bad) = if adt.name == "std::Option" { (1, 0) } else { (0, 1) };
         let stops = self.is_variant(&place, bad)?;

@@ -10,7 +10,11 @@ use std::sync::Arc;
 
 impl Lowering {
     /// Runs `lower` with panics and refusals naming the expression's line.
-    fn at_line<T>(&mut self, expr: &Expr, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
+    fn at_line<T>(
+        &mut self,
+        expr: &Expr,
+        lower: impl FnOnce(&mut Self) -> Lowered<T>,
+    ) -> Lowered<T> {
         let outer = self.line;
         // Line 0 marks an expression that the macros added.
         self.line = if expr.0 == 0 { outer } else { expr.0 };
@@ -36,13 +40,21 @@ impl Lowering {
     /// `exclusive` says that it will be written or borrowed mutably.
     pub(super) fn place(&mut self, expr: &'static Expr, exclusive: bool) -> Lowered<Place> {
         self.at_line(expr, |cx| match &*expr.1 {
-            ExprKind::Local(local) => Ok(Place::of(cx.frame.locals[*local].as_ref().ok_or(Stop::Diverged)?)),
+            ExprKind::Local(local) => {
+                Ok(Place::of(cx.frame.locals[*local].as_ref().ok_or(Stop::Diverged)?))
+            }
             ExprKind::Capture(capture) => Ok(Place::One(cx.captures[*capture].clone())),
-            ExprKind::Accumulator(reduction) => Ok(Place::of(&Node::Cell(cx.accumulators[*reduction].var))),
+            ExprKind::Accumulator(reduction) => {
+                Ok(Place::of(&Node::Cell(cx.accumulators[*reduction].var)))
+            }
             ExprKind::Item(slot, capture) => cx.item(*slot, *capture, exclusive),
-            ExprKind::Field(base, name) => cx.place(base, exclusive).and_then(|base| cx.named_field(&base, name)),
+            ExprKind::Field(base, name) => {
+                cx.place(base, exclusive).and_then(|base| cx.named_field(&base, name))
+            }
             ExprKind::Index(base, index) => cx.index_expr(base, index, exclusive),
-            ExprKind::Deref(pointer) => cx.place(pointer, exclusive).and_then(|pointer| cx.deref(&pointer)),
+            ExprKind::Deref(pointer) => {
+                cx.place(pointer, exclusive).and_then(|pointer| cx.deref(&pointer))
+            }
             _ => {
                 let value = cx.value_of(expr)?;
                 Ok(Place::of(&if exclusive { cx.own(value)? } else { value }))
@@ -60,24 +72,38 @@ impl Lowering {
             | ExprKind::Field(..)
             | ExprKind::Index(..)
             | ExprKind::Deref(_) => self.place(expr, false).and_then(|place| self.load(&place)),
-            ExprKind::Number(text, ty) => self.number_type(ty).and_then(|ty| self.literal(&text.0, ty)).map(Node::constant),
+            ExprKind::Number(text, ty) => {
+                self.number_type(ty).and_then(|ty| self.literal(&text.0, ty)).map(Node::constant)
+            }
             ExprKind::Bool(value) => Ok(Node::constant(*value)),
             ExprKind::Char(value) => Ok(Node::constant(*value)),
             ExprKind::Text(text) => Ok(Node::record(Kind::Text(text), Vec::new())),
-            ExprKind::Function(slot) => Ok(Node::record(Kind::Function(self.callee(*slot)), Vec::new())),
-            ExprKind::Accumulate(reduction, op, operand) => {
-                self.scalar_expr(operand).and_then(|operand| self.accumulate(*reduction, *op, operand)).map(unit)
+            ExprKind::Function(slot) => {
+                Ok(Node::record(Kind::Function(self.callee(*slot)), Vec::new()))
             }
+            ExprKind::Accumulate(reduction, op, operand) => self
+                .scalar_expr(operand)
+                .and_then(|operand| self.accumulate(*reduction, *op, operand))
+                .map(unit),
             ExprKind::Tuple(fields) => self.exprs(fields).map(Node::tuple),
-            ExprKind::Array(elements) => self.exprs(elements).and_then(|elements| self.array_of(elements)),
+            ExprKind::Array(elements) => {
+                self.exprs(elements).and_then(|elements| self.array_of(elements))
+            }
             ExprKind::Repeat(element, slot) => {
-                let len = self.fact(*slot, |fact| if let Fact::Len(len) = fact { Some(*len) } else { None });
+                let len = self
+                    .fact(*slot, |fact| if let Fact::Len(len) = fact { Some(*len) } else { None });
                 let element = self.expr(element)?;
                 self.array_from_fn(len, |_, _| Ok(element.clone()))
             }
-            ExprKind::Construct(slot, name, fields, base) => self.construct(*slot, name, fields, base.as_ref()),
-            ExprKind::Range(start, end, inclusive) => self.range(start.as_ref(), end.as_ref(), *inclusive),
-            ExprKind::Borrow(exclusive, place) => self.place(place, *exclusive).and_then(|place| self.borrow(&place, *exclusive)),
+            ExprKind::Construct(slot, name, fields, base) => {
+                self.construct(*slot, name, fields, base.as_ref())
+            }
+            ExprKind::Range(start, end, inclusive) => {
+                self.range(start.as_ref(), end.as_ref(), *inclusive)
+            }
+            ExprKind::Borrow(exclusive, place) => {
+                self.place(place, *exclusive).and_then(|place| self.borrow(&place, *exclusive))
+            }
             ExprKind::Neg(operand, slot) => self.unary_expr(Unary::Neg, operand, *slot),
             ExprKind::Not(operand, slot) => self.unary_expr(Unary::Not, operand, *slot),
             ExprKind::Binary(op, a, b, slot) => self.binary_expr(*op, a, b, *slot),
@@ -87,24 +113,40 @@ impl Lowering {
                 let value = self.expr(value)?;
                 self.place(target, true).and_then(|place| self.store(&place, value)).map(unit)
             }
-            ExprKind::Compound(op, target, operand, slot) => self.compound(*op, target, operand, *slot).map(unit),
+            ExprKind::Compound(op, target, operand, slot) => {
+                self.compound(*op, target, operand, *slot).map(unit)
+            }
             ExprKind::Cast(operand, ty) => self.cast_expr(operand, ty),
-            ExprKind::Coerce(value, depth) => self.expr(value).and_then(|value| self.coerce(value, *depth)),
+            ExprKind::Coerce(value, depth) => {
+                self.expr(value).and_then(|value| self.coerce(value, *depth))
+            }
             ExprKind::Block(stmts, tail) => self.block_expr(stmts, tail.as_ref()),
             ExprKind::Labelled(target, body) => self.breakable(*target, |cx| cx.expr(body)),
-            ExprKind::If(condition, then, otherwise) => self.if_expr(condition, then, otherwise.as_ref()),
+            ExprKind::If(condition, then, otherwise) => {
+                self.if_expr(condition, then, otherwise.as_ref())
+            }
             ExprKind::Let(..) => unreachable!("rustc allows `let` only in conditions"),
             ExprKind::Match(scrutinee, arms) => self.match_expr(scrutinee, arms),
             ExprKind::Loop(target, body) => self.while_expr(*target, None, body),
-            ExprKind::While(target, condition, body) => self.while_expr(*target, Some(condition), body),
-            ExprKind::For(target, pattern, items, body) => self.for_expr(*target, pattern, items, body),
+            ExprKind::While(target, condition, body) => {
+                self.while_expr(*target, Some(condition), body)
+            }
+            ExprKind::For(target, pattern, items, body) => {
+                self.for_expr(*target, pattern, items, body)
+            }
             ExprKind::Break(target, value) => self.break_expr(*target, value.as_ref()),
             ExprKind::Continue(target) => Err(self.continue_expr(*target)),
-            ExprKind::Return(value) => self.optional(value.as_ref()).and_then(|value| Err(self.return_value(value))),
+            ExprKind::Return(value) => {
+                self.optional(value.as_ref()).and_then(|value| Err(self.return_value(value)))
+            }
             ExprKind::Try(operand, slot) => self.try_expr(operand, *slot),
             ExprKind::Closure(closure) => self.closure(closure),
-            ExprKind::Call(slot, args) => self.exprs(args).and_then(|args| self.call(self.callee(*slot), args)),
-            ExprKind::Method(slot, receiver, args) => self.method(self.callee(*slot), receiver, args),
+            ExprKind::Call(slot, args) => {
+                self.exprs(args).and_then(|args| self.call(self.callee(*slot), args))
+            }
+            ExprKind::Method(slot, receiver, args) => {
+                self.method(self.callee(*slot), receiver, args)
+            }
             ExprKind::Invoke(function, args) => {
                 let function = self.place(function, false)?;
                 self.exprs(args).and_then(|args| self.invoke(&function, args))
@@ -119,17 +161,28 @@ impl Lowering {
         expr.map_or(Ok(Node::unit()), |expr| self.expr(expr))
     }
 
-    pub(super) fn item(&mut self, slot: Slot, capture: Option<usize>, exclusive: bool) -> Lowered<Place> {
+    pub(super) fn item(
+        &mut self,
+        slot: Slot,
+        capture: Option<usize>,
+        exclusive: bool,
+    ) -> Lowered<Place> {
         let unit = self.frame.unit.clone();
         let value = match (&unit.facts[slot], capture) {
             (Fact::Constant(constant), _) => self.constant(constant),
             (Fact::Variant(adt, variant), _) => self.built(adt, *variant, Vec::new()),
             (_, Some(capture)) => return Ok(Place::One(self.captures[capture].clone())),
             (Fact::Opaque(ty), _) => {
-                let what = format!("this constant is a `{}`, which device code cannot hold", ty.name);
+                let what =
+                    format!("this constant is a `{}`, which device code cannot hold", ty.name);
                 return Err(self.refuse(what, "derive `acc::DeepCopy` for it, and ask that of a type parameter too; a table's rows must be arrays"));
             }
-            _ => return Err(self.refuse("this name is a variable's, and is used as a constant's", "give the variable a lower-case name")),
+            _ => {
+                return Err(self.refuse(
+                    "this name is a variable's, and is used as a constant's",
+                    "give the variable a lower-case name",
+                ));
+            }
         };
         let place = Place::of(&value);
         if !exclusive {
@@ -146,7 +199,12 @@ impl Lowering {
     fn number_type(&self, ty: &Type) -> Lowered<Scalar> {
         let inferred = |slot| {
             let ty = self.slot_type(slot);
-            ty.scalar().ok_or_else(|| self.refuse(format!("device code cannot cast to `{}`", ty.name), "cast only to numbers and `char`"))
+            ty.scalar().ok_or_else(|| {
+                self.refuse(
+                    format!("device code cannot cast to `{}`", ty.name),
+                    "cast only to numbers and `char`",
+                )
+            })
         };
         Ok(match *ty {
             Type::Suffix(ref name) => Scalar::named(name).expect("rustc checked the suffix"),
@@ -156,7 +214,9 @@ impl Lowering {
                 Scalar::Char => Scalar::U8,
                 _ => Scalar::I32,
             },
-            Type::FloatCastTo(slot) => Some(inferred(slot)?).filter(|ty| ty.is_float()).unwrap_or(Scalar::F64),
+            Type::FloatCastTo(slot) => {
+                Some(inferred(slot)?).filter(|ty| ty.is_float()).unwrap_or(Scalar::F64)
+            }
         })
     }
 
@@ -166,9 +226,16 @@ impl Lowering {
         let value = match ty {
             Scalar::F32 => text.parse::<f32>().ok().map(Value::from),
             Scalar::F64 => text.parse::<f64>().ok().map(Value::from),
-            _ => magnitude.parse::<u128>().ok().map(|n| Value::from_bits(ty, if magnitude == text { n } else { n.wrapping_neg() })),
+            _ => magnitude.parse::<u128>().ok().map(|n| {
+                Value::from_bits(ty, if magnitude == text { n } else { n.wrapping_neg() })
+            }),
         };
-        value.ok_or_else(|| self.refuse(format!("`{text}` is not a `{}`", ty.name()), "write the literal with a suffix"))
+        value.ok_or_else(|| {
+            self.refuse(
+                format!("`{text}` is not a `{}`", ty.name()),
+                "write the literal with a suffix",
+            )
+        })
     }
 
     fn cast_expr(&mut self, operand: &'static Expr, ty: &Type) -> Lowered {
@@ -179,7 +246,9 @@ impl Lowering {
         let tag = self.tag(&Place::of(&value))?;
         let mut result = Value::zero(to).into();
         for (position, variant) in (0_u32..).zip(&adt.variants) {
-            let discriminant = variant.discriminant.ok_or_else(|| self.unexpected("an enum without fields", &value))?;
+            let discriminant = variant
+                .discriminant
+                .ok_or_else(|| self.unexpected("an enum without fields", &value))?;
             let chosen = self.compare(Compare::Eq, tag, position.into());
             result = self.select(chosen, Value::int(to, discriminant).into(), result);
         }
@@ -195,7 +264,11 @@ impl Lowering {
         Ok(array)
     }
 
-    pub(crate) fn array_from_fn(&mut self, len: u64, mut element: impl FnMut(&mut Self, Operand) -> Lowered) -> Lowered {
+    pub(crate) fn array_from_fn(
+        &mut self,
+        len: u64,
+        mut element: impl FnMut(&mut Self, Operand) -> Lowered,
+    ) -> Lowered {
         let array = self.array(len);
         self.count(0_u64.into(), len.into(), |cx, k| {
             let (value, place) = (element(cx, k)?, cx.element(&Place::of(&array), k)?);
@@ -204,8 +277,14 @@ impl Lowering {
         Ok(array)
     }
 
-    fn range(&mut self, start: Option<&'static Expr>, end: Option<&'static Expr>, inclusive: bool) -> Lowered {
-        let mut fields: Vec<_> = start.into_iter().chain(end).map(|end| self.expr(end)).collect::<Lowered<_>>()?;
+    fn range(
+        &mut self,
+        start: Option<&'static Expr>,
+        end: Option<&'static Expr>,
+        inclusive: bool,
+    ) -> Lowered {
+        let mut fields: Vec<_> =
+            start.into_iter().chain(end).map(|end| self.expr(end)).collect::<Lowered<_>>()?;
         let name = match (start.is_some(), end.is_some(), inclusive) {
             (true, true, false) => "Range",
             (true, true, true) => {
@@ -230,14 +309,30 @@ impl Lowering {
         })
     }
 
-    fn construct(&mut self, slot: Slot, name: &str, given: &'static [(String, Expr)], base: Option<&'static Expr>) -> Lowered {
-        let (adt, drops) = self.fact(slot, |fact| if let Fact::Adt(adt, drops) = fact { Some((adt.clone(), *drops)) } else { None });
+    fn construct(
+        &mut self,
+        slot: Slot,
+        name: &str,
+        given: &'static [(String, Expr)],
+        base: Option<&'static Expr>,
+    ) -> Lowered {
+        let (adt, drops) = self.fact(slot, |fact| {
+            if let Fact::Adt(adt, drops) = fact { Some((adt.clone(), *drops)) } else { None }
+        });
         if drops && !adt.is_std() {
-            let what = format!("`{}` has a destructor or owns heap memory, so device code cannot build one", adt.name);
-            return Err(self.refuse(what, "build it before the loop, or use arrays for its members"));
+            let what = format!(
+                "`{}` has a destructor or owns heap memory, so device code cannot build one",
+                adt.name
+            );
+            return Err(
+                self.refuse(what, "build it before the loop, or use arrays for its members")
+            );
         }
         let variant = self.variant_named(&adt, name)?;
-        let values: Vec<_> = given.iter().map(|(name, value)| Ok((name, self.expr(value)?))).collect::<Lowered<_>>()?;
+        let values: Vec<_> = given
+            .iter()
+            .map(|(name, value)| Ok((name, self.expr(value)?)))
+            .collect::<Lowered<_>>()?;
         let base = base.map(|base| self.place(base, false)).transpose()?;
         let declared = &adt.variants[variant].fields;
         let mut fields = Vec::new();
@@ -252,6 +347,10 @@ impl Lowering {
     }
 
     fn built(&self, adt: &Arc<Adt>, variant: usize, fields: Vec<Node>) -> Node {
-        if adt.is_enum { Node::case(Some(adt.clone()), variant as u32, fields) } else { Node::record(Kind::Struct(adt.clone()), fields) }
+        if adt.is_enum {
+            Node::case(Some(adt.clone()), variant as u32, fields)
+        } else {
+            Node::record(Kind::Struct(adt.clone()), fields)
+        }
     }
 }

@@ -67,7 +67,11 @@ impl Lowering {
     }
 
     /// Runs `build` with its statements appended to `block` instead of the current one.
-    pub(super) fn within<T>(&mut self, block: &mut Block, build: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<Option<T>> {
+    pub(super) fn within<T>(
+        &mut self,
+        block: &mut Block,
+        build: impl FnOnce(&mut Self) -> Lowered<T>,
+    ) -> Lowered<Option<T>> {
         std::mem::swap(&mut self.block, block);
         let value = build(self);
         std::mem::swap(&mut self.block, block);
@@ -90,7 +94,12 @@ impl Lowering {
     }
 
     /// Makes an `if` of two arms that are lowered already.
-    pub(super) fn join(&mut self, condition: Operand, then: (Block, Option<Node>), otherwise: (Block, Option<Node>)) -> Lowered {
+    pub(super) fn join(
+        &mut self,
+        condition: Operand,
+        then: (Block, Option<Node>),
+        otherwise: (Block, Option<Node>),
+    ) -> Lowered {
         let ((mut then, a), (mut otherwise, b)) = (then, otherwise);
         let value = match (a, b) {
             (Some(a), Some(b)) => {
@@ -106,7 +115,11 @@ impl Lowering {
     }
 
     /// `if condition { then }`.
-    pub(crate) fn when(&mut self, condition: Operand, then: impl FnOnce(&mut Self) -> Lowered<()>) -> Lowered<()> {
+    pub(crate) fn when(
+        &mut self,
+        condition: Operand,
+        then: impl FnOnce(&mut Self) -> Lowered<()>,
+    ) -> Lowered<()> {
         self.branch(condition, |cx| then(cx).map(|()| Node::unit()), |_| Ok(Node::unit())).map(drop)
     }
 
@@ -155,7 +168,12 @@ impl Lowering {
     }
 
     /// `for k in start..end { body }`, under the same rule as [`repeat`](Self::repeat).
-    pub(crate) fn count(&mut self, start: Operand, end: Operand, mut body: impl FnMut(&mut Self, Operand) -> Lowered<()>) -> Lowered<()> {
+    pub(crate) fn count(
+        &mut self,
+        start: Operand,
+        end: Operand,
+        mut body: impl FnMut(&mut Self, Operand) -> Lowered<()>,
+    ) -> Lowered<()> {
         let var = self.var(self.type_of(start));
         let body = self.settled(&mut |cx| {
             // A copy, because the IR's loop variable may not be read once the loop is left.

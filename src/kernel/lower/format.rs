@@ -31,10 +31,15 @@ impl Template {
             Self::Scalar(position) => Shown::Scalar(operands[*position]),
             Self::Text(text) => Shown::Text(text),
             Self::Tuple(fields) => Shown::Tuple("", all(fields)),
-            Self::Variant(variant, fields) if variant.fields.iter().all(|field| field.name.parse::<usize>().is_ok()) => {
+            Self::Variant(variant, fields)
+                if variant.fields.iter().all(|field| field.name.parse::<usize>().is_ok()) =>
+            {
                 Shown::Tuple(variant.name, all(fields))
             }
-            Self::Variant(variant, fields) => Shown::Struct(variant.name, variant.fields.iter().map(|field| field.name).zip(all(fields)).collect()),
+            Self::Variant(variant, fields) => Shown::Struct(
+                variant.name,
+                variant.fields.iter().map(|field| field.name).zip(all(fields)).collect(),
+            ),
             Self::Enum(tag, cases) => {
                 let case = cases.iter().find(|case| operands[*tag] == case.0.into());
                 case.map_or(Shown::Text("_"), |case| case.1.fill(operands))
@@ -49,7 +54,9 @@ impl Template {
 
 impl Lowering {
     pub(super) fn panic_expr(&mut self, format: &'static Format) -> Stop {
-        let stop = self.wording(format).and_then(|(operands, wording)| self.check_with(false.into(), operands, wording));
+        let stop = self
+            .wording(format)
+            .and_then(|(operands, wording)| self.check_with(false.into(), operands, wording));
         stop.err().unwrap_or(Stop::Diverged)
     }
 
@@ -61,22 +68,32 @@ impl Lowering {
     }
 
     fn wording(&mut self, Format(slot, args): &'static Format) -> Lowered<(Vec<Operand>, Wording)> {
-        let format = self.fact(*slot, |fact| if let Fact::Format(format) = fact { Some(*format) } else { None });
+        let format = self
+            .fact(*slot, |fact| if let Fact::Format(format) = fact { Some(*format) } else { None });
         let (mut operands, mut templates) = (Vec::new(), Vec::new());
         for (arg, debug) in args {
             let place = self.place(arg, false)?;
             let template = self.template(&place, &mut operands)?;
             if !debug && !matches!(template, Template::Scalar(_) | Template::Text(_)) {
-                return Err(self.refuse("device code cannot call a `Display` impl of your own", "print the fields, or use `{:?}`"));
+                return Err(self.refuse(
+                    "device code cannot call a `Display` impl of your own",
+                    "print the fields, or use `{:?}`",
+                ));
             }
             templates.push(template);
         }
-        let wording = move |values: &[Value]| format(&templates.iter().map(|template| template.fill(values)).collect::<Vec<_>>());
+        let wording = move |values: &[Value]| {
+            format(&templates.iter().map(|template| template.fill(values)).collect::<Vec<_>>())
+        };
         Ok((operands, Box::new(wording)))
     }
 
     /// Appends the scalars of the value at `place` to `operands`.
-    pub(crate) fn template(&mut self, place: &Place, operands: &mut Vec<Operand>) -> Lowered<Template> {
+    pub(crate) fn template(
+        &mut self,
+        place: &Place,
+        operands: &mut Vec<Operand>,
+    ) -> Lowered<Template> {
         let place = self.base(place)?;
         let mut keep = |operand| {
             operands.push(operand);
@@ -85,7 +102,9 @@ impl Lowering {
         Ok(match place.sample().formed()?.clone() {
             node if node.is_scalar() => Template::Scalar(keep(self.load_scalar(&place)?)),
             Node::Record(record) => {
-                let field = |position| self.field(&place, position).and_then(|field| self.template(&field, operands));
+                let field = |position| {
+                    self.field(&place, position).and_then(|field| self.template(&field, operands))
+                };
                 let fields = (0..record.fields.len()).map(field).collect::<Lowered<_>>()?;
                 match &record.kind {
                     Kind::Tuple => Template::Tuple(fields),
@@ -97,11 +116,18 @@ impl Lowering {
             Node::Choice(choice) => {
                 let tag = self.tag(&place)?;
                 let (position, mut cases) = (keep(tag), Vec::new());
-                for (id, variant) in (0_u32..).zip(choice.adt.iter().flat_map(|adt| &adt.variants)) {
+                for (id, variant) in (0_u32..).zip(choice.adt.iter().flat_map(|adt| &adt.variants))
+                {
                     let chosen = self.compare(Compare::Eq, tag, id.into());
                     let case = self.template_if(chosen, operands, |cx, operands| {
-                        let field = |position| cx.payload(&place, id, position).and_then(|field| cx.template(&field, operands));
-                        Ok(Template::Variant(variant.clone(), (0..variant.fields.len()).map(field).collect::<Lowered<_>>()?))
+                        let field = |position| {
+                            cx.payload(&place, id, position)
+                                .and_then(|field| cx.template(&field, operands))
+                        };
+                        Ok(Template::Variant(
+                            variant.clone(),
+                            (0..variant.fields.len()).map(field).collect::<Lowered<_>>()?,
+                        ))
                     })?;
                     cases.extend(case.map(|case| (id, case)));
                 }
@@ -113,7 +139,8 @@ impl Lowering {
                 for k in 0..LONGEST_LIST {
                     let inside = self.compare(Compare::Lt, k.into(), len);
                     elements.extend(self.template_if(inside, operands, |cx, operands| {
-                        cx.element(&place, k.into()).and_then(|element| cx.template(&element, operands))
+                        cx.element(&place, k.into())
+                            .and_then(|element| cx.template(&element, operands))
                     })?);
                 }
                 Template::List(position, elements)

@@ -26,7 +26,8 @@ impl Lowering {
     }
 
     pub(super) fn constant(&mut self, constant: &Constant) -> Node {
-        let mut source = Source::Constant { scalars: constant.scalars.iter(), tables: constant.tables.iter() };
+        let mut source =
+            Source::Constant { scalars: constant.scalars.iter(), tables: constant.tables.iter() };
         self.assemble(&constant.ty, "a constant", &mut source)
     }
 
@@ -42,19 +43,23 @@ impl Lowering {
         match ty {
             Ty::Scalar(ty) => self.next_leaf(*ty, name, source),
             Ty::Tuple(fields) => {
-                let field = |(position, ty)| self.assemble(ty, &format!("{name}.{position}"), source);
+                let field =
+                    |(position, ty)| self.assemble(ty, &format!("{name}.{position}"), source);
                 Node::tuple(fields.iter().enumerate().map(field).collect())
             }
             Ty::Adt(adt) if adt.is_enum => {
                 let tag = self.next_leaf(TAG, name, source);
-                let case = |(tag, variant)| Case { tag, fields: self.fields(variant, name, source) };
+                let case =
+                    |(tag, variant)| Case { tag, fields: self.fields(variant, name, source) };
                 let mut cases: Vec<_> = (0..).zip(&adt.variants).map(case).collect();
                 if let Node::Fixed(Operand::Const(known)) = tag {
                     cases.retain(|case| known == case.tag.into());
                 }
                 Node::choice(Some(adt.clone()), tag, cases, None)
             }
-            Ty::Adt(adt) => Node::record(Kind::Struct(adt.clone()), self.fields(&adt.variants[0], name, source)),
+            Ty::Adt(adt) => {
+                Node::record(Kind::Struct(adt.clone()), self.fields(&adt.variants[0], name, source))
+            }
             Ty::Array(element, len) => self.next_row(element, Some(*len as u64), name, source),
             Ty::Slice(element) => self.next_row(element, None, name, source),
             Ty::Box(inner) => Node::Boxed(Rc::new(self.assemble(inner, name, source))),
@@ -68,7 +73,9 @@ impl Lowering {
             match &field.ty {
                 Some(ty) => self.assemble(ty, &name, source),
                 None => Node::Absent(Rc::new((
-                    format!("`{name}` is marked `#[acc(skip)]`, so it does not exist in device code"),
+                    format!(
+                        "`{name}` is marked `#[acc(skip)]`, so it does not exist in device code"
+                    ),
                     "drop the attribute, or use the field outside the loop",
                 ))),
             }
@@ -82,10 +89,14 @@ impl Lowering {
             Source::Launch => Node::Captured(self.param(ty), name.into()),
             Source::Columns { sequence, columns, .. } => {
                 *columns += 1;
-                Node::Stored(self.add_array(ty, Home::Column { sequence: *sequence, column: *columns - 1 }))
+                Node::Stored(
+                    self.add_array(ty, Home::Column { sequence: *sequence, column: *columns - 1 }),
+                )
             }
             Source::Constant { scalars, .. } => Node::constant(*scalars.next().expect(AGREES)),
-            Source::Table { extents, columns } => Node::Stored(self.table(ty, extents, columns.next().expect(AGREES))),
+            Source::Table { extents, columns } => {
+                Node::Stored(self.table(ty, extents, columns.next().expect(AGREES)))
+            }
         }
     }
 
@@ -96,17 +107,28 @@ impl Lowering {
         });
         match known {
             Some(position) => ArrayId(position as u32),
-            None => self.add_array(ty, Home::Constant { extents: extents.to_vec(), values: values.to_vec() }),
+            None => self.add_array(
+                ty,
+                Home::Constant { extents: extents.to_vec(), values: values.to_vec() },
+            ),
         }
     }
 
-    fn next_row(&mut self, element: &Ty, fixed: Option<u64>, name: &str, source: &mut Source<'_>) -> Node {
+    fn next_row(
+        &mut self,
+        element: &Ty,
+        fixed: Option<u64>,
+        name: &str,
+        source: &mut Source<'_>,
+    ) -> Node {
         let each = format!("{name}[..]");
         let len = |sequence, axis| fixed.map_or(Len::Axis { sequence, axis }, Len::Fixed);
         match source {
             Source::Launch => {
                 let sequence = self.kernel.sequences.len();
-                self.kernel.sequences.push(Sequence { name: name.to_owned(), shape: Shape::of(element) });
+                self.kernel
+                    .sequences
+                    .push(Sequence { name: name.to_owned(), shape: Shape::of(element) });
                 let mut columns = Source::Columns { sequence, axes: 1, columns: 0 };
                 Node::row(len(sequence, 0), self.assemble(element, &each, &mut columns))
             }
@@ -122,7 +144,10 @@ impl Lowering {
             }
             Source::Table { extents, columns } => {
                 let len = fixed.expect("a table's elements have no heap members");
-                let mut inner = Source::Table { extents: [&extents[..], &[len]].concat(), columns: columns.clone() };
+                let mut inner = Source::Table {
+                    extents: [&extents[..], &[len]].concat(),
+                    columns: columns.clone(),
+                };
                 let row = Node::row(Len::Fixed(len), self.assemble(element, &each, &mut inner));
                 if let Source::Table { columns: rest, .. } = inner {
                     *columns = rest;

@@ -63,7 +63,6 @@ pub(crate) struct Lowering {
     calls: recursion::Calls,
 }
 
-
 /// One activation of a loop body, routine or closure.
 #[derive(Clone)]
 struct Frame {
@@ -106,6 +105,7 @@ impl Lowering {
 
     /// Reads the fact in a slot, which the macros made of the kind that `pick` takes.
     fn fact<T>(&self, slot: Slot, pick: impl FnOnce(&Fact) -> Option<T>) -> T {
-        pick(&self.frame.unit.facts[slot]).expect("a slot holds the kind of fact that its syntax needs")
+        pick(&self.frame.unit.facts[slot])
+            .expect("a slot holds the kind of fact that its syntax needs")
     }
 }

@@ -66,9 +66,15 @@ impl Nest {
     /// The loop's IR.
     pub(crate) fn lower(self) -> Result<Kernel> {
         let (line, span) = (self.line, tracing::Span::current());
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || span.in_scope(|| self.lower_here()));
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn(move || span.in_scope(|| self.lower_here()));
         let thread = thread.map_err(|cause| {
-            Error::new(ErrorKind::OutOfMemory, format!("no thread could be started to compile a loop: {cause}")).at(line)
+            Error::new(
+                ErrorKind::OutOfMemory,
+                format!("no thread could be started to compile a loop: {cause}"),
+            )
+            .at(line)
         })?;
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
@@ -99,7 +105,9 @@ impl Nest {
             routines: Default::default(),
             calls: Default::default(),
         };
-        if let Err(Stop::Refused(error)) = cx.nest(syntax, &self.heads, &self.captures, &self.reductions) {
+        if let Err(Stop::Refused(error)) =
+            cx.nest(syntax, &self.heads, &self.captures, &self.reductions)
+        {
             return Err(error);
         }
         cx.kernel.body = cx.block;
@@ -109,7 +117,13 @@ impl Nest {
 }
 
 impl Lowering {
-    fn nest(&mut self, syntax: &'static Syntax, heads: &[Head], captures: &[Ty], reductions: &[Reduced]) -> Lowered<()> {
+    fn nest(
+        &mut self,
+        syntax: &'static Syntax,
+        heads: &[Head],
+        captures: &[Ty],
+        reductions: &[Reduced],
+    ) -> Lowered<()> {
         let mut sources = syntax.sources.iter().map(String::as_str);
         let mut items = Vec::new();
         for head in heads {
@@ -119,14 +133,19 @@ impl Lowering {
         }
         for (capture, ty) in syntax.captures.iter().zip(captures) {
             let input = self.input(ty, &capture.name);
-            let node = capture.reduced.iter().fold(input, |node, path| hide(&node, path, &capture.name));
-            self.captures.push(Spot::new(node, if capture.raw { Reach::Raw } else { Reach::Outside }));
+            let node =
+                capture.reduced.iter().fold(input, |node, path| hide(&node, path, &capture.name));
+            self.captures
+                .push(Spot::new(node, if capture.raw { Reach::Raw } else { Reach::Outside }));
         }
         for reduced in reductions {
             self.kernel.params.push(reduced.ty);
-            let var = self.reduction(reduced.ty, reduced.op, Op::Param(self.kernel.params.len() - 1));
+            let var =
+                self.reduction(reduced.ty, reduced.op, Op::Param(self.kernel.params.len() - 1));
             let seed = if reduced.op == Binary::Mul { 1.0 } else { 0.0 };
-            let shadow = reduced.shadowed.then(|| self.reduction(Scalar::F64, reduced.op, Op::Copy(Value::from(seed).into())));
+            let shadow = reduced.shadowed.then(|| {
+                self.reduction(Scalar::F64, reduced.op, Op::Copy(Value::from(seed).into()))
+            });
             self.accumulators.push(Accumulator { var, shadow });
         }
         let iteration = self.leavable(|cx, next| {
@@ -146,7 +165,12 @@ impl Lowering {
     }
 
     /// Adds a term to, or multiplies a factor into, a reduction.
-    pub(super) fn accumulate(&mut self, reduction: usize, op: BinOp, operand: Operand) -> Lowered<()> {
+    pub(super) fn accumulate(
+        &mut self,
+        reduction: usize,
+        op: BinOp,
+        operand: Operand,
+    ) -> Lowered<()> {
         let op = match op {
             BinOp::Sub => Binary::Sub,
             BinOp::Mul => Binary::Mul,
@@ -155,15 +179,23 @@ impl Lowering {
         let Accumulator { var, shadow } = self.accumulators[reduction];
         for var in [var].into_iter().chain(shadow) {
             let operand = self.cast(operand, self.kernel.vars[var.index()]);
-            let total = self.compute(self.type_of(operand), Op::Binary(op, Operand::Var(var), operand));
+            let total =
+                self.compute(self.type_of(operand), Op::Binary(op, Operand::Var(var), operand));
             self.store(&Place::of(&Node::Cell(var)), total.into())?;
         }
         Ok(())
     }
 
-    fn head_item(&mut self, head: &Head, k: Operand, sources: &mut dyn Iterator<Item = &str>) -> Lowered {
+    fn head_item(
+        &mut self,
+        head: &Head,
+        k: Operand,
+        sources: &mut dyn Iterator<Item = &str>,
+    ) -> Lowered {
         let count = |cx: &mut Self| Operand::Var(cx.param(Scalar::U64));
-        let mut slice = |cx: &mut Self, ty| Place::One(Spot::new(cx.input(ty, sources.next().unwrap_or("")), Reach::Raw));
+        let mut slice = |cx: &mut Self, ty| {
+            Place::One(Spot::new(cx.input(ty, sources.next().unwrap_or("")), Reach::Raw))
+        };
         match head {
             &Head::Range(ty) => {
                 sources.next();
@@ -195,13 +227,18 @@ impl Lowering {
                 let k = self.binary(Binary::Sub, last, k);
                 self.head_item(inner, k, sources)
             }
-            Head::Enumerate(inner) => Ok(Node::tuple(vec![k.into(), self.head_item(inner, k, sources)?])),
+            Head::Enumerate(inner) => {
+                Ok(Node::tuple(vec![k.into(), self.head_item(inner, k, sources)?]))
+            }
             Head::Copied(inner) => {
                 let reference = self.head_item(inner, k, sources)?;
                 let place = self.follow(&reference)?;
                 self.load(&place)
             }
-            Head::Zip(a, b) => Ok(Node::tuple(vec![self.head_item(a, k, sources)?, self.head_item(b, k, sources)?])),
+            Head::Zip(a, b) => Ok(Node::tuple(vec![
+                self.head_item(a, k, sources)?,
+                self.head_item(b, k, sources)?,
+            ])),
         }
     }
 }
@@ -210,7 +247,10 @@ impl Lowering {
 fn hide(node: &Node, path: &[String], name: &str) -> Node {
     let Some((field, rest)) = path.split_first() else {
         let what = format!("`{name}` is a reduction variable, and is used outside its own update");
-        return Node::Absent(Rc::new((what, "its value is not known until the loop ends: use it after the loop")));
+        return Node::Absent(Rc::new((
+            what,
+            "its value is not known until the loop ends: use it after the loop",
+        )));
     };
     match node {
         Node::Boxed(inner) => Node::Boxed(Rc::new(hide(inner, path, name))),
@@ -222,7 +262,9 @@ fn hide(node: &Node, path: &[String], name: &str) -> Node {
                 _ => position.to_string() == *field,
             };
             let name = format!("{name}.{field}");
-            let field = |(position, node): (_, &Node)| if named(position) { hide(node, rest, &name) } else { node.clone() };
+            let field = |(position, node): (_, &Node)| {
+                if named(position) { hide(node, rest, &name) } else { node.clone() }
+            };
             Node::record(kind.clone(), fields.iter().enumerate().map(field).collect())
         }
         other => other.clone(),

@@ -60,7 +60,9 @@ impl Kind {
             (Self::Tuple, Self::Tuple) => true,
             (Self::Struct(a), Self::Struct(b)) => a.id == b.id,
             (Self::Closure(a), Self::Closure(b)) => Rc::ptr_eq(a, b),
-            (Self::Function(a), Self::Function(b)) => a.item.zip(b.item).is_some_and(|(a, b)| a.id == b.id),
+            (Self::Function(a), Self::Function(b)) => {
+                a.item.zip(b.item).is_some_and(|(a, b)| a.id == b.id)
+            }
             (Self::Text(a), Self::Text(b)) | (Self::Std(a), Self::Std(b)) => a == b,
             _ => false,
         }
@@ -134,13 +136,29 @@ impl Node {
         Self::tuple(Vec::new())
     }
 
-    pub(super) fn choice(adt: Option<Arc<Adt>>, tag: Self, cases: Vec<Case>, home: Option<Origin>) -> Self {
-        Self::Choice(Rc::new(Choice { adt, tag, cases: RefCell::new(cases), home, seen: Cell::new(0) }))
+    pub(super) fn choice(
+        adt: Option<Arc<Adt>>,
+        tag: Self,
+        cases: Vec<Case>,
+        home: Option<Origin>,
+    ) -> Self {
+        Self::Choice(Rc::new(Choice {
+            adt,
+            tag,
+            cases: RefCell::new(cases),
+            home,
+            seen: Cell::new(0),
+        }))
     }
 
     /// An enum value, or a reference, that is known to be one case.
     pub(super) fn case(adt: Option<Arc<Adt>>, tag: u32, fields: Vec<Self>) -> Self {
-        Self::choice(adt, Self::constant(Value::int(TAG, tag.into())), vec![Case { tag, fields }], None)
+        Self::choice(
+            adt,
+            Self::constant(Value::int(TAG, tag.into())),
+            vec![Case { tag, fields }],
+            None,
+        )
     }
 
     /// A variant of one of the standard library's enums, by position.
@@ -181,7 +199,10 @@ impl Node {
     }
 
     pub(crate) fn is_scalar(&self) -> bool {
-        matches!(self.formed(), Ok(Self::Fixed(_) | Self::Cell(_) | Self::Captured(..) | Self::Stored(_)))
+        matches!(
+            self.formed(),
+            Ok(Self::Fixed(_) | Self::Cell(_) | Self::Captured(..) | Self::Stored(_))
+        )
     }
 
     pub(crate) fn is_reference(&self) -> bool {
@@ -205,7 +226,12 @@ impl Node {
             Self::Record(record) => record.fields.iter().for_each(|field| field.walk(visit)),
             Self::Choice(choice) => {
                 choice.tag.walk(visit);
-                choice.cases.borrow().iter().flat_map(|case| &case.fields).for_each(|field| field.walk(visit));
+                choice
+                    .cases
+                    .borrow()
+                    .iter()
+                    .flat_map(|case| &case.fields)
+                    .for_each(|field| field.walk(visit));
             }
             Self::Row(row) => row.element.walk(visit),
             Self::Boxed(inner) | Self::Borrowed(inner) => inner.walk(visit),

@@ -11,11 +11,19 @@ impl Lowering {
     /// The macros leave out the slot where an operand is plainly an integer.
     fn operator(&self, slot: Option<Slot>) -> Operator {
         slot.map_or(Operator::Primitive, |slot| {
-            self.fact(slot, |fact| if let Fact::Operator(operator) = fact { Some(*operator) } else { None })
+            self.fact(slot, |fact| {
+                if let Fact::Operator(operator) = fact { Some(*operator) } else { None }
+            })
         })
     }
 
-    pub(super) fn binary_expr(&mut self, op: BinOp, a: &'static Expr, b: &'static Expr, slot: Option<Slot>) -> Lowered {
+    pub(super) fn binary_expr(
+        &mut self,
+        op: BinOp,
+        a: &'static Expr,
+        b: &'static Expr,
+        slot: Option<Slot>,
+    ) -> Lowered {
         let operator = self.operator(slot);
         if op.comparison().is_none() {
             let (a, b) = (self.expr(a)?, self.expr(b)?);
@@ -40,17 +48,33 @@ impl Lowering {
         self.call_routine(routine, vec![a, b])
     }
 
-    pub(super) fn unary_expr(&mut self, op: Unary, a: &'static Expr, slot: Option<Slot>) -> Lowered {
+    pub(super) fn unary_expr(
+        &mut self,
+        op: Unary,
+        a: &'static Expr,
+        slot: Option<Slot>,
+    ) -> Lowered {
         let a = self.expr(a)?;
         if self.peel(&a).1.formed()?.is_scalar() {
             let a = self.scalar(&a)?;
             return Ok(if op == Unary::Neg { self.negate(a)? } else { self.unary(op, a) }.into());
         }
-        let routine = self.implementation(if op == Unary::Neg { "neg" } else { "not" }, self.operator(slot), &a, &a)?;
+        let routine = self.implementation(
+            if op == Unary::Neg { "neg" } else { "not" },
+            self.operator(slot),
+            &a,
+            &a,
+        )?;
         self.call_routine(routine, vec![a])
     }
 
-    pub(super) fn compound(&mut self, op: BinOp, target: &'static Expr, operand: &'static Expr, slot: Option<Slot>) -> Lowered<()> {
+    pub(super) fn compound(
+        &mut self,
+        op: BinOp,
+        target: &'static Expr,
+        operand: &'static Expr,
+        slot: Option<Slot>,
+    ) -> Lowered<()> {
         let operator = self.operator(slot);
         // Rust evaluates the right side first only where both sides are numbers.
         let (place, value) = if matches!(operator, Operator::Primitive) {
@@ -71,7 +95,13 @@ impl Lowering {
         self.call_routine(routine, vec![this, value]).map(drop)
     }
 
-    fn implementation(&self, method: &str, operator: Operator, this: &Node, other: &Node) -> Lowered<fn() -> Routine> {
+    fn implementation(
+        &self,
+        method: &str,
+        operator: Operator,
+        this: &Node,
+        other: &Node,
+    ) -> Lowered<fn() -> Routine> {
         if let Operator::Routine(routine) = operator {
             return Ok(routine);
         }
@@ -85,8 +115,14 @@ impl Lowering {
     }
 
     /// The registered routine for a standard trait's `method`, on values like these.
-    pub(crate) fn overload(&self, method: &str, this: &Node, other: &Node) -> Option<fn() -> Routine> {
-        let mut found = Overload::named(method).filter(|overload| self.is_a(this, overload.this) && self.is_a(other, overload.other));
+    pub(crate) fn overload(
+        &self,
+        method: &str,
+        this: &Node,
+        other: &Node,
+    ) -> Option<fn() -> Routine> {
+        let mut found = Overload::named(method)
+            .filter(|overload| self.is_a(this, overload.this) && self.is_a(other, overload.other));
         // `u64` and `usize` look alike here, so two matches are no answer.
         found.next().filter(|_| found.next().is_none())?.routine()
     }
@@ -95,8 +131,11 @@ impl Lowering {
     pub(crate) fn is_a(&self, value: &Node, (depth, ty): Side) -> bool {
         let (actual, base) = self.peel(value);
         let tuple = |fields: &[Node]| {
-            let names: Option<Vec<_>> = fields.iter().map(|field| Some(self.leaf_type(field)?.name())).collect();
-            names.is_some_and(|names| format!("({})", names.join(", ")) == ty.name.replace("size", "64"))
+            let names: Option<Vec<_>> =
+                fields.iter().map(|field| Some(self.leaf_type(field)?.name())).collect();
+            names.is_some_and(|names| {
+                format!("({})", names.join(", ")) == ty.name.replace("size", "64")
+            })
         };
         actual == depth
             && match (base.adt(), base.as_record()) {
@@ -107,7 +146,12 @@ impl Lowering {
     }
 
     /// `base[index]`.
-    pub(super) fn index_expr(&mut self, base: &'static Expr, index: &'static Expr, exclusive: bool) -> Lowered<Place> {
+    pub(super) fn index_expr(
+        &mut self,
+        base: &'static Expr,
+        index: &'static Expr,
+        exclusive: bool,
+    ) -> Lowered<Place> {
         let base = self.place(base, exclusive)?;
         let base = self.base(&base)?;
         let index = self.expr(index)?;
@@ -128,7 +172,11 @@ impl Lowering {
             let index = self.scalar(index)?;
             let inside = self.compare(Compare::Lt, index, len);
             self.check_with(inside, vec![len, index], |v| {
-                format!("index out of bounds: the len is {} but the index is {}", v[0].bits(), v[1].bits())
+                format!(
+                    "index out of bounds: the len is {} but the index is {}",
+                    v[0].bits(),
+                    v[1].bits()
+                )
             })?;
             return self.element(slice, index);
         }
@@ -146,11 +194,19 @@ impl Lowering {
     }
 
     /// The ends of a range that indexes a slice of `len` elements, and whether it is `..=`.
-    pub(crate) fn range_ends(&mut self, range: &Node, len: Operand) -> Lowered<(Operand, Operand, bool)> {
+    pub(crate) fn range_ends(
+        &mut self,
+        range: &Node,
+        len: Operand,
+    ) -> Lowered<(Operand, Operand, bool)> {
         let ends = range.as_record().map(|record| (&record.kind, &record.fields[..]));
         Ok(match ends {
-            Some((Kind::Std("Range"), [start, end])) => (self.scalar(start)?, self.scalar(end)?, false),
-            Some((Kind::Std("RangeInclusive"), [start, end, ..])) => (self.scalar(start)?, self.scalar(end)?, true),
+            Some((Kind::Std("Range"), [start, end])) => {
+                (self.scalar(start)?, self.scalar(end)?, false)
+            }
+            Some((Kind::Std("RangeInclusive"), [start, end, ..])) => {
+                (self.scalar(start)?, self.scalar(end)?, true)
+            }
             Some((Kind::Std("RangeFrom"), [start])) => (self.scalar(start)?, len, false),
             Some((Kind::Std("RangeTo"), [end])) => (0_u64.into(), self.scalar(end)?, false),
             Some((Kind::Std("RangeToInclusive"), [end])) => (0_u64.into(), self.scalar(end)?, true),

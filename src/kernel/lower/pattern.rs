@@ -11,7 +11,8 @@ impl Pat {
     }
 
     pub(super) fn borrows_mutably(&self) -> bool {
-        matches!(self, Self::Bind(_, Binding::RefMut, _)) || self.parts().into_iter().any(Self::borrows_mutably)
+        matches!(self, Self::Bind(_, Binding::RefMut, _))
+            || self.parts().into_iter().any(Self::borrows_mutably)
     }
 
     fn parts(&self) -> Vec<&Self> {
@@ -21,7 +22,9 @@ impl Pat {
             Self::Ref(inner) => vec![inner],
             Self::Tuple(_, before, after) => before.iter().chain(after).collect(),
             Self::Struct(_, fields) => fields.iter().map(|(_, field)| field).collect(),
-            Self::Slice(before, rest, after) => before.iter().chain(rest.as_deref()).chain(after).collect(),
+            Self::Slice(before, rest, after) => {
+                before.iter().chain(rest.as_deref()).chain(after).collect()
+            }
             Self::Or(alternatives) => alternatives.iter().collect(),
         }
     }
@@ -33,7 +36,9 @@ impl Pat {
             Self::Ref(inner) => vec![inner],
             Self::Tuple(_, before, after) => before.iter_mut().chain(after).collect(),
             Self::Struct(_, fields) => fields.iter_mut().map(|(_, field)| field).collect(),
-            Self::Slice(before, rest, after) => before.iter_mut().chain(rest.as_deref_mut()).chain(after).collect(),
+            Self::Slice(before, rest, after) => {
+                before.iter_mut().chain(rest.as_deref_mut()).chain(after).collect()
+            }
             Self::Or(alternatives) => alternatives.iter_mut().collect(),
         }
     }
@@ -53,15 +58,21 @@ impl Pat {
         match self {
             _ if self.locals().is_empty() => vec![self.clone()],
             Self::Or(alternatives) => alternatives.iter().flat_map(Self::alternatives).collect(),
-            _ => self.parts().into_iter().enumerate().fold(vec![self.clone()], |wholes, (position, part)| {
-                let choices = part.alternatives();
-                let choose = |whole: &Self, choice: &Self| {
-                    let mut whole = whole.clone();
-                    *whole.parts_mut()[position] = choice.clone();
-                    whole
-                };
-                wholes.iter().flat_map(|whole| choices.iter().map(|choice| choose(whole, choice))).collect()
-            }),
+            _ => self.parts().into_iter().enumerate().fold(
+                vec![self.clone()],
+                |wholes, (position, part)| {
+                    let choices = part.alternatives();
+                    let choose = |whole: &Self, choice: &Self| {
+                        let mut whole = whole.clone();
+                        *whole.parts_mut()[position] = choice.clone();
+                        whole
+                    };
+                    wholes
+                        .iter()
+                        .flat_map(|whole| choices.iter().map(|choice| choose(whole, choice)))
+                        .collect()
+                },
+            ),
         }
     }
 }
@@ -75,7 +86,11 @@ impl Lowering {
             return Ok(());
         }
         let place = Place::of(&if pattern.borrows_mutably() { self.own(value)? } else { value });
-        self.attempt(|cx, failed| cx.test(pattern, &place, failed).map(|()| Node::unit()), |_| Err(Stop::Diverged)).map(drop)
+        self.attempt(
+            |cx, failed| cx.test(pattern, &place, failed).map(|()| Node::unit()),
+            |_| Err(Stop::Diverged),
+        )
+        .map(drop)
     }
 
     /// Goes on, with the pattern's variables bound, only if `place` matches.
@@ -84,7 +99,13 @@ impl Lowering {
     }
 
     /// As `test`, and the guard must hold too. It is tried with each way in which the pattern matches.
-    pub(super) fn test_guarded(&mut self, pattern: &Pat, guard: Option<&'static Expr>, place: &Place, failed: &Exit) -> Lowered<()> {
+    pub(super) fn test_guarded(
+        &mut self,
+        pattern: &Pat,
+        guard: Option<&'static Expr>,
+        place: &Place,
+        failed: &Exit,
+    ) -> Lowered<()> {
         let attempt = |cx: &mut Self, pattern: &Pat, failed: &Exit| {
             cx.test_part(pattern, place, false, failed)?;
             guard.map_or(Ok(()), |guard| cx.require(guard, failed))
@@ -96,7 +117,9 @@ impl Lowering {
         let locals = pattern.locals();
         let bound = self.any_of(&alternatives, failed, &mut |cx, alternative, next| {
             attempt(cx, alternative, next)?;
-            Ok(Node::tuple(locals.iter().filter_map(|&local| cx.frame.locals[local].clone()).collect()))
+            Ok(Node::tuple(
+                locals.iter().filter_map(|&local| cx.frame.locals[local].clone()).collect(),
+            ))
         })?;
         for (&local, value) in locals.iter().zip(&bound.as_record().ok_or(Stop::Diverged)?.fields) {
             self.frame.locals[local] = Some(value.clone());
@@ -104,7 +127,12 @@ impl Lowering {
         Ok(())
     }
 
-    fn any_of(&mut self, alternatives: &[Pat], failed: &Exit, test: &mut dyn FnMut(&mut Self, &Pat, &Exit) -> Lowered) -> Lowered {
+    fn any_of(
+        &mut self,
+        alternatives: &[Pat],
+        failed: &Exit,
+        test: &mut dyn FnMut(&mut Self, &Pat, &Exit) -> Lowered,
+    ) -> Lowered {
         self.leavable(|cx, matched| {
             for alternative in alternatives {
                 cx.leavable(|cx, next| {
@@ -117,7 +145,13 @@ impl Lowering {
     }
 
     /// `by_ref` is Rust's default binding mode: whether a reference has been passed silently.
-    fn test_part(&mut self, pattern: &Pat, place: &Place, by_ref: bool, failed: &Exit) -> Lowered<()> {
+    fn test_part(
+        &mut self,
+        pattern: &Pat,
+        place: &Place,
+        by_ref: bool,
+        failed: &Exit,
+    ) -> Lowered<()> {
         match pattern {
             Pat::Wild => return Ok(()),
             Pat::Bind(local, binding, inner) => {
@@ -134,9 +168,15 @@ impl Lowering {
                 self.frame.locals[*local] = Some(value);
                 return Ok(());
             }
-            Pat::Ref(inner) => return self.deref(place).and_then(|place| self.test_part(inner, &place, false, failed)),
+            Pat::Ref(inner) => {
+                return self
+                    .deref(place)
+                    .and_then(|place| self.test_part(inner, &place, false, failed));
+            }
             Pat::Or(alternatives) => {
-                let mut test = |cx: &mut Self, pattern: &Pat, next: &Exit| cx.test_part(pattern, place, by_ref, next).map(|()| Node::unit());
+                let mut test = |cx: &mut Self, pattern: &Pat, next: &Exit| {
+                    cx.test_part(pattern, place, by_ref, next).map(|()| Node::unit())
+                };
                 return self.any_of(alternatives, failed, &mut test).map(drop);
             }
             _ => {}
@@ -146,21 +186,35 @@ impl Lowering {
         let parts = match pattern {
             Pat::Equal(bound) => return self.test_bound(Compare::Eq, bound, &place, failed),
             Pat::Range(start, end, inclusive) => {
-                start.iter().try_for_each(|start| self.test_bound(Compare::Ge, start, &place, failed))?;
+                start
+                    .iter()
+                    .try_for_each(|start| self.test_bound(Compare::Ge, start, &place, failed))?;
                 let below = if *inclusive { Compare::Le } else { Compare::Lt };
                 return end.iter().try_for_each(|end| self.test_bound(below, end, &place, failed));
             }
-            Pat::Slice(before, rest, after) => self.slice_parts(before, rest.as_deref(), after, &place, failed)?,
+            Pat::Slice(before, rest, after) => {
+                self.slice_parts(before, rest.as_deref(), after, &place, failed)?
+            }
             _ => self.field_parts(pattern, &place, failed)?,
         };
-        parts.into_iter().try_for_each(|(pattern, place)| self.test_part(pattern, &place, by_ref, failed))
+        parts
+            .into_iter()
+            .try_for_each(|(pattern, place)| self.test_part(pattern, &place, by_ref, failed))
     }
 
-    fn test_bound(&mut self, op: Compare, bound: &Bound, place: &Place, failed: &Exit) -> Lowered<()> {
+    fn test_bound(
+        &mut self,
+        op: Compare,
+        bound: &Bound,
+        place: &Place,
+        failed: &Exit,
+    ) -> Lowered<()> {
         let other = match bound {
             Bound::Item(slot) => self.item(*slot, None, false)?,
             Bound::Literal(text) => {
-                let ty = self.leaf_type(place.sample().formed()?).ok_or_else(|| self.unexpected("a number", place.sample()))?;
+                let ty = self
+                    .leaf_type(place.sample().formed()?)
+                    .ok_or_else(|| self.unexpected("a number", place.sample()))?;
                 Place::of(&Node::constant(self.literal(text, ty)?))
             }
         };
@@ -174,15 +228,26 @@ impl Lowering {
     }
 
     /// Tests the variant, and pairs the patterns of a tuple, struct or variant with its fields.
-    fn field_parts<'p>(&mut self, pattern: &'p Pat, place: &Place, failed: &Exit) -> Lowered<Vec<(&'p Pat, Place)>> {
+    fn field_parts<'p>(
+        &mut self,
+        pattern: &'p Pat,
+        place: &Place,
+        failed: &Exit,
+    ) -> Lowered<Vec<(&'p Pat, Place)>> {
         let sample = place.sample().formed()?.clone();
         let (mut tag, mut names) = (None, Vec::new());
-        if let (Some(adt), Pat::Tuple(Some(name), ..) | Pat::Struct(name, _)) = (sample.adt(), pattern) {
+        if let (Some(adt), Pat::Tuple(Some(name), ..) | Pat::Struct(name, _)) =
+            (sample.adt(), pattern)
+        {
             let variant = self.variant_named(adt, name)?;
             names.extend(adt.variants[variant].fields.iter().map(|field| field.name));
             tag = adt.is_enum.then_some(variant as u32);
         } else if let Some(record) = sample.as_record() {
-            names = if matches!(record.kind, Kind::Std("Range")) { vec!["start", "end"] } else { vec![""; record.fields.len()] };
+            names = if matches!(record.kind, Kind::Std("Range")) {
+                vec!["start", "end"]
+            } else {
+                vec![""; record.fields.len()]
+            };
         }
         if let Some(tag) = tag {
             let holds = self.is_variant(place, tag)?;
@@ -192,10 +257,14 @@ impl Lowering {
             Pat::Tuple(_, before, after) if before.len() + after.len() <= names.len() => {
                 Some((0..).zip(before).chain((names.len() - after.len()..).zip(after)).collect())
             }
-            Pat::Struct(_, fields) => fields.iter().map(|(name, field)| Some((names.iter().position(|n| n == name)?, field))).collect(),
+            Pat::Struct(_, fields) => fields
+                .iter()
+                .map(|(name, field)| Some((names.iter().position(|n| n == name)?, field)))
+                .collect(),
             _ => None,
         };
-        let positions = positions.ok_or_else(|| self.unexpected("a value with the pattern's fields", &sample))?;
+        let positions = positions
+            .ok_or_else(|| self.unexpected("a value with the pattern's fields", &sample))?;
         let used = positions.into_iter().filter(|(_, pattern)| !matches!(pattern, Pat::Wild));
         used.map(|(position, pattern)| {
             let field = match tag {

@@ -67,13 +67,18 @@ impl Place {
 
 impl Lowering {
     /// Runs `build` on the spot that `place` turns out to be.
-    pub(super) fn each(&mut self, place: &Place, build: &mut dyn FnMut(&mut Self, &Spot) -> Lowered) -> Lowered {
+    pub(super) fn each(
+        &mut self,
+        place: &Place,
+        build: &mut dyn FnMut(&mut Self, &Spot) -> Lowered,
+    ) -> Lowered {
         match place {
             Place::One(spot) => build(self, spot),
             Place::Many(tag, spots) => self.leavable(|cx, done| {
                 let ((_, last), others) = spots.split_last().ok_or(Stop::Diverged)?;
                 for (id, spot) in others {
-                    let chosen = cx.compare(Compare::Eq, *tag, Value::int(TAG, (*id).into()).into());
+                    let chosen =
+                        cx.compare(Compare::Eq, *tag, Value::int(TAG, (*id).into()).into());
                     cx.when(chosen, |cx| {
                         let value = build(cx, spot)?;
                         Err(cx.leave(done, value))
@@ -84,7 +89,11 @@ impl Lowering {
         }
     }
 
-    fn project(&mut self, place: &Place, step: &mut dyn FnMut(&mut Self, &Spot) -> Lowered<Place>) -> Lowered<Place> {
+    fn project(
+        &mut self,
+        place: &Place,
+        step: &mut dyn FnMut(&mut Self, &Spot) -> Lowered<Place>,
+    ) -> Lowered<Place> {
         if let Place::One(spot) = place {
             return step(self, spot);
         }
@@ -111,13 +120,18 @@ impl Lowering {
 
     /// What is behind any references and boxes at `place`.
     pub(crate) fn base(&mut self, place: &Place) -> Lowered<Place> {
-        let indirect = |spot: &Spot| spot.node.is_reference() || matches!(spot.node, Node::Boxed(_));
+        let indirect =
+            |spot: &Spot| spot.node.is_reference() || matches!(spot.node, Node::Boxed(_));
         if matches!(place, Place::Many(_, spots) if !spots.iter().any(|(_, spot)| indirect(spot))) {
             return Ok(place.clone());
         }
         self.project(place, &mut |cx, spot| {
             let place = Place::One(spot.clone());
-            if indirect(spot) { cx.deref(&place).and_then(|place| cx.base(&place)) } else { Ok(place) }
+            if indirect(spot) {
+                cx.deref(&place).and_then(|place| cx.base(&place))
+            } else {
+                Ok(place)
+            }
         })
     }
 
@@ -134,14 +148,19 @@ impl Lowering {
             Kind::Std("Range") => ["start", "end"].iter().position(|field| *field == name),
             _ => name.parse().ok().filter(|&position| position < record.fields.len()),
         });
-        let position = position.ok_or_else(|| self.unexpected(&format!("a field `{name}`"), place.sample()))?;
+        let position = position
+            .ok_or_else(|| self.unexpected(&format!("a field `{name}`"), place.sample()))?;
         self.field(&place, position)
     }
 
     /// A field of a tuple or struct, by position.
     pub(crate) fn field(&mut self, place: &Place, position: usize) -> Lowered<Place> {
         self.project(place, &mut |cx, spot| {
-            let record = spot.node.formed()?.as_record().ok_or_else(|| cx.unexpected("a struct", &spot.node))?;
+            let record = spot
+                .node
+                .formed()?
+                .as_record()
+                .ok_or_else(|| cx.unexpected("a struct", &spot.node))?;
             cx.usable(spot.part(&record.fields[position]))
         })
     }
@@ -174,21 +193,30 @@ impl Lowering {
     /// A field of the variant at position `tag`, which the enum at `place` is known to have.
     pub(crate) fn payload(&mut self, place: &Place, tag: u32, position: usize) -> Lowered<Place> {
         self.project(place, &mut |cx, spot| {
-            let Node::Choice(choice) = spot.node.formed()? else { return Err(cx.unexpected("an enum", &spot.node)) };
-            let case = cx.cases(choice).into_iter().find(|case| case.tag == tag).ok_or(Stop::Diverged)?;
+            let Node::Choice(choice) = spot.node.formed()? else {
+                return Err(cx.unexpected("an enum", &spot.node));
+            };
+            let case =
+                cx.cases(choice).into_iter().find(|case| case.tag == tag).ok_or(Stop::Diverged)?;
             cx.usable(spot.part(&case.fields[position]))
         })
     }
 
     /// The row at `spot`, with the start and the length of the part that `spot` names.
     pub(super) fn extent(&mut self, spot: &Spot) -> Lowered<(Rc<Row>, Operand, Operand)> {
-        let Node::Row(row) = spot.node.formed()? else { return Err(self.unexpected("an array or a slice", &spot.node)) };
+        let Node::Row(row) = spot.node.formed()? else {
+            return Err(self.unexpected("an array or a slice", &spot.node));
+        };
         let (start, len) = match (spot.span, row.len) {
             (Some(span), _) => span,
             (None, Len::Fixed(len)) => (0_u64.into(), len.into()),
-            (None, Len::Axis { sequence, axis }) => {
-                (0_u64.into(), self.compute(Scalar::U64, Op::Len { sequence, axis, indices: spot.indices.clone() }))
-            }
+            (None, Len::Axis { sequence, axis }) => (
+                0_u64.into(),
+                self.compute(
+                    Scalar::U64,
+                    Op::Len { sequence, axis, indices: spot.indices.clone() },
+                ),
+            ),
         };
         Ok((row.clone(), start, len))
     }
@@ -215,7 +243,12 @@ impl Lowering {
     }
 
     /// The `len` elements from `start`, which are known to be in bounds.
-    pub(crate) fn subslice(&mut self, place: &Place, start: Operand, len: Operand) -> Lowered<Place> {
+    pub(crate) fn subslice(
+        &mut self,
+        place: &Place,
+        start: Operand,
+        len: Operand,
+    ) -> Lowered<Place> {
         self.project(place, &mut |cx, spot| {
             let spot = cx.enter(spot);
             let (_, first, _) = cx.extent(&spot)?;
@@ -236,7 +269,9 @@ impl Lowering {
             Reach::Raw => self.claim(spot, exclusive, true),
             Reach::Outside if !exclusive => self.claim(spot, false, true),
             // A captured `&mut` was passed on, and that borrowed everything behind it.
-            Reach::Outside | Reach::Claimed { .. } => self.claim(&Spot::new(spot.node.clone(), spot.reach), true, true),
+            Reach::Outside | Reach::Claimed { .. } => {
+                self.claim(&Spot::new(spot.node.clone(), spot.reach), true, true)
+            }
         }
         Spot { reach: Reach::Claimed { exclusive }, ..spot.clone() }
     }
@@ -253,7 +288,13 @@ impl Lowering {
             deep || !matches!(node, Node::Boxed(_) | Node::Borrowed(_))
         });
         for arrays in sequences.into_values() {
-            let claim = Claim { arrays, indices: spot.indices.clone(), span: spot.span, exclusive, line: self.here() };
+            let claim = Claim {
+                arrays,
+                indices: spot.indices.clone(),
+                span: spot.span,
+                exclusive,
+                line: self.here(),
+            };
             self.push(Stmt::Claim(claim));
         }
     }

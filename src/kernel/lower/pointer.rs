@@ -55,7 +55,9 @@ impl Lowering {
                 behind = inner;
             }
             // `&self` covers a struct's own bytes. What its `Vec`s own is claimed when it is used.
-            let shallow = matches!(spot.reach, Reach::Raw | Reach::Outside) && spot.indices.is_empty() && !behind.is_row();
+            let shallow = matches!(spot.reach, Reach::Raw | Reach::Outside)
+                && spot.indices.is_empty()
+                && !behind.is_row();
             let spot = if shallow && !exclusive {
                 cx.claim(&spot.part(behind), false, false);
                 Spot { reach: Reach::Outside, ..spot.clone() }
@@ -92,14 +94,18 @@ impl Lowering {
 
     /// The place that a reference value points to.
     pub(super) fn follow(&mut self, pointer: &Node) -> Lowered<Place> {
-        let Node::Choice(choice) = pointer.formed()? else { return Err(self.unexpected("a reference", pointer)) };
+        let Node::Choice(choice) = pointer.formed()? else {
+            return Err(self.unexpected("a reference", pointer));
+        };
         let mut spots = Vec::new();
         for case in self.cases(choice) {
             let (node, reach) = self.targets.list[case.tag as usize].clone();
             let mut spot = Spot::new(node, reach);
-            spot.indices = case.fields.iter().map(|field| self.scalar(field)).collect::<Lowered<_>>()?;
+            spot.indices =
+                case.fields.iter().map(|field| self.scalar(field)).collect::<Lowered<_>>()?;
             if spot.node.is_row() {
-                spot.span = spot.indices.pop().zip(spot.indices.pop()).map(|(len, start)| (start, len));
+                spot.span =
+                    spot.indices.pop().zip(spot.indices.pop()).map(|(len, start)| (start, len));
             }
             spots.push((case.tag, spot));
         }
@@ -120,7 +126,9 @@ impl Lowering {
                     depth += 1;
                     Node::clone(inner)
                 }
-                Ok(Node::Choice(choice)) if choice.adt.is_none() && !choice.cases.borrow().is_empty() => {
+                Ok(Node::Choice(choice))
+                    if choice.adt.is_none() && !choice.cases.borrow().is_empty() =>
+                {
                     depth += 1;
                     self.targets.list[choice.cases.borrow()[0].tag as usize].0.clone()
                 }

@@ -45,41 +45,65 @@ impl Lowering {
         let calls = stack.iter().filter(|call| call.0 == id).count();
         let nests = calls < 8 && args.iter().any(|arg| self.is_function(arg));
         if latest.is_some_and(|latest| stack[latest..].iter().all(|call| !call.1)) && !nests {
-            return Err(self.refuse(format!("`{name}` is recursive, and has no bound"), "write `#[acc::routine(max_depth = ..)]` on it"));
+            return Err(self.refuse(
+                format!("`{name}` is recursive, and has no bound"),
+                "write `#[acc::routine(max_depth = ..)]` on it",
+            ));
         }
         if let Some(bound) = routine.max_depth.filter(|&bound| calls >= bound as usize) {
             return Err(self.panic(too_deep(name, bound)));
         }
         self.calls.stack.push((id, routine.max_depth.is_some()));
-        let result = if routine.max_depth.is_some() { self.call_procedure(routine, args) } else { self.inline(routine, args) };
+        let result = if routine.max_depth.is_some() {
+            self.call_procedure(routine, args)
+        } else {
+            self.inline(routine, args)
+        };
         self.calls.stack.pop();
         result
     }
 
     fn is_function(&self, value: &Node) -> bool {
-        self.peel(value).1.as_record().is_some_and(|record| matches!(record.kind, Kind::Closure(_) | Kind::Function(_)))
+        self.peel(value)
+            .1
+            .as_record()
+            .is_some_and(|record| matches!(record.kind, Kind::Closure(_) | Kind::Function(_)))
     }
 
     fn call_procedure(&mut self, routine: &Described, args: Vec<Node>) -> Lowered {
         let (args, mut signature) = (Node::tuple(args), String::new());
         self.sign(&args, &mut signature);
-        let mut stack: Vec<_> = self.calls.stack.iter().filter(|call| call.1).map(|call| call.0).collect();
+        let mut stack: Vec<_> =
+            self.calls.stack.iter().filter(|call| call.1).map(|call| call.0).collect();
         stack.sort_unstable();
         stack.push(routine.item.id);
         let known = self.calls.procedures.iter().rposition(|procedure| {
-            procedure.stack == stack && procedure.signature == signature && !self.growth.outgrown(procedure.lowered_at)
+            procedure.stack == stack
+                && procedure.signature == signature
+                && !self.growth.outgrown(procedure.lowered_at)
         });
-        let params = known.map(|known| self.calls.procedures[known].params.clone()).unwrap_or_else(|| self.variable());
+        let params = known
+            .map(|known| self.calls.procedures[known].params.clone())
+            .unwrap_or_else(|| self.variable());
         self.store(&Place::of(&params), args)?;
         let (index, result) = match known {
-            Some(known) => (self.calls.procedures[known].index, self.calls.procedures[known].result.clone()),
+            Some(known) => {
+                (self.calls.procedures[known].index, self.calls.procedures[known].result.clone())
+            }
             None => {
                 let (lowered_at, mut body) = (self.growth.tick(), Block::new());
                 let args = params.as_record().ok_or(Stop::Diverged)?.fields.clone();
                 let result = self.within(&mut body, |cx| cx.inline(routine, args))?;
                 let index = self.kernel.procedures.len();
                 self.kernel.procedures.push(body);
-                self.calls.procedures.push(Procedure { stack, signature, lowered_at, index, params, result: result.clone() });
+                self.calls.procedures.push(Procedure {
+                    stack,
+                    signature,
+                    lowered_at,
+                    index,
+                    params,
+                    result: result.clone(),
+                });
                 (index, result)
             }
         };
@@ -102,7 +126,11 @@ impl Lowering {
                 },
                 Node::Choice(choice) => {
                     choices.push(choice.clone());
-                    write!(out, "{:?};", choice.cases.borrow().iter().map(|case| case.tag).collect::<Vec<_>>())
+                    write!(
+                        out,
+                        "{:?};",
+                        choice.cases.borrow().iter().map(|case| case.tag).collect::<Vec<_>>()
+                    )
                 }
                 Node::Row(row) if let Len::Fixed(len) = row.len => write!(out, "row {len};"),
                 _ => Ok(()),

@@ -13,7 +13,10 @@ impl Lowering {
     pub(crate) fn load(&mut self, place: &Place) -> Lowered {
         self.each(place, &mut |cx, spot| {
             // Copying a captured struct copies its references, and reads nothing behind them.
-            if spot.indices.is_empty() && !spot.node.is_row() && matches!(spot.reach, Reach::Raw | Reach::Outside) {
+            if spot.indices.is_empty()
+                && !spot.node.is_row()
+                && matches!(spot.reach, Reach::Raw | Reach::Outside)
+            {
                 cx.claim(spot, false, false);
                 return cx.read(spot);
             }
@@ -52,7 +55,11 @@ impl Lowering {
         match value.formed()? {
             Node::Row(_) => Ok(value),
             Node::Record(record) => {
-                let fields = record.fields.iter().map(|field| self.own(field.clone())).collect::<Lowered<_>>()?;
+                let fields = record
+                    .fields
+                    .iter()
+                    .map(|field| self.own(field.clone()))
+                    .collect::<Lowered<_>>()?;
                 Ok(Node::record(record.kind.clone(), fields))
             }
             _ => {
@@ -70,7 +77,9 @@ impl Lowering {
         Ok(match spot.node.formed()? {
             node @ (Node::Fixed(_) | Node::Absent(_)) => node.clone(),
             &Node::Captured(var, _) => Node::Fixed(Operand::Var(var)),
-            &Node::Cell(var) => self.compute(self.kernel.vars[var.index()], Op::Copy(Operand::Var(var))).into(),
+            &Node::Cell(var) => {
+                self.compute(self.kernel.vars[var.index()], Op::Copy(Operand::Var(var))).into()
+            }
             &Node::Stored(array) => {
                 let load = Op::Load { array, indices: spot.indices.clone(), line: self.here() };
                 self.compute(self.kernel.arrays[array.index()].ty, load).into()
@@ -108,7 +117,8 @@ impl Lowering {
             lazy.node.get_or_init(|| storage);
         }
         let parts = |cx: &mut Self, to_fields: &[Node], from_fields: &[Node]| {
-            std::iter::zip(to_fields, from_fields).try_for_each(|(a, b)| cx.copy(&to.part(a), &from.part(b)))
+            std::iter::zip(to_fields, from_fields)
+                .try_for_each(|(a, b)| cx.copy(&to.part(a), &from.part(b)))
         };
         match (to.node.formed()?, source) {
             (Node::Captured(_, name), _) => Err(self.shared_scalar(name)),
@@ -150,10 +160,17 @@ impl Lowering {
         let stmt = match *to.node.formed()? {
             _ if self.leaf_type(&to.node) != Some(self.type_of(value)) => None,
             Node::Cell(var) => Some(Stmt::Set(var, Op::Copy(value))),
-            Node::Stored(array) => Some(Stmt::Store { array, indices: to.indices.clone(), value, line: self.here() }),
+            Node::Stored(array) => {
+                Some(Stmt::Store { array, indices: to.indices.clone(), value, line: self.here() })
+            }
             _ => None,
         };
-        let stmt = stmt.ok_or_else(|| self.unexpected(&format!("a variable of type `{}`", self.type_of(value).name()), &to.node))?;
+        let stmt = stmt.ok_or_else(|| {
+            self.unexpected(
+                &format!("a variable of type `{}`", self.type_of(value).name()),
+                &to.node,
+            )
+        })?;
         self.push(stmt);
         Ok(())
     }
@@ -185,8 +202,16 @@ impl Lowering {
             return Ok(self.leaf(ty, origin));
         }
         Ok(match node {
-            Node::Record(record) => Node::record(record.kind.clone(), record.fields.iter().map(|_| origin.lazy()).collect()),
-            Node::Choice(choice) => Node::choice(choice.adt.clone(), self.leaf(TAG, origin), Vec::new(), Some(origin.clone())),
+            Node::Record(record) => Node::record(
+                record.kind.clone(),
+                record.fields.iter().map(|_| origin.lazy()).collect(),
+            ),
+            Node::Choice(choice) => Node::choice(
+                choice.adt.clone(),
+                self.leaf(TAG, origin),
+                Vec::new(),
+                Some(origin.clone()),
+            ),
             Node::Row(_) => {
                 let (len, mut inner) = (self.array_len(like)?, origin.clone());
                 inner.extents.push(len);
@@ -214,7 +239,8 @@ impl Lowering {
         if let Some(case) = cases.iter().find(|case| case.tag == like.tag) {
             return case.fields.clone();
         }
-        let origin = choice.home.as_ref().expect("only private storage lacks a case that is stored in it");
+        let origin =
+            choice.home.as_ref().expect("only private storage lacks a case that is stored in it");
         self.growth.grew(origin.born, choice.seen.get());
         let fields: Vec<_> = like.fields.iter().map(|_| origin.lazy()).collect();
         cases.push(Case { tag: like.tag, fields: fields.clone() });
@@ -230,7 +256,11 @@ impl Lowering {
 
     fn shared_scalar(&self, name: &str) -> Stop {
         let error = Error::new(ErrorKind::MayRace, format!("every iteration may assign `{name}`"));
-        Stop::Refused(error.at(self.here()).help("a scalar that a parallel loop assigns needs `reduction`, `atomic` or `private`"))
+        Stop::Refused(
+            error.at(self.here()).help(
+                "a scalar that a parallel loop assigns needs `reduction`, `atomic` or `private`",
+            ),
+        )
     }
 }
 

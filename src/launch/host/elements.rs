@@ -2,7 +2,10 @@
 
 use crate::data::{DeepCopy, Resident};
 use std::mem::ManuallyDrop;
-use std::ops::{Bound, Deref, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use std::ops::{
+    Bound, Deref, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo,
+    RangeToInclusive,
+};
 use std::ptr;
 
 /// A slice, or one of the library's own owners of one.
@@ -101,7 +104,14 @@ macro_rules! ranges {
     )*};
 }
 
-ranges!(Range<usize>, RangeInclusive<usize>, RangeFrom<usize>, RangeTo<usize>, RangeToInclusive<usize>, RangeFull);
+ranges!(
+    Range<usize>,
+    RangeInclusive<usize>,
+    RangeFrom<usize>,
+    RangeTo<usize>,
+    RangeToInclusive<usize>,
+    RangeFull
+);
 
 /// The receiver of `len` or `is_empty`. Any type but a container's is borrowed as usual.
 #[derive(Debug)]

@@ -77,7 +77,9 @@ impl Chunk<'_> {
         self.totals.extend(to_value(&total.value));
         let reduced = self.work.reductions[total.number];
         if reduced.shadowed {
-            self.totals.push(if reduced.op == Binary::Add { total.shadows.0 } else { total.shadows.1 }.into());
+            self.totals.push(
+                if reduced.op == Binary::Add { total.shadows.0 } else { total.shadows.1 }.into(),
+            );
         }
     }
 }
@@ -109,7 +111,8 @@ impl Shared<'_> {
 impl Work<'_> {
     pub(super) fn run(&self, body: Body<'_>) -> Totals {
         let total: u64 = self.trips.iter().product();
-        let chunks = (total.saturating_mul(self.cost.max(1)) / CHUNK_COST).clamp(1, MOST_CHUNKS.min(total));
+        let chunks =
+            (total.saturating_mul(self.cost.max(1)) / CHUNK_COST).clamp(1, MOST_CHUNKS.min(total));
         if chunks == 1 || !self.in_parallel {
             return self.sum((0..chunks).map(|number| self.run_chunk(body, number, chunks, total)));
         }
@@ -124,25 +127,42 @@ impl Work<'_> {
                 .inspect_err(|_| _ = first_panic.fetch_min(number, Ordering::Relaxed))
         };
         let outcomes: Vec<_> = (0..chunks as usize).into_par_iter().map(attempt).collect();
-        self.sum(outcomes.into_iter().map(|outcome| outcome.unwrap_or_else(|panic| resume_unwind(panic))))
+        self.sum(
+            outcomes
+                .into_iter()
+                .map(|outcome| outcome.unwrap_or_else(|panic| resume_unwind(panic))),
+        )
     }
 
     fn run_chunk(&self, body: Body<'_>, number: u64, chunks: u64, total: u64) -> Totals {
-        let boundary = |number: u64| (u128::from(total) * u128::from(number) / u128::from(chunks)) as u64;
+        let boundary =
+            |number: u64| (u128::from(total) * u128::from(number) / u128::from(chunks)) as u64;
         let (start, mut counters) = (boundary(number), SmallVec::from_slice(self.trips));
         let mut rest = start;
         for counter in counters.iter_mut().rev() {
             (*counter, rest) = (rest % *counter, rest / *counter);
         }
-        let mut chunk = Chunk { work: self, counters, left: boundary(number + 1) - start, started: false, totals: Totals::new() };
+        let mut chunk = Chunk {
+            work: self,
+            counters,
+            left: boundary(number + 1) - start,
+            started: false,
+            totals: Totals::new(),
+        };
         let _in_loop = depth::InLoop::enter();
         body(&mut chunk);
         chunk.totals
     }
 
     fn sum(&self, parts: impl Iterator<Item = Totals>) -> Totals {
-        let ops = || self.reductions.iter().flat_map(|reduced| std::iter::repeat_n(reduced.op, 1 + usize::from(reduced.shadowed)));
-        let add = |a: Totals, b: Totals| ops().zip(a).zip(b).map(|((op, a), b)| combine(op, a, b)).collect();
+        let ops = || {
+            self.reductions.iter().flat_map(|reduced| {
+                std::iter::repeat_n(reduced.op, 1 + usize::from(reduced.shadowed))
+            })
+        };
+        let add = |a: Totals, b: Totals| {
+            ops().zip(a).zip(b).map(|((op, a), b)| combine(op, a, b)).collect()
+        };
         parts.reduce(add).unwrap_or_default()
     }
 }

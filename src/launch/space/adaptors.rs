@@ -18,7 +18,8 @@ const TOO_FAR: &str = "a parallel loop's head cannot reach past item 2^64 of a r
 impl<S: Space> Strided<S> {
     #[track_caller]
     pub(super) fn new(inner: S, first: usize, step: usize, count: u128) -> Self {
-        let last = (step as u128).saturating_mul(count.saturating_sub(1)).saturating_add(first as u128);
+        let last =
+            (step as u128).saturating_mul(count.saturating_sub(1)).saturating_add(first as u128);
         assert!(last <= u64::MAX.into() || inner.count() == u128::MAX, "{TOO_FAR}");
         let count = if last <= u64::MAX.into() { count } else { u128::MAX };
         Self { inner, first: first as u64, step: step as u64, count }

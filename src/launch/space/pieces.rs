@@ -47,7 +47,12 @@ impl<'a, T: DeepCopy, M: Refers<'a, [T]>> Space for Pieces<'a, T, M> {
     unsafe fn get(&self, position: u64) -> M::Reference {
         let (slice, start) = (self.whole.slice, position as usize * self.distance);
         // SAFETY: the piece is in the slice, which is borrowed in this mode. Only shared pieces overlap.
-        unsafe { M::refer(ptr::slice_from_raw_parts_mut(slice.cast::<T>().add(start), self.size.min(slice.len() - start))) }
+        unsafe {
+            M::refer(ptr::slice_from_raw_parts_mut(
+                slice.cast::<T>().add(start),
+                self.size.min(slice.len() - start),
+            ))
+        }
     }
 }
 

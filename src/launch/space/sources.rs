@@ -25,7 +25,10 @@ pub trait IntoSpace {
 }
 
 /// An integer type.
-#[diagnostic::on_unimplemented(message = "a parallel loop cannot count in `{Self}`", note = "use a range of integers")]
+#[diagnostic::on_unimplemented(
+    message = "a parallel loop cannot count in `{Self}`",
+    note = "use a range of integers"
+)]
 pub trait Counter: Primitive + Ord {
     /// `self + steps`, wrapping.
     fn forward(self, steps: u64) -> Self;
