@@ -115,7 +115,11 @@ impl Clauses {
         match word.as_str() {
             "reduction" => return self.reduction(needed("+: sum")?),
             "gang" if arguments.is_some() => {
-                return Err(refuse(&name, "`gang` takes no argument", "write `gang, num_gangs(n)`"));
+                return Err(refuse(
+                    &name,
+                    "`gang` takes no argument",
+                    "write `gang, num_gangs(n)`",
+                ));
             }
             "gang" => {}
             "vector" if arguments.is_none() => {}

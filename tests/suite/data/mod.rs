@@ -1,6 +1,7 @@
 //! Regions, `Resident` and updates.
 
 mod forms;
+pub mod loops;
 mod table;
 
 use acc::{DeviceKind, ErrorKind};
