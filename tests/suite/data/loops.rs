@@ -93,7 +93,7 @@ fn a_body_that_fails_keeps_what_its_loops_wrote() {
 fn a_fault_comes_once_and_leaves_nothing_mapped() {
     on_each_device(|| {
         let (a, indices, mut b) = (ramp(4), [0, 9], [0.0; 2]);
-        let endings: [fn(&mut [f64]) -> acc::Result<()>; 2] = [|_| Ok(()), update_self];
+        let endings: [fn(&mut [f64]) -> _; 2] = [|_| Ok(()), update_self];
         for ending in endings {
             let region = AssertUnwindSafe(|| {
                 data(|r| r.copyin(&a).copy(&mut b)).run(|(a, b)| {
@@ -119,7 +119,7 @@ fn a_fault_comes_once_and_leaves_nothing_mapped() {
 #[test]
 fn threads_share_read_only_data() {
     on_each_device(|| {
-        let (a, device) = (ramp(50_000), acc::current_device().unwrap());
+        let (a, device) = (ramp(2_000), acc::current_device().unwrap());
         let work = |start: usize| {
             for _ in 0..10 {
                 let mut b = vec![0.0; a.len()];

@@ -112,3 +112,47 @@ fn a_short_member_faults() {
         assert!(panic.downcast::<String>().unwrap().starts_with("index out of bounds"));
     });
 }
+
+#[test]
+fn loops_reach_every_kind_of_member() {
+    #[derive(Debug, PartialEq, acc::DeepCopy)]
+    struct Mixed {
+        matrix: [[f64; 3]; 2],
+        maybe: Option<Vec<f64>>,
+        boxed: Box<(u8, [i32; 2])>,
+        rows: Vec<Vec<[usize; 2]>>,
+        outcome: Result<u8, bool>,
+    }
+    let mixed = |i: usize| Mixed {
+        matrix: [[i as f64; 3]; 2],
+        maybe: (!i.is_multiple_of(7)).then(|| vec![1.0; 3]),
+        boxed: Box::new((i as u8, [1, 2])),
+        rows: vec![vec![[1, i]; 3 + i % 2]; 2],
+        outcome: Ok(1),
+    };
+    macro_rules! compare {
+        ($all:ident, $($code:tt)*) => {
+            let mut $all: Vec<_> = (0..300).map(mixed).collect();
+            $($code)*
+            let expected = $all;
+            on_each_device(|| {
+                let mut $all = enter_data_copyin((0..300).map(mixed).collect::<Vec<_>>()).unwrap();
+                acc::parallel_loop!(default(present), $($code)*).unwrap();
+                assert!($all.exit_copyout().unwrap() == expected);
+            });
+        };
+    }
+    compare!(
+        all,
+        for one in all.iter_mut() {
+            one.matrix[1][2] += one.matrix[0][1];
+            match &mut one.maybe {
+                Some(values) => values[2] += 1.5,
+                None => one.outcome = Err(true),
+            }
+            one.boxed.1[1] += one.boxed.0 as i32;
+            let last = one.rows[1].len() - 1;
+            one.rows[1][last][0] += one.rows[0][1][1];
+        }
+    );
+}
