@@ -1,0 +1,52 @@
+//! The cost of a launch: many small loops are queued on present data, and then waited for.
+
+#[path = "../peers/opencl.rs"]
+mod by_hand;
+
+use crate::table::{Amount, Contender, Entry, Table, digest};
+use crate::{Options, Result, Section};
+use acc::Resident;
+
+pub const SECTION: Section =
+    Section { name: "launch", unit: "launches", default_size: 1000, needs_opencl: true, run };
+
+/// The elements of each array: one work-group.
+const LEN: usize = 256;
+
+fn run(options: &Options, launches: usize) -> Result<()> {
+    let device = acc::current_device()?;
+    println!("On {device}.\n");
+    let x: Vec<_> = (0..LEN).map(|i| i as f64).collect();
+    let bare = by_hand::Scale::new(device.name(), &x, launches)?;
+    let (x, y) = (acc::enter_data_copyin(x)?, acc::enter_data_create(vec![0.0; LEN])?);
+    let entries = vec![Entry::new("acc", Acc { x, y, launches }), Entry::new("OpenCL", bare)];
+    Table::new(options, entries).row(
+        "queued",
+        Amount::Times(launches),
+        digest(LEN, |i| 2.0 * i as f64),
+    )
+}
+
+struct Acc {
+    x: Resident<Vec<f64>>,
+    y: Resident<Vec<f64>>,
+    launches: usize,
+}
+
+impl Contender for Acc {
+    fn run(&mut self, _: &str) -> Result<()> {
+        let (x, y) = (&self.x[..], &mut self.y[..]);
+        for _ in 0..self.launches {
+            acc::parallel_loop!(for i in 0..LEN {
+                y[i] = 2.0 * x[i];
+            })?;
+        }
+        Ok(acc::wait_all()?)
+    }
+
+    fn digest(&mut self, _: &str) -> Result<u64> {
+        let y = &mut self.y[..];
+        acc::update_self(y)?;
+        Ok(digest(LEN, |i| y[i]))
+    }
+}

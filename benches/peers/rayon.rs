@@ -1,0 +1,68 @@
+//! STREAM and the stencil in rayon, over zipped slices so that no bounds check is left in a loop.
+
+use crate::stream::SCALAR;
+use crate::table::{Contender, digest};
+use crate::{Result, stencil, stream};
+use rayon::prelude::*;
+
+pub struct Stream {
+    a: Vec<f64>,
+    b: Vec<f64>,
+    c: Vec<f64>,
+    sum: f64,
+}
+
+impl Stream {
+    pub fn new(n: usize) -> Self {
+        let a = (0..n).map(stream::first_value).collect();
+        Self { a, b: vec![0.0; n], c: vec![0.0; n], sum: 0.0 }
+    }
+}
+
+impl Contender for Stream {
+    fn run(&mut self, work: &str) -> Result<()> {
+        let Self { a, b, c, sum } = self;
+        match work {
+            "copy" => (c, &*a).into_par_iter().for_each(|(c, a)| *c = *a),
+            "mul" => (b, &*c).into_par_iter().for_each(|(b, c)| *b = SCALAR * c),
+            "add" => (c, &*a, &*b).into_par_iter().for_each(|(c, a, b)| *c = a + b),
+            "triad" => (a, &*b, &*c).into_par_iter().for_each(|(a, b, c)| *a = b + SCALAR * c),
+            _ => *sum = (&*a, &*b).into_par_iter().map(|(a, b)| a * b).sum(),
+        }
+        Ok(())
+    }
+
+    fn digest(&mut self, work: &str) -> Result<u64> {
+        Ok(stream::result(work, [&self.a, &self.b, &self.c], self.sum))
+    }
+}
+
+pub struct Stencil {
+    n: usize,
+    grid: Vec<f64>,
+    next: Vec<f64>,
+}
+
+impl Stencil {
+    pub fn new(n: usize) -> Self {
+        Self { n, grid: (0..n * n).map(stencil::first_value).collect(), next: vec![0.0; n * n] }
+    }
+}
+
+impl Contender for Stencil {
+    fn run(&mut self, _: &str) -> Result<()> {
+        let (n, grid) = (self.n, &self.grid[..]);
+        self.next.par_chunks_mut(n).enumerate().take(n - 1).skip(1).for_each(|(j, next)| {
+            let [above, row, below] = [j - 1, j, j + 1].map(|j| &grid[j * n..][..n]);
+            let neighbours = row.windows(3).zip(&above[1..]).zip(&below[1..]);
+            for (next, ((row, above), below)) in next[1..].iter_mut().zip(neighbours) {
+                *next = 0.25 * (row[0] + row[2] + above + below);
+            }
+        });
+        Ok(())
+    }
+
+    fn digest(&mut self, _: &str) -> Result<u64> {
+        Ok(digest(self.next.len(), |k| self.next[k]))
+    }
+}
