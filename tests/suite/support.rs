@@ -49,6 +49,8 @@ pub fn isolated(variables: &[(&str, &str)], test: impl FnOnce()) -> (String, Str
         return Default::default();
     }
 
+    // The environment is not fit to inherit while another test is loading OpenCL.
+    acc::devices();
     let thread = std::thread::current();
     let name = thread.name().expect("the test harness names a test's thread after it");
     let output = Command::new(std::env::current_exe().unwrap())

@@ -13,16 +13,42 @@ use opencl3::device::{
 };
 use opencl3::error_codes::ClError;
 use opencl3::platform::get_platforms;
+use std::ffi::{CStr, c_char};
 
 /// Every device that can compile and run kernels. A platform or a device that fails is left out.
 pub(in crate::device) fn discover() -> Vec<(Info, OpenCl)> {
-    let platforms = or_skip("OpenCL", get_platforms()).unwrap_or_default();
+    let platforms = or_skip("OpenCL", keeping_driver_list(get_platforms)).unwrap_or_default();
     platforms
         .iter()
         .filter_map(|platform| or_skip("a platform", platform.get_devices(CL_DEVICE_TYPE_ALL)))
         .flatten()
         .filter_map(|id| or_skip("a device", describe(Device::new(id))).flatten())
         .collect()
+}
+
+/// Khronos's loader splits `OCL_ICD_FILENAMES` in place, which would leave this process's children
+/// with only the first driver. This puts the separators back.
+fn keeping_driver_list<T>(load: impl FnOnce() -> T) -> T {
+    unsafe extern "C" {
+        fn getenv(name: *const c_char) -> *mut c_char;
+    }
+    const NAME: &CStr = c"OCL_ICD_FILENAMES";
+    // SAFETY: the result is null or a C string. The loader makes the same call, and whoever changes
+    // the environment promises that no other thread is reading it.
+    let (list, before) = unsafe {
+        let list = getenv(NAME.as_ptr());
+        (list, if list.is_null() { Vec::new() } else { CStr::from_ptr(list).to_bytes().to_vec() })
+    };
+    let loaded = load();
+    // SAFETY: as above. It is the same string, and only bytes that the loader wrote are written.
+    unsafe {
+        if getenv(NAME.as_ptr()) == list {
+            for (at, &byte) in before.iter().enumerate().filter(|&(at, _)| *list.add(at) == 0) {
+                *list.add(at) = byte as c_char;
+            }
+        }
+    }
+    loaded
 }
 
 fn or_skip<T>(what: &str, result: Result<T, ClError>) -> Option<T> {
