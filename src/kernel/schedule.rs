@@ -4,6 +4,8 @@
 //! generated loops cover every iteration on any grid, so the choice only affects speed and the
 //! order of a reduction.
 
+use super::ir::{Kernel, Stmt};
+
 /// The lanes of a work-group unless the user asks otherwise, and the most in one that reduces.
 pub(crate) const LANES: u64 = 256;
 
@@ -16,6 +18,13 @@ const MOST_GROUPS_ACROSS: u64 = 65_535;
 /// Enough to even out the load, where more would cost time: in a reduction, and on a CPU.
 const GROUPS_PER_UNIT: u64 = 32;
 
+/// The most iterations in a lane's batch. Their loads overlap, and they share the cost of starting
+/// the lane, which in a short body is as much as the body's.
+pub(crate) const BATCH: u64 = 4;
+
+/// A body with more statements than this gains too little from batches to be compiled for them.
+const MOST_BATCHED_STATEMENTS: usize = 128;
+
 /// PoCL compiles a kernel again for a grid of 65,535 or more.
 const MOST_RUNS: u64 = 1 << 15;
 
@@ -23,7 +32,8 @@ const MOST_RUNS: u64 = 1 << 15;
 pub(crate) enum Schedule {
     /// For GPUs. Neighbouring lanes take neighbouring iterations of the innermost loop. The next
     /// loop is the grid's second dimension, and all the others together are its third. Each lane
-    /// strides by the size of the grid.
+    /// strides by the size of the grid. If the kernel [`batches`], a lane takes a few iterations of
+    /// the [`batched_dimension`] at each stride, one group's width apart.
     Lanes,
     /// For CPUs. A work-group is one work-item, which takes consecutive iterations.
     Runs,
@@ -45,6 +55,8 @@ pub(crate) struct Work<'a> {
     /// Outermost first. None is 0, and their product fits.
     pub(crate) trips: &'a [u64],
     pub(crate) reduces: bool,
+    /// What [`batches`] says of the kernel.
+    pub(crate) batches: bool,
     pub(crate) gangs: Option<u64>,
     pub(crate) vector_length: Option<u64>,
 }
@@ -54,7 +66,8 @@ pub(crate) struct Work<'a> {
 pub(crate) struct Grid {
     pub(crate) groups: [u64; 3],
     pub(crate) lanes: [u64; 3],
-    /// Under [`Schedule::Runs`], the iterations of each work-item but the last.
+    /// Under [`Schedule::Runs`], the iterations of each work-item but the last. Under
+    /// [`Schedule::Lanes`], those of a batch.
     pub(crate) run: u64,
 }
 
@@ -95,6 +108,22 @@ pub(crate) fn extents(trips: &[u64]) -> [u64; 3] {
     [inner_first.next().unwrap_or(1), inner_first.next().unwrap_or(1), inner_first.product()]
 }
 
+/// Whether the body is short and straight enough for a lane to take a batch of iterations at once.
+pub(crate) fn batches(kernel: &Kernel) -> bool {
+    let (mut statements, mut straight) = (0, true);
+    kernel.visit(|stmt| {
+        statements += 1;
+        straight &=
+            !matches!(stmt, Stmt::Loop(_) | Stmt::For { .. } | Stmt::Call(_) | Stmt::Print { .. });
+    });
+    straight && statements <= MOST_BATCHED_STATEMENTS && !kernel.counters.is_empty()
+}
+
+/// In a nest, a batch goes down the rows, so that a stencil finds its neighbours in the cache.
+pub(crate) fn batched_dimension(loops: usize) -> usize {
+    usize::from(loops > 1)
+}
+
 fn lanes(limits: &Limits, work: Work<'_>) -> Grid {
     let extents = extents(work.trips);
     let most_lanes = if work.reduces { limits.lanes.min(LANES) } else { limits.lanes };
@@ -110,13 +139,23 @@ fn lanes(limits: &Limits, work: Work<'_>) -> Grid {
         false => MOST_WORK_ITEMS / lanes.iter().product::<u64>(),
     };
     let mut groups_left = work.gangs.unwrap_or(most_groups).clamp(1, most_groups);
+    let mut needed = [0, 1, 2].map(|d| extents[d].div_ceil(lanes[d]));
+
+    // A lane stops at a fault, so to find the earliest it must take its iterations in order. It
+    // would not if it strode along the rows of a batch.
+    let batched = batched_dimension(work.trips.len());
+    let in_order = batched == 0 || needed[0] <= groups_left;
+    let spare = needed.iter().product::<u64>() / limits.most_partials();
+    let run = if work.batches && in_order { spare.clamp(1, BATCH) } else { 1 };
+    needed[batched] = needed[batched].div_ceil(run);
+
     let groups = [0, 1, 2].map(|d| {
         let most = if d == 0 { groups_left } else { groups_left.min(MOST_GROUPS_ACROSS) };
-        let groups = extents[d].div_ceil(lanes[d]).min(most);
+        let groups = needed[d].min(most);
         groups_left /= groups;
         groups
     });
-    Grid { groups, lanes, run: 0 }
+    Grid { groups, lanes, run }
 }
 
 fn runs(limits: &Limits, work: Work<'_>) -> Grid {
@@ -133,7 +172,7 @@ mod tests {
     const H100: Limits = Limits { compute_units: 132, lanes: 1024, extents: [1024, 1024, 64] };
 
     fn plain(trips: &[u64]) -> Work<'_> {
-        Work { trips, reduces: false, gangs: None, vector_length: None }
+        Work { trips, reduces: false, batches: false, gangs: None, vector_length: None }
     }
 
     #[test]
@@ -142,6 +181,18 @@ mod tests {
         assert_eq!((grid.groups, grid.lanes), ([1 << 20, 1, 1], [256, 1, 1]));
         let grid = Schedule::Lanes.grid(&H100, plain(&[1000, 4]));
         assert_eq!((grid.groups, grid.lanes), ([1, 16, 1], [4, 64, 1]));
+    }
+
+    #[test]
+    fn batches_leave_enough_groups_to_fill_the_device() {
+        let batched = |trips, gangs| {
+            let grid = Schedule::Lanes.grid(&H100, Work { batches: true, gangs, ..plain(trips) });
+            (grid.groups, grid.run)
+        };
+        assert_eq!(batched(&[1 << 28], None), ([1 << 18, 1, 1], 4));
+        assert_eq!(batched(&[1 << 20], None), ([1 << 12, 1, 1], 1));
+        assert_eq!(batched(&[16382, 16382], None), ([64, 4096, 1], 4));
+        assert_eq!(batched(&[16382, 16382], Some(63)), ([63, 1, 1], 1));
     }
 
     #[test]
@@ -160,7 +211,7 @@ mod tests {
             for (gangs, vector_length) in
                 requests.into_iter().flat_map(|g| requests.map(|v| (g, v)))
             {
-                let work = Work { trips, reduces, gangs, vector_length };
+                let work = Work { trips, reduces, batches: true, gangs, vector_length };
                 let grid = Schedule::Lanes.grid(&H100, work);
                 let lanes: u64 = grid.lanes.iter().product();
                 assert!((1..=if reduces { LANES } else { 1024 }).contains(&lanes), "{work:?}");

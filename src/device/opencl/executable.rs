@@ -10,7 +10,7 @@ use crate::kernel::emit::{self, AxisField, Pointer, Signature, Word, record};
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::layout::Form;
 use crate::kernel::scalar::{Scalar, Value};
-use crate::kernel::schedule::{Grid, Limits, Schedule, Work};
+use crate::kernel::schedule::{self, Grid, Limits, Schedule, Work};
 use parking_lot::Mutex;
 
 pub(super) struct Compiled {
@@ -19,6 +19,7 @@ pub(super) struct Compiled {
     queue: &'static Queue,
     /// The same for every variant, so that a proof cannot change a reduction's order.
     limits: Limits,
+    batches: bool,
     tables: Option<Mem>,
     /// Held from a launch's first argument until it is queued, or until its totals are read.
     state: Mutex<State>,
@@ -96,7 +97,8 @@ impl Compiled {
             device.with_room(|| backend.write(tables, 0, &source.tables))?;
         }
         let state = Mutex::new(State { variants, reducer });
-        Ok(Self { device: device.clone(), backend, queue, limits, tables, state })
+        let batches = schedule::batches(kernel);
+        Ok(Self { device: device.clone(), backend, queue, limits, batches, tables, state })
     }
 
     fn enqueue(
@@ -169,8 +171,13 @@ impl Executable for Compiled {
         let State { variants, reducer } = &mut *self.state.lock();
         let (variant, schedule) = (&mut variants[variant], self.backend.target.schedule);
         let Launch { arguments, gangs, vector_length, .. } = *launch;
-        let work =
-            Work { trips: arguments.trips, reduces: reducer.is_some(), gangs, vector_length };
+        let work = Work {
+            trips: arguments.trips,
+            reduces: reducer.is_some(),
+            batches: self.batches,
+            gangs,
+            vector_length,
+        };
         let grid = schedule.grid(&self.limits, work);
 
         if let Some(reducer) = reducer {

@@ -43,6 +43,35 @@ fn every_iteration_runs_once_on_any_grid() {
 }
 
 #[test]
+fn batches_run_every_iteration_and_find_the_earliest_fault() {
+    const TRIPS: [u64; 2] = [403, 101];
+    let (mut k, [i, j]) = Builder::new();
+    let row = k.binary(Mul, i, constant(TRIPS[1]));
+    let (position, limit, message) = (k.binary(Add, row, j), k.param(Scalar::U64), k.message());
+    let holds = k.set(Scalar::Bool, Op::Compare(Compare::Lt, position, limit));
+    k.push(Stmt::Check { holds, message, operands: vec![position] });
+    k.reduce(Add, 0_u64.into(), position);
+    let (kernel, all) = (k.finish(), TRIPS[0] * TRIPS[1]);
+
+    for device in scheduled_devices() {
+        let program = build_dense(&device, kernel, &CheckSet::default());
+        // Narrow groups, so that there are enough for batches on any device. Three do not span a row.
+        for (gangs, vector_length) in [(None, Some(2)), (Some(3), Some(2))] {
+            let mut total = [Value::zero(Scalar::U64)];
+            for (limit, expected) in [(600, Some("[600_u64]")), (all, None)] {
+                let params = [limit.into()];
+                let launch = Launch { gangs, vector_length, ..plain(&TRIPS, &params, &[]) };
+                assert_eq!(
+                    text_of(program.launch(&launch, &mut total).unwrap()).as_deref(),
+                    expected
+                );
+            }
+            assert_eq!(u64::from_value(total[0]), all * (all - 1) / 2, "on {device}");
+        }
+    }
+}
+
+#[test]
 fn reductions_of_every_width_combine_all_iterations() {
     let seeds: [(Binary, Value); 8] = [
         (Add, 0.0.into()),

@@ -3,11 +3,11 @@
 use super::body::Writer;
 use super::frame::VarHome;
 use super::scalar::{c_type, constant};
-use super::{Context, Pointer, Signature, Word, line_to};
+use super::{Context, Pointer, Signature, Word, inlining, line_to};
 use crate::error::Result;
 use crate::kernel::ir::{CheckSet, Home, Kernel};
 use crate::kernel::scalar::{Scalar, Value};
-use crate::kernel::schedule::Schedule;
+use crate::kernel::schedule::{self, BATCH, Schedule};
 use std::mem::take;
 
 /// Adds a variant to `text`.
@@ -44,10 +44,12 @@ fn private_arrays(kernel: &Kernel) -> impl Iterator<Item = (String, Scalar, u64)
 impl Writer<'_> {
     /// Each returns whether all its checks held.
     fn procedures(&mut self) {
+        let kept_apart = inlining::kept_apart(self.context.kernel);
         for (procedure, block) in self.context.kernel.procedures.iter().enumerate() {
             self.function = VarHome::Procedure(procedure);
             let name = self.procedure_name(procedure);
-            self.open(format!("\nstatic bool {name}(Frame{} *f)", self.variant));
+            let attribute = if kept_apart[procedure] { "__attribute__((noinline)) " } else { "" };
+            self.open(format!("\n{attribute}static bool {name}(Frame{} *f)", self.variant));
             self.declare_locals();
             self.block(block);
             self.line("return true;");
@@ -165,31 +167,58 @@ impl Writer<'_> {
 
     fn lanes(&mut self) {
         let kernel = self.context.kernel;
-        let levels = kernel.counters.len().max(1);
-        // Unrolling would cost each lane a division, to find that its loop runs once.
-        let runs_often = levels == 1 && !kernel.reductions.is_empty();
-        let stride = |writer: &mut Self, counter: &str, dimension: usize, trips: String| {
-            if !runs_often {
-                writer.line("#pragma unroll 1");
-            }
-            let (first, stride) =
-                (format!("ACC_FIRST({dimension})"), format!("ACC_STRIDE({dimension})"));
-            writer.open(format!(
-                "for (ulong {counter} = {first}; {counter} < {trips}; {counter} += {stride})"
-            ));
-        };
+        let (levels, depth) = (kernel.counters.len().max(1), self.depth);
+        let batched = schedule::batches(kernel).then(|| schedule::batched_dimension(levels));
         let outer = levels.saturating_sub(2);
         if outer > 0 {
             let trips = self.word(Word::OuterTrips(outer));
-            stride(self, "outer", 2, trips);
+            self.stride("outer", 2, &trips);
             self.split("outer", outer);
         }
         for level in outer..levels {
-            let trips = self.trips(level);
-            stride(self, &format!("c{level}"), levels - 1 - level, trips);
+            let (dimension, trips) = (levels - 1 - level, self.trips(level));
+            match batched == Some(dimension) {
+                true => self.stride_by_batches(dimension, &trips),
+                false => self.stride(&format!("c{level}"), dimension, &trips),
+            }
+        }
+        if let Some(dimension) = batched {
+            // The other variants seldom run, and are not worth the time that this takes to compile.
+            self.line(if self.variant == 0 { "#pragma unroll" } else { "#pragma unroll 1" });
+            self.open(format!("for (uint step = 0; step < {BATCH}; step++)"));
+            self.line(format!("const uint ahead = step * ACC_WIDTH({dimension});"));
+            self.line("if (ahead >= reach) break;");
+            self.line(format!("const ulong c{} = batch + ahead;", levels - 1 - dimension));
         }
         self.iteration();
-        (0..levels.min(3)).for_each(|_| self.close());
+        while self.depth > depth {
+            self.close();
+        }
+    }
+
+    fn stride(&mut self, counter: &str, dimension: usize, trips: &str) {
+        let (first, stride) =
+            (format!("ACC_FIRST({dimension})"), format!("ACC_STRIDE({dimension})"));
+        self.open_lane_loop(counter, &first, trips, &stride);
+    }
+
+    /// Declares `batch`, the counter of a batch's first iteration, and `reach`, which its others
+    /// are less than ahead of that.
+    fn stride_by_batches(&mut self, dimension: usize, trips: &str) {
+        let run = self.word(Word::Run);
+        let first = format!("ACC_FIRST_BATCH({dimension}, {run})");
+        self.open_lane_loop("batch", &first, trips, &format!("ACC_STRIDE({dimension}) * {run}"));
+        self.line(format!(
+            "const uint reach = min({trips} - batch, ACC_WIDTH({dimension}) * {run});"
+        ));
+    }
+
+    fn open_lane_loop(&mut self, counter: &str, first: &str, trips: &str, stride: &str) {
+        // Unrolling would cost each lane a division, to find that its loop runs once.
+        self.line("#pragma unroll 1");
+        self.open(format!(
+            "for (ulong {counter} = {first}; {counter} < {trips}; {counter} += {stride})"
+        ));
     }
 
     /// The innermost loop is a plain counting one, which the compiler can vectorise.

@@ -6,6 +6,7 @@ mod address;
 mod body;
 mod entry;
 mod frame;
+mod inlining;
 mod needs;
 pub(crate) mod record;
 mod reduce;
