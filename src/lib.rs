@@ -14,6 +14,7 @@ mod device;
 mod error;
 mod kernel;
 mod launch;
+mod real;
 
 pub use acc_offload_macros::{DeepCopy, parallel_loop, routine};
 pub use data::{
@@ -25,3 +26,5 @@ pub use device::{
     Device, DeviceKind, Stats, current_device, devices, set_device, stats, wait_all, with_device,
 };
 pub use error::{Error, ErrorKind, Result};
+pub use kernel::builtins::on_device;
+pub use real::Real;

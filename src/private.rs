@@ -1,7 +1,7 @@
 //! What generated code names. None of it is a stable interface.
 
 pub use crate::data::{Clause, derive};
-pub use crate::kernel::builtins::{outline, twins};
+pub use crate::kernel::builtins::{outline, traits, twins};
 pub use crate::kernel::overload::{Implements, Method, NoInstance, Overload, Registration};
 pub use crate::kernel::types::Adt;
 pub use crate::kernel::unit::{Fact, Operator, Routine, TypeInfo, Unit};
@@ -15,6 +15,7 @@ pub use crate::launch::host::elements::{Container, Measured, at};
 pub use crate::launch::input::{Input, Reborrow, Scratch};
 pub use crate::launch::launcher::Launcher;
 pub use crate::launch::reduction::{Reduction, Total};
+pub use crate::launch::returned::knowing;
 pub use crate::launch::space::{Extent, IntoSpace, Space, pieces};
 pub use inventory;
 
@@ -22,4 +23,5 @@ pub use inventory;
 pub mod probes {
     pub use crate::kernel::overload::{Known as _, Unknown as _};
     pub use crate::launch::constant::{Bare as _, Unit as _, Whole as _};
+    pub use crate::launch::returned::{Copies as _, Defaults as _, Unanswered as _};
 }

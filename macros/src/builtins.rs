@@ -22,6 +22,8 @@ pub(crate) fn expand(
     mut family: ItemTrait,
 ) -> TokenStream {
     let (name, marker) = (family.ident.clone(), format_ident!("{}Family", family.ident));
+    let of_numbers =
+        family.attrs.extract_if(.., |attr| attr.path().is_ident("numbers")).count() > 0;
     let mut builtins = Vec::new();
     for item in &mut family.items {
         let TraitItem::Fn(method) = item else { continue };
@@ -48,10 +50,18 @@ pub(crate) fn expand(
         let params: Vec<_> = params.collect();
         let (count, position) = (params.len(), builtins.len());
         let lowering = method.default.replace(parse_quote!({ crate::kernel::witness::dead() }));
+        let lowering = if of_numbers {
+            quote!(#(let #params = cx.scalar(&#params)?;)* Ok(crate::kernel::lower::Node::from(#lowering)))
+        } else {
+            quote!(#lowering)
+        };
+        let types = method.attrs.iter().find(|attr| attr.path().is_ident("types"));
+        let types =
+            types.and_then(|attr| attr.meta.require_list().ok()).map(|list| list.tokens.clone());
         builtins.push(quote! {
             crate::kernel::builtins::Builtin {
                 receiver: crate::kernel::builtins::Receiver::#receiver,
-                #[allow(unused_variables)]
+                #[allow(unused_variables, unused_braces, clippy::useless_conversion)]
                 lower: |cx, callee, args| {
                     let Ok([#(#params),*]) = <[_; #count]>::try_from(args) else { unreachable!("rustc counted the arguments") };
                     #lowering
@@ -66,7 +76,7 @@ pub(crate) fn expand(
         method.attrs = vec![parse_quote!(#[doc = #doc])];
         method.sig.ident = twin(&method.sig.ident);
         method.sig.output = parse_quote! {
-            -> crate::kernel::witness::Call<#result, crate::kernel::builtins::Member<#marker, #position>, crate::kernel::witness::#mode>
+            -> crate::kernel::witness::Call<#result, crate::kernel::builtins::Member<#marker, #position, #types>, crate::kernel::witness::#mode>
         };
     }
     family.vis = parse_quote!(pub);

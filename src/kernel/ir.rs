@@ -209,6 +209,8 @@ pub(crate) enum Op {
     Copy(Operand),
     /// One of [`Kernel::params`].
     Param(usize),
+    /// `true`. The host relies on the same proofs and finds it false, so nothing may assume either.
+    OnDevice,
     Unary(Unary, Operand),
     /// The operands and the result have one type, except that a shift's count is a `U32`.
     Binary(Binary, Operand, Operand),

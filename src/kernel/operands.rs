@@ -8,7 +8,7 @@ macro_rules! visitors {
         impl Op {
             pub(crate) fn $name(&$($mut)? self, visit: impl FnMut(&$($mut)? Operand)) {
                 match self {
-                    Op::Param(_) => {}
+                    Op::Param(_) | Op::OnDevice => {}
                     Op::Copy(a) | Op::Unary(_, a) | Op::Cast(a) | Op::Bits(a) => {
                         [a].into_iter().for_each(visit)
                     }

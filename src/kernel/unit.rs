@@ -92,8 +92,20 @@ pub struct Callee {
     pub(crate) returns: TypeInfo,
     /// Whether it takes `&mut self`.
     pub(crate) mutates: bool,
-    /// The function item that the user's path names, where the call has a path to a free function.
+    /// The function item that the user's path names, where a twin could stand for some other function.
     pub(crate) item: Option<TypeInfo>,
+    /// The types that a built-in asks about.
+    pub(crate) types: fn() -> [TypeInfo; 2],
+    pub(crate) result: Returned,
+}
+
+/// What is known of a call's result. Each part is absent unless the call asked for it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Returned {
+    pub(crate) is_copy: bool,
+    pub(crate) ty: Option<fn() -> Ty>,
+    /// Computes it on the host: the type's default, or the value of a function of no arguments.
+    pub(crate) evaluate: Option<fn() -> Option<Constant>>,
 }
 
 /// Where the device code of a function comes from.
@@ -146,6 +158,19 @@ impl TypeInfo {
             Some(rest.strip_prefix("mut ").unwrap_or(rest))
         };
         std::iter::successors(Some(self.name), behind).count() - 1
+    }
+
+    /// Whether this function item is, or implements a method of a trait of, `std` or `acc`.
+    pub(crate) fn is_library_function(self) -> bool {
+        let mut depth = 0;
+        let mut is_outermost_as = |&(at, c): &(usize, char)| {
+            depth += i32::from(c == '<') - i32::from(c == '>' && !self.name[..at].ends_with('-'));
+            depth == 1 && self.name[at..].starts_with(" as ")
+        };
+        let qualified =
+            self.name.starts_with('<').then(|| self.name.char_indices().find(&mut is_outermost_as));
+        let path = qualified.flatten().map_or(self.name, |(at, _)| &self.name[at + " as ".len()..]);
+        ["core::", "std::", "alloc::", "acc::"].iter().any(|root| path.starts_with(root))
     }
 
     /// The name without generic arguments at its end.

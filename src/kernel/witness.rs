@@ -5,7 +5,7 @@
 //! parameter, and live code then asks the slot for a [`Fact`]. See `design/compiler.md`.
 
 use super::types::Adt;
-use super::unit::{Callee, Code, Fact, Routine, TypeInfo};
+use super::unit::{Callee, Code, Fact, Returned, Routine, TypeInfo};
 use std::convert::Infallible;
 use std::fmt;
 use std::marker::PhantomData;
@@ -25,8 +25,8 @@ pub fn raise(message: String) -> ! {
 
 /// Makes a value of a zero-sized closure type.
 pub(crate) fn conjure<F: Copy>() -> Option<F> {
-    // SAFETY: a zero-sized type has no bytes to get wrong. `F` is always a closure that the macros
-    // wrote, which holds nothing but slots, so it is inhabited and guards no invariant.
+    // SAFETY: a zero-sized type has no bytes to get wrong. `F` is always a function item, or a
+    // closure that the macros wrote and that holds only slots, so it is inhabited and guards no invariant.
     (size_of::<F>() == 0).then(|| unsafe { std::mem::zeroed() })
 }
 
@@ -153,6 +153,11 @@ impl<R, D: Fn() -> Routine + Copy, M> Call<R, D, M> {
 pub trait Describe {
     /// That code.
     fn code() -> Code;
+
+    /// The types that a built-in asks about.
+    fn types() -> [TypeInfo; 2] {
+        [TypeInfo::of::<()>(); 2]
+    }
 }
 
 impl<F: Fn() -> Routine + Copy> Describe for F {
@@ -162,7 +167,8 @@ impl<F: Fn() -> Routine + Copy> Describe for F {
 }
 
 fn callee<R, D: Describe>(mutates: bool, item: Option<TypeInfo>) -> Fact {
-    Fact::Call(Callee { code: D::code(), returns: TypeInfo::of::<R>(), mutates, item })
+    let (code, returns, result) = (D::code(), TypeInfo::of::<R>(), Returned::default());
+    Fact::Call(Callee { code, returns, mutates, item, types: D::types, result })
 }
 
 impl<R, D, M> Slot<Call<R, D, M>> {
@@ -207,7 +213,10 @@ impl<F, G, A, R> Slot<Pair<F, G, A, R>> {
     where
         G: Twin<A, R>,
     {
-        || callee::<R, G::Code>(false, None)
+        || {
+            let is_builtin = matches!(G::Code::code(), Code::Builtin(_));
+            callee::<R, G::Code>(false, is_builtin.then(TypeInfo::of::<F>))
+        }
     }
 }
 

@@ -5,5 +5,6 @@ pub(crate) mod host;
 pub(crate) mod input;
 pub(crate) mod launcher;
 pub(crate) mod reduction;
+pub(crate) mod returned;
 pub(crate) mod site;
 pub(crate) mod space;

@@ -4,15 +4,69 @@ use super::Translator;
 use crate::json::{Json, array, node};
 use crate::tokens::{generated, is_capitalised, last_name, plain_name, twin};
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
-use syn::{Expr, ExprPath, PathArguments};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Expr, ExprPath, Ident, PathArguments};
 
 /// Free functions of the standard library that `acc`'s `builtins::functions` lowers.
-const STD_FUNCTIONS: [&str; 1] = ["swap"];
+const STD_FUNCTIONS: &[&str] = &[
+    "swap",
+    "replace",
+    "take",
+    "drop",
+    "size_of",
+    "align_of",
+    "min",
+    "max",
+    "identity",
+    "black_box",
+    "on_device",
+];
 
-/// Standard traits, whose methods' twins are in other traits.
-const STD_TRAITS: [&str; 8] =
-    ["Default", "From", "Into", "Clone", "Ord", "PartialOrd", "Iterator", "IntoIterator"];
+/// Standard traits that `acc`'s `builtins::traits` has a trait of twins for, under the same name.
+const STD_TRAITS: &[&str] = &[
+    "Clone",
+    "Default",
+    "From",
+    "Into",
+    "TryFrom",
+    "TryInto",
+    "PartialEq",
+    "PartialOrd",
+    "Ord",
+    "Add",
+    "Sub",
+    "Mul",
+    "Div",
+    "Rem",
+    "BitAnd",
+    "BitOr",
+    "BitXor",
+];
+
+/// Standard traits whose methods' twins are spread over several traits.
+const STD_ITERATORS: &[&str] = &["Iterator", "IntoIterator"];
+
+/// Functions of the standard traits, whose twins any type may have. A type's own function of the
+/// same name would hide the real one and not the twin, so the call is noted with its item.
+const STD_METHODS: &[&str] = &[
+    "clone",
+    "default",
+    "from",
+    "into",
+    "try_from",
+    "try_into",
+    "eq",
+    "ne",
+    "partial_cmp",
+    "lt",
+    "le",
+    "gt",
+    "ge",
+    "cmp",
+    "min",
+    "max",
+    "clamp",
+];
 
 const PRIMITIVES: [&str; 16] = [
     "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128",
@@ -26,21 +80,26 @@ fn is_associated(path: &ExprPath) -> bool {
         || owner.is_some_and(|owner| is_capitalised(&owner) || PRIMITIVES.contains(&&*owner))
 }
 
+fn is_owned_by(path: &ExprPath, traits: &[&str]) -> bool {
+    let owner = path.path.segments.iter().nth_back(1);
+    owner.is_some_and(|owner| traits.iter().any(|name| owner.ident == name))
+}
+
 fn associated_twin(path: &ExprPath) -> TokenStream {
     let mut path = path.clone();
     let Some(last) = path.path.segments.last_mut() else { return quote!(#path) };
     last.ident = twin(&last.ident);
-    let last = last.clone();
-    let of_std = path
-        .path
-        .segments
-        .iter()
-        .nth_back(1)
-        .is_some_and(|owner| STD_TRAITS.iter().any(|name| owner.ident == name));
-    match &path.qself {
-        Some(syn::QSelf { ty, .. }) if of_std => quote!(<#ty>::#last),
-        None if of_std => quote!(<_>::#last),
-        _ => quote!(#path),
+    let (last, owner) = (last.clone(), path.path.segments.iter().nth_back(1));
+    let this = path.qself.as_ref().map_or(quote!(_), |qself| qself.ty.to_token_stream());
+    if is_owned_by(&path, STD_TRAITS) {
+        match path.qself {
+            Some(_) => quote!(<#this as __acc::traits::#owner>::#last),
+            None => quote!(__acc::traits::#owner::#last),
+        }
+    } else if is_owned_by(&path, STD_ITERATORS) {
+        quote!(<#this>::#last)
+    } else {
+        quote!(#path)
     }
 }
 
@@ -62,6 +121,20 @@ fn free_twin(path: &ExprPath, at: Span) -> TokenStream {
 }
 
 impl Translator<'_> {
+    /// The slot of a call of `name`. A few built-ins need to know more of their result's type.
+    fn call_slot(&mut self, at: Span, ask: &str, name: &str) -> (usize, Ident) {
+        let question = match (name, ask) {
+            ("clone" | "cloned", _) => quote!(result().for_clone()),
+            ("default" | "unwrap_or_default", _) | ("take", "function") => {
+                quote!(result().for_default())
+            }
+            ("size_of" | "align_of", "function") => quote!(size()),
+            _ => return self.slot(at, ask),
+        };
+        let ask = Ident::new(ask, generated(at));
+        self.slot_with(at, |slot| quote!(__acc::knowing(move || (#slot.#ask(), #slot.#question))))
+    }
+
     pub(super) fn call(&mut self, expr: &mut Expr, at: Span) -> syn::Result<Json> {
         let Expr::Call(call) = expr else { unreachable!("the caller matched") };
         let is_local = plain_name(&call.func).is_some_and(|name| self.names.local(name).is_some());
@@ -83,10 +156,11 @@ impl Translator<'_> {
             );
             return Ok(node!(Construct: position, name, fields, None::<bool>));
         }
-        if is_associated(&path) {
+        let is_standard = STD_METHODS.contains(&&*name) || is_owned_by(&path, STD_TRAITS);
+        if is_associated(&path) && !is_standard {
             self.calls_methods = true;
             let ((position, slot), twin, values) =
-                (self.slot(at, "callee"), associated_twin(&path), &call.args);
+                (self.call_slot(at, "callee", &name), associated_twin(&path), &call.args);
             *expr = Expr::Verbatim(quote_spanned!(generated(at)=> #slot.call(#twin(#values))));
             return Ok(node!(Call: position, args));
         }
@@ -105,7 +179,7 @@ impl Translator<'_> {
         } else {
             ("function", free_twin(path, at))
         };
-        let (position, slot) = self.slot(at, ask);
+        let (position, slot) = self.call_slot(at, ask, &last_name(&path.path));
         *function = Expr::Verbatim(quote_spanned!(generated(at)=> #slot.pair(#path, #twin)));
         position
     }
@@ -113,7 +187,7 @@ impl Translator<'_> {
     pub(super) fn method_call(&mut self, expr: &mut Expr, at: Span) -> syn::Result<Json> {
         let Expr::MethodCall(call) = expr else { unreachable!("the caller matched") };
         self.calls_methods = true;
-        let (position, slot) = self.slot(at, "callee");
+        let (position, slot) = self.call_slot(at, "callee", &call.method.to_string());
         if let Some(outside) = self.outside {
             outside.note_receiver(call, &slot);
         }

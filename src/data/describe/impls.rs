@@ -6,6 +6,7 @@ use super::repr::{Field, Kind, Ownership, Pointer, Repr, Variant, blank, offset_
 use super::unwrap::{Elements, Itself, Unwrap};
 use crate::kernel::scalar::{Primitive, Scalar};
 use crate::kernel::types::Policy;
+use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::mem::offset_of;
 
@@ -103,6 +104,20 @@ unsafe impl<T: DeepCopy, E: DeepCopy> DeepCopy for Result<T, E> {
         "std::Result",
         |value| value.is_err().into(),
         &[wrapper!(Ok(T)), wrapper!(Err(E))],
+    );
+}
+
+// SAFETY: the tags follow the order of the variants, which have no fields.
+unsafe impl DeepCopy for Ordering {
+    type __Unwrap = Itself;
+    const __REPR: &'static Repr = &Repr::of_enum::<Self>(
+        "std::Ordering",
+        |value| (*value as i8 + 1) as usize,
+        &[
+            Variant::new::<Self>("Less", Some(-1), |slot| _ = slot.write(Self::Less), &[]),
+            Variant::new::<Self>("Equal", Some(0), |slot| _ = slot.write(Self::Equal), &[]),
+            Variant::new::<Self>("Greater", Some(1), |slot| _ = slot.write(Self::Greater), &[]),
+        ],
     );
 }
 

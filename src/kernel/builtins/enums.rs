@@ -3,6 +3,7 @@
 use crate::kernel::types::{Adt, Field, Policy, Variant};
 use crate::kernel::witness::Outline;
 use std::cmp::Ordering;
+use std::num::FpCategory;
 
 /// The outline of a struct or enum: each variant's name, discriminant and field names.
 pub fn outline<T: ?Sized>(
@@ -50,5 +51,17 @@ impl Outline for Ordering {
 
     fn variant(&self) -> usize {
         (*self as i8 + 1) as usize
+    }
+}
+
+impl Outline for FpCategory {
+    fn outline() -> Adt {
+        let names = ["Nan", "Infinite", "Zero", "Subnormal", "Normal"];
+        let variants = (0..).zip(names).map(|(position, name)| (name, Some(position), &[][..]));
+        outline::<Self>("std::FpCategory", true, &variants.collect::<Vec<_>>())
+    }
+
+    fn variant(&self) -> usize {
+        *self as usize
     }
 }

@@ -3,27 +3,62 @@
 //! Each is one method of a trait under `#[builtins]`, with the real method's signature and, as its
 //! body, the code that lowers it. The attribute turns that into the method's twin and a
 //! [`Builtin`]. In the body, `cx` is the [`Lowering`], `callee` the [`Callee`], `this` the
-//! receiver, and each parameter a [`Node`].
+//! receiver, and each parameter a [`Node`]. Under `#[numbers]` on the trait they are operands
+//! instead, and the body gives an operand or a node. `#[types(A, B)]` on a method fills
+//! [`Callee::types`].
 
+mod bits;
+mod character;
+mod clone;
 mod convert;
+mod default;
 mod enums;
 mod float;
 mod functions;
+mod integer;
 mod iter;
+mod operators;
+mod option;
+mod order;
+mod overflow;
+mod result;
 mod slice;
 
+pub(crate) use convert::Cast;
 pub use enums::outline;
-pub(crate) use functions::std_function;
+pub(crate) use float::Float;
+pub use functions::on_device;
+pub(crate) use functions::{constructor, std_function};
 
 use super::lower::{Lowered, Lowering, Node};
-use super::unit::{Callee, Code};
+use super::unit::{Callee, Code, TypeInfo};
 use super::witness::Describe;
 use std::marker::PhantomData;
 
 /// The twins, for a witness to import.
 pub mod twins {
+    pub use super::bits::{Bits as _, Bytes as _, FloatBits as _};
+    pub use super::character::{Ascii as _, Char as _};
     pub use super::float::Float as _;
+    pub use super::integer::{Integer as _, Signed as _, Unsigned as _};
+    pub use super::option::{Bool as _, NestedOption as _, OptionOfReference as _, Optional as _};
+    pub use super::order::Order as _;
+    pub use super::overflow::{Overflow as _, SignedOverflow as _, UnsignedOverflow as _};
+    pub use super::result::{Fallible as _, NestedResult as _, ResultOfReference as _};
     pub use super::slice::Slice as _;
+    pub use super::traits::{
+        Clone as _, Default as _, From as _, Into as _, Ord as _, PartialEq as _, PartialOrd as _,
+        TryFrom as _, TryInto as _,
+    };
+}
+
+/// The twins of standard traits, under the names of those, for a path such as `Ord::max`.
+pub mod traits {
+    pub use super::clone::Clone;
+    pub use super::convert::{From, Into, TryFrom, TryInto};
+    pub use super::default::Default;
+    pub use super::operators::{Add, BitAnd, BitOr, BitXor, Div, Mul, Rem, Sub};
+    pub use super::order::{Ord, PartialEq, PartialOrd};
 }
 
 /// Lowers a call from its arguments, the receiver first.
@@ -55,12 +90,16 @@ pub trait Family {
     const BUILTINS: &'static [Builtin];
 }
 
-/// The built-in at one position in a family.
+/// The built-in at one position in a family, with the types that it asks about.
 #[derive(Debug)]
-pub struct Member<F, const POSITION: usize>(PhantomData<F>);
+pub struct Member<F, const POSITION: usize, A = (), B = ()>(PhantomData<(F, A, B)>);
 
-impl<F: Family, const POSITION: usize> Describe for Member<F, POSITION> {
+impl<F: Family, const POSITION: usize, A, B> Describe for Member<F, POSITION, A, B> {
     fn code() -> Code {
         Code::Builtin(&F::BUILTINS[POSITION])
+    }
+
+    fn types() -> [TypeInfo; 2] {
+        [TypeInfo::of::<A>(), TypeInfo::of::<B>()]
     }
 }

@@ -256,6 +256,7 @@ impl<'a> Writer<'a> {
             Op::Param(param) => {
                 scalar::from_words(ty, |part| self.word(Word::Param { param, part }))
             }
+            Op::OnDevice => text(true.into()),
             Op::Unary(op, a) => scalar::unary(op, kernel.type_of(a), &text(a)),
             Op::Binary(op, a, b) => scalar::binary(target, op, ty, &text(a), &text(b)),
             Op::Compare(op, a, b) => scalar::compare(op, kernel.type_of(a), &text(a), &text(b)),

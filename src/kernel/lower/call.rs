@@ -68,6 +68,9 @@ impl Lowering {
                     None => self.call_routine(routine, args),
                 }
             }
+            (Code::Builtin(_), Some(item)) if !item.is_library_function() => {
+                Err(not_routine(self, item))
+            }
             (Code::Builtin(builtin), _) => (builtin.lower)(self, &callee, args),
             (Code::Std, item) => {
                 let item = item.expect("a free function has an item");

@@ -78,7 +78,7 @@ impl Lowering {
     }
 
     /// Fields in order; or tags, then the variant's fields; or elements, then lengths.
-    fn pairs(&mut self, a: &Place, b: &Place, visit: Pairs<'_>) -> Lowered<()> {
+    pub(crate) fn pairs(&mut self, a: &Place, b: &Place, visit: Pairs<'_>) -> Lowered<()> {
         let value = |operand: Operand| Place::of(&operand.into());
         match a.sample().formed()?.clone() {
             Node::Record(record)

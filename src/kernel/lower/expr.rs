@@ -1,6 +1,7 @@
 //! Expressions, as values and as places.
 
 use super::{Kind, Lowered, Lowering, Node, Place, Stop};
+use crate::kernel::builtins;
 use crate::kernel::ir::{Compare, Operand, Unary};
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::syntax::{Expr, ExprKind, Slot, Type};
@@ -171,6 +172,7 @@ impl Lowering {
         let value = match (&unit.facts[slot], capture) {
             (Fact::Constant(constant), _) => self.constant(constant),
             (Fact::Variant(adt, variant), _) => self.built(adt, *variant, Vec::new()),
+            (Fact::Opaque(ty), _) if let Some(function) = builtins::constructor(*ty) => function,
             (_, Some(capture)) => return Ok(Place::One(self.captures[capture].clone())),
             (Fact::Opaque(ty), _) => {
                 let what =

@@ -25,7 +25,7 @@ impl Lowering {
         self.assemble(ty, name, &mut Source::Launch)
     }
 
-    pub(super) fn constant(&mut self, constant: &Constant) -> Node {
+    pub(crate) fn constant(&mut self, constant: &Constant) -> Node {
         let mut source =
             Source::Constant { scalars: constant.scalars.iter(), tables: constant.tables.iter() };
         self.assemble(&constant.ty, "a constant", &mut source)

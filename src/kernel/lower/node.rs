@@ -166,6 +166,13 @@ impl Node {
         Self::case(Some(Arc::new(E::outline())), tag, fields)
     }
 
+    /// An enum that is one of these variants, each with its fields. `tag` gives the position.
+    pub(crate) fn one_of(adt: Adt, tag: Operand, variants: Vec<Vec<Self>>) -> Self {
+        let cases = (0..).zip(variants).map(|(tag, fields)| Case { tag, fields });
+        let possible = |case: &Case| tag.constant().is_none_or(|known| known == case.tag.into());
+        Self::choice(Some(Arc::new(adt)), tag.into(), cases.filter(possible).collect(), None)
+    }
+
     pub(super) fn row(len: Len, element: Self) -> Self {
         Self::Row(Rc::new(Row { len, element }))
     }

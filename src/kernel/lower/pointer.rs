@@ -117,7 +117,7 @@ impl Lowering {
     }
 
     /// How many references `value` starts with, and what is behind them.
-    pub(super) fn peel(&self, value: &Node) -> (usize, Node) {
+    pub(crate) fn peel(&self, value: &Node) -> (usize, Node) {
         let (mut depth, mut node) = (0, value.clone());
         loop {
             node = match node.formed() {
@@ -138,7 +138,7 @@ impl Lowering {
     }
 
     /// Rust's deref coercion, to a type that starts with `depth` references.
-    pub(super) fn coerce(&mut self, mut value: Node, depth: usize) -> Lowered {
+    pub(crate) fn coerce(&mut self, mut value: Node, depth: usize) -> Lowered {
         while depth > 0 && self.peel(&value).0 > depth {
             let place = self.follow(&value)?;
             value = self.load(&place)?;

@@ -1,0 +1,65 @@
+//! `Clone`.
+
+use crate::kernel::lower::{Lowered, Lowering, Node, Place};
+use crate::kernel::unit::Callee;
+
+#[acc_offload_macros::builtins(impl<T: std::clone::Clone> T)]
+trait Clone: Sized {
+    fn clone(&self) -> Self {
+        cx.refuse_heap(callee.returns.name)?;
+        let place = cx.target(&this)?;
+        if callee.returns.depth() == 0 {
+            return cx.clone_of(&place, callee.result.is_copy);
+        }
+        // It is the reference that is cloned.
+        let innermost = cx.refer(&place)?;
+        (1..callee.returns.depth()).try_fold(innermost, |inner, _| cx.refer(&Place::of(&inner)))
+    }
+}
+
+impl Lowering {
+    /// `T::clone(reference)`, where the callee's result holds the `T`.
+    pub(super) fn clone_behind(&mut self, reference: &Node, callee: &Callee) -> Lowered {
+        self.refuse_heap(callee.returns.name)?;
+        let place = self.deref(&Place::of(reference))?;
+        self.clone_of(&place, callee.result.is_copy)
+    }
+
+    /// A clone of the value at `place`. Unless it `is_copy`, the user's types in it need routines.
+    pub(super) fn clone_of(&mut self, place: &Place, is_copy: bool) -> Lowered {
+        let sample = place.sample().formed()?;
+        if sample.is_users() {
+            return match self.overload("clone", sample, sample) {
+                Some(routine) => self.refer(place).and_then(|this| self.call_routine(routine, vec![this])),
+                None if is_copy => self.load(place),
+                None => Err(self.refuse(
+                    format!("cloning {} calls its `Clone`, which is not a routine", sample.describe()),
+                    "derive `Copy` too, and ask that of a type parameter; or put `#[acc::routine]` on the impl",
+                )),
+            };
+        }
+        let copy = self.load(place).and_then(|value| self.own(value))?;
+        let replace = |cx: &mut Self, part: &dyn Fn(&mut Self, &Place) -> Lowered<Place>| {
+            let (from, to) = (part(cx, place)?, part(cx, &Place::of(&copy))?);
+            if from.sample().is_scalar() || from.sample().is_reference() {
+                return Ok(());
+            }
+            cx.clone_of(&from, is_copy).and_then(|clone| cx.store(&to, clone))
+        };
+        if let Some(record) = sample.as_record() {
+            (0..record.fields.len())
+                .try_for_each(|k| replace(self, &|cx, whole| cx.field(whole, k)))?;
+        } else if sample.is_row() {
+            let len = self.len(&Place::of(&copy))?;
+            self.count(0_u64.into(), len, |cx, k| replace(cx, &|cx, whole| cx.element(whole, k)))?;
+        } else if let Some(adt) = sample.adt() {
+            for (tag, _) in
+                (0..).zip(&adt.variants).filter(|(_, variant)| !variant.fields.is_empty())
+            {
+                let chosen = self.is_variant(place, tag)?;
+                self.when(chosen, |cx| replace(cx, &|cx, whole| cx.payload(whole, tag, 0)))?;
+            }
+        }
+        Ok(copy)
+    }
+}
