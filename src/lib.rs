@@ -18,9 +18,9 @@ mod real;
 
 pub use acc_offload_macros::{DeepCopy, parallel_loop, routine};
 pub use data::{
-    Clauses, Data, DeepCopy, Region, Resident, ResidentError, data, data_region, enter_data_copyin,
-    enter_data_create, is_present, update_device, update_device_if_present, update_device_member,
-    update_self, update_self_if_present, update_self_member,
+    Clauses, Data, Declare, DeepCopy, Region, Resident, ResidentError, data, data_region,
+    enter_data_copyin, enter_data_create, is_present, update_device, update_device_if_present,
+    update_device_member, update_self, update_self_if_present, update_self_member,
 };
 pub use device::{
     Device, DeviceKind, Stats, current_device, devices, set_device, stats, wait_all, with_device,

@@ -1,8 +1,9 @@
 //! What generated code names. None of it is a stable interface.
 
 pub use crate::data::{Clause, derive};
-pub use crate::kernel::builtins::{outline, traits, twins};
+pub use crate::kernel::builtins::{outline, traits};
 pub use crate::kernel::overload::{Implements, Method, NoInstance, Overload, Registration};
+pub use crate::kernel::shadow;
 pub use crate::kernel::types::Adt;
 pub use crate::kernel::unit::{Fact, Operator, Routine, TypeInfo, Unit};
 pub use crate::kernel::witness::{
@@ -22,6 +23,12 @@ pub use inventory;
 /// Traits among which method lookup chooses by what is known of a type.
 pub mod probes {
     pub use crate::kernel::overload::{Known as _, Unknown as _};
-    pub use crate::launch::constant::{Bare as _, Unit as _, Whole as _};
+    pub use crate::launch::constant::{Bare as _, Unit as _, Variable as _, Whole as _};
     pub use crate::launch::returned::{Copies as _, Defaults as _, Unanswered as _};
+}
+
+/// The twins of built-in methods, for a witness to import.
+pub mod twins {
+    pub use crate::kernel::builtins::twins::*;
+    pub use crate::launch::constant::Get as _;
 }

@@ -5,6 +5,7 @@
 
 mod bind;
 mod clauses;
+mod declare;
 mod describe;
 mod exit;
 mod holds;
@@ -17,8 +18,10 @@ mod store;
 mod update;
 mod variables;
 
-pub(crate) use bind::{Need, bind, refuse_held};
+pub(crate) use bind::{Binding, Need, bind, refuse_held};
 pub use clauses::Clauses;
+pub use declare::Declare;
+pub(crate) use declare::{Snapshot, State};
 pub use describe::DeepCopy;
 pub use describe::parts::{Parts, Seq};
 pub use holds::Holds;

@@ -13,6 +13,7 @@ mod operands;
 pub(crate) mod overload;
 pub(crate) mod scalar;
 pub(crate) mod schedule;
+pub mod shadow;
 pub(crate) mod shape;
 pub(crate) mod shown;
 pub(crate) mod simplify;

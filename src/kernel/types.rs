@@ -37,9 +37,16 @@ pub struct Adt {
     pub is_enum: bool,
     /// In the order of declaration.
     pub variants: Vec<Variant>,
+    /// The standard traits that it is known to derive.
+    pub derives: &'static [&'static str],
 }
 
 impl Adt {
+    /// Whether its impl of a standard trait goes field by field, as the trait's derive does.
+    pub(crate) fn derives(&self, name: &str) -> bool {
+        self.is_std() || self.derives.contains(&name)
+    }
+
     /// Whether it is one of the standard library's enums, whose trait impls are known.
     pub(crate) fn is_std(&self) -> bool {
         self.name.starts_with("std::")

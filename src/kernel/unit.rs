@@ -60,6 +60,8 @@ pub enum Fact {
     Adt(Arc<Adt>, bool),
     /// The value of an item.
     Constant(Constant),
+    /// A `Declare`: the type of its value, and the runtime's handle to it.
+    Declared(Ty, Declared),
     /// A unit variant of a type that says no more about itself.
     Variant(Arc<Adt>, usize),
     /// An item of a type that no device can hold.
@@ -75,6 +77,9 @@ pub enum Fact {
     /// Formats the arguments of a `panic!` or `print!`.
     Format(fn(&[Shown]) -> String),
 }
+
+/// What the runtime needs to supply a `Declare`'s value. The compiler only tells one from another.
+pub type Declared = &'static (dyn std::any::Any + Send + Sync);
 
 /// A constant, in the order of `DeepCopy`'s parts.
 #[derive(Debug)]

@@ -2,9 +2,9 @@
 //!
 //! A name that is an item's makes a closure that captures nothing, and calling it shows the value.
 //! How much can be read from that depends on what is known of its type where it is named, and method
-//! lookup on `&&&Probe` picks the best of three ways.
+//! lookup on `&&&&Probe` picks the best of four ways.
 
-use crate::data::{DeepCopy, Parts};
+use crate::data::{Declare, DeepCopy, Parts};
 use crate::kernel::scalar::Value;
 use crate::kernel::types::Ty;
 use crate::kernel::unit::{Constant, Fact, TypeInfo};
@@ -27,7 +27,7 @@ impl<T, F: FnOnce(&mut dyn FnMut(&T))> Slot<Item<T, F>> {
     }
 }
 
-/// The slot of an item, for the choice between [`Whole`], [`Unit`] and [`Bare`].
+/// The slot of an item, for the choice between [`Variable`], [`Whole`], [`Unit`] and [`Bare`].
 #[derive(Debug)]
 pub struct Probe<T, F>(pub Slot<Item<T, F>>);
 
@@ -36,6 +36,28 @@ fn read<T, F: Shows<T>>(fact: fn(&T) -> Option<Fact>) -> Fact {
     let mut found = None;
     show(&mut |value| found = fact(value));
     found.unwrap_or(Fact::Opaque(TypeInfo::of::<T>()))
+}
+
+/// The item is a `Declare`.
+pub trait Variable {
+    /// The way to its values.
+    fn constant(&self) -> fn() -> Fact;
+}
+
+impl<T: DeepCopy + Copy + Send + Sync + 'static, F: Shows<Declare<T>>> Variable
+    for &&&Probe<Declare<T>, F>
+{
+    fn constant(&self) -> fn() -> Fact {
+        || read::<_, F>(|variable: &Declare<T>| Some(Fact::Declared(T::__ty(), variable.state())))
+    }
+}
+
+/// The twin of `Declare::get`.
+#[acc_offload_macros::builtins(impl<T> Declare<T>)]
+trait Get<T> {
+    fn get(&self) -> T {
+        cx.declared_value(&this)
+    }
 }
 
 /// The type is `DeepCopy`.

@@ -5,7 +5,7 @@ use super::input::Captured;
 use super::reduction::Reduction;
 use super::site::{Described, Site};
 use super::space::Extent;
-use crate::data::{self, Clause, DeepCopy, Holds, Need, Parts};
+use crate::data::{self, Clause, DeepCopy, Holds, Need, Parts, Snapshot};
 use crate::device::{Device, Launch, current_device};
 use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::analyse::Proof;
@@ -15,6 +15,7 @@ use crate::kernel::scalar::Value;
 use smallvec::SmallVec;
 use std::fmt::{self, Display};
 use std::panic::Location;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 /// Takes a construct's steps in order. After an error it skips the rest, and `finish` returns that.
@@ -177,7 +178,12 @@ impl Launcher {
         heads.iter().for_each(|head| head.parts(&mut parts));
         // SAFETY: the captures are live throughout the loop.
         captures.iter().for_each(|capture| unsafe { capture.parts(&mut parts) });
-        parts.params.extend(reductions.iter().map(Reduction::seed));
+        let seeds: Totals = reductions.iter().map(Reduction::seed).collect();
+        parts.params.extend_from_slice(&seeds);
+        let captured = parts.sequences.len();
+        let declared: SmallVec<[_; 4]> =
+            site.declared.iter().map(|variable| variable.current()).collect();
+        declared.iter().for_each(|value| value.parts(&mut parts));
         let lens: SmallVec<[_; 8]> = parts.sequences.iter().map(|seq| seq.len() as u64).collect();
         let arguments = Arguments { params: &parts.params, lens: &lens, trips: &trips };
         let proof = site.prove(arguments, || {
@@ -187,7 +193,7 @@ impl Launcher {
             )
         })?;
 
-        let needs: SmallVec<[_; 8]> = (parts.sequences.iter().enumerate())
+        let needs: SmallVec<[_; 8]> = (parts.sequences[..captured].iter().enumerate())
             .map(|(position, &seq)| {
                 let footprint = &proof.footprints[position];
                 Need {
@@ -202,7 +208,12 @@ impl Launcher {
             .collect();
         // SAFETY: what the IR stores to, the user's loop writes, so the borrow checker has seen to it
         // that nothing else can reach it; `check_writable` has seen to the pointers.
-        let totals = unsafe { self.execute(site, &proof, arguments, &needs, host) }?;
+        let totals = unsafe {
+            self.execute(
+                Proved { site, proof: &proof, arguments, seeds: &seeds, declared: &declared, host },
+                &needs,
+            )
+        }?;
 
         let mut totals = totals.into_iter();
         for (reduction, reduced) in reductions.iter_mut().zip(&site.reductions) {
@@ -218,14 +229,8 @@ impl Launcher {
 
     /// # Safety
     /// As for [`data::bind`].
-    unsafe fn execute(
-        &self,
-        site: &'static Site,
-        proof: &Proof,
-        arguments: Arguments<'_>,
-        needs: &[Need<'_>],
-        host: Body<'_>,
-    ) -> Result<Totals> {
+    unsafe fn execute(&self, proved: Proved<'_>, needs: &[Need<'_>]) -> Result<Totals> {
+        let Proved { site, proof, arguments, seeds, declared, host } = proved;
         if !self.offload {
             data::refuse_held(needs, self.line)?;
         }
@@ -240,7 +245,7 @@ impl Launcher {
                 tracing::warn!(target: "acc", line = %self.line, "this loop runs on one thread, because its iterations borrow the same slice as a whole");
             }
             announce();
-            let seeds = &arguments.params[arguments.params.len() - site.reductions.len()..];
+
             Work {
                 trips: arguments.trips,
                 reductions: &site.reductions,
@@ -250,8 +255,16 @@ impl Launcher {
             }
             .run(host)
         } else {
-            let sequences: SmallVec<[_; 8]> =
-                (0..needs.len()).map(|need| binding.get(need)).collect();
+            let tables = declared
+                .iter()
+                .map(|value| value.on(&self.device, self.line))
+                .collect::<Result<SmallVec<[_; 4]>>>()?;
+            let bindings = [(&binding, needs.len())]
+                .into_iter()
+                .chain(tables.iter().map(|(table, count)| (&**table, *count)));
+            let sequences: SmallVec<[_; 8]> = bindings
+                .flat_map(|(binding, count)| (0..count).map(|need| binding.get(need)))
+                .collect();
             let program = site.program(&self.device, &proof.proved, |sequence, axis| {
                 Some(sequences[sequence]?.1.axes[axis].form)
             })?;
@@ -280,6 +293,16 @@ impl Launcher {
         }
         Ok(totals)
     }
+}
+
+/// A launch that the proof has allowed.
+struct Proved<'a> {
+    site: &'static Site,
+    proof: &'a Proof,
+    arguments: Arguments<'a>,
+    seeds: &'a [Value],
+    declared: &'a [Arc<Snapshot>],
+    host: Body<'a>,
 }
 
 /// Each loop's trip count, or `None` if there is nothing to do.

@@ -1,6 +1,6 @@
 //! What is kept of a loop between launches: its IR, its proofs and its programs.
 
-use crate::data::Seq;
+use crate::data::{Seq, State};
 use crate::device::{Device, Program};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::analyse::{self, Proof, Summary};
@@ -11,7 +11,7 @@ use crate::kernel::message::Raise;
 use crate::kernel::unit::Unit;
 use dashmap::DashMap;
 use parking_lot::{Mutex, RwLock};
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
@@ -43,6 +43,7 @@ pub(super) struct Site {
     pub(super) kernel: Kernel,
     pub(super) summary: Summary,
     pub(super) reductions: Vec<Reduced>,
+    pub(super) declared: Vec<&'static State>,
     pub(super) raise: Raise,
     /// The latest first, each with the arguments that decided it.
     proofs: Mutex<VecDeque<(Vec<u128>, Arc<Proof>)>>,
@@ -72,12 +73,15 @@ impl Site {
     fn lower(nest: Nest) -> Result<Self> {
         let _span = tracing::debug_span!(target: "acc", "lower", line = %nest.line).entered();
         let (reductions, raise) = (nest.reductions.clone(), nest.unit.raise);
-        let kernel = nest.lower()?;
+        let (kernel, declared) = nest.lower()?;
+        let declared =
+            declared.into_iter().filter_map(|handle| (handle as &dyn Any).downcast_ref()).collect();
         let summary = Summary::of(&kernel);
         Ok(Self {
             kernel,
             summary,
             reductions,
+            declared,
             raise,
             proofs: Mutex::default(),
             programs: RwLock::default(),

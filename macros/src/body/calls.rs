@@ -1,8 +1,9 @@
 //! Calls, whose witnesses reach the callee's twin by the route that the call itself takes.
 
 use super::Translator;
+use super::decoys::Decoy;
 use crate::json::{Json, array, node};
-use crate::tokens::{generated, is_capitalised, last_name, plain_name, twin};
+use crate::tokens::{generated, is_capitalised, last_name, numbered, plain_name, twin};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, ExprPath, Ident, PathArguments};
@@ -191,7 +192,14 @@ impl Translator<'_> {
         if let Some(outside) = self.outside {
             outside.note_receiver(call, &slot);
         }
+        let may_be_shadowed = Decoy::is_needed(call);
         let (receiver, args) = (self.expr(&mut call.receiver)?, self.exprs(&mut call.args)?);
+        if may_be_shadowed {
+            let (noted, value) = (numbered("receiver", self.decoys.len()), &call.receiver);
+            *call.receiver =
+                Expr::Verbatim(quote_spanned!(generated(at)=> (*#noted.receiver(&(#value)))));
+            self.decoys.push(Decoy::new(call, slot.clone(), noted));
+        }
         call.method = twin(&call.method);
         *expr = Expr::Verbatim(quote_spanned!(generated(at)=> #slot.call(#expr)));
         Ok(node!(Method: position, receiver, args))

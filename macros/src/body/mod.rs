@@ -3,6 +3,7 @@
 
 mod calls;
 mod control;
+mod decoys;
 mod desugar;
 mod expr;
 mod format;

@@ -1,6 +1,7 @@
 //! The state of one translation: the witness's slots, and the unit that describes them.
 
 use super::Names;
+use super::decoys::{self, Decoy};
 use crate::json::Json;
 use crate::tokens::{generated, numbered};
 use proc_macro2::{Span, TokenStream};
@@ -42,6 +43,7 @@ pub(crate) struct Translator<'a> {
     /// Constants in the patterns of the current statement.
     pub(super) pattern_items: Vec<TokenStream>,
     pub(super) calls_methods: bool,
+    pub(super) decoys: Vec<Decoy>,
 }
 
 impl<'a> Translator<'a> {
@@ -59,6 +61,7 @@ impl<'a> Translator<'a> {
             bound: 0,
             pattern_items: Vec::new(),
             calls_methods: false,
+            decoys: Vec::new(),
         }
     }
 
@@ -103,7 +106,7 @@ impl<'a> Translator<'a> {
     pub(crate) fn item(&mut self, expr: &mut Expr) -> usize {
         let at = crate::tokens::anchor(expr);
         let (position, slot) =
-            self.slot_with(at, |slot| quote!((&&&__acc::Probe(#slot)).constant()));
+            self.slot_with(at, |slot| quote!((&&&&__acc::Probe(#slot)).constant()));
         *expr = Expr::Verbatim(quote_spanned!(generated(at)=> (*#slot.item(|see| see(&#expr)))));
         position
     }
@@ -124,14 +127,18 @@ impl<'a> Translator<'a> {
                 use __acc::twins::*;
             )
         });
-        let doubtful = &self.names.doubtful;
+        let (doubtful, probes) = (&self.names.doubtful, decoys::probes(&self.decoys));
+        let receivers = (0..self.decoys.len()).map(|position| numbered("receiver", position));
+        let fresh_receivers = self.decoys.iter().map(|_| quote!(__acc::Slot::NEW));
         // One tuple, because thousands of separate `let`s overflow rustc's stack.
         quote! {
             let (#(#slots,)*) = (#(#fresh,)*);
             if false {
                 #twins
                 __acc::dead();
+                let (#(#receivers,)*) = (#(#fresh_receivers,)*);
                 #witness;
+                #probes
                 #({ let #doubtful @ () = (); })*
             }
         }

@@ -41,7 +41,9 @@ pub(super) fn deep_copy(item: &DeriveInput, body: &Body<'_>) -> TokenStream {
             }
         }
     };
-    let outline = outline(item, body);
+    let derived = super::siblings::derived(item);
+    let derived = quote!(&[#(#derived),*]);
+    let outline = outline(item, body, &derived);
     let markers = body.copied().into_iter().map(marker).collect::<BTreeSet<_>>().into_iter();
     // Finds a cycle where the type is declared, and not where it is first used.
     let evaluate = (item.generics.params.is_empty())
@@ -58,7 +60,7 @@ pub(super) fn deep_copy(item: &DeriveInput, body: &Body<'_>) -> TokenStream {
             #[automatically_derived]
             unsafe impl #parameters #krate::DeepCopy for #ident #arguments #bounds {
                 type __Unwrap = __acc::Itself;
-                const __REPR: &'static __acc::Repr = &#repr;
+                const __REPR: &'static __acc::Repr = &#repr.deriving(#derived);
             }
 
             #outline
@@ -69,7 +71,7 @@ pub(super) fn deep_copy(item: &DeriveInput, body: &Body<'_>) -> TokenStream {
 }
 
 /// The names alone, which device code needs to build a value whatever the type's parameters are.
-fn outline(item: &DeriveInput, body: &Body<'_>) -> TokenStream {
+fn outline(item: &DeriveInput, body: &Body<'_>, derived: &TokenStream) -> TokenStream {
     let (krate, ident, name) = (crate::krate(), &item.ident, item.ident.unraw().to_string());
     let row = |name: String, discriminant: TokenStream, fields: &[Field<'_>]| {
         let fields = fields.iter().map(|field| &field.name);
@@ -93,7 +95,8 @@ fn outline(item: &DeriveInput, body: &Body<'_>) -> TokenStream {
         #[automatically_derived]
         impl #parameters #krate::__private::Outline for #ident #arguments #bounds {
             fn outline() -> #krate::__private::Adt {
-                #krate::__private::outline::<Self>(#name, #is_enum, &[#(#rows),*])
+                let outline = #krate::__private::outline::<Self>(#name, #is_enum, &[#(#rows),*]);
+                #krate::__private::Adt { derives: #derived, ..outline }
             }
 
             fn variant(&self) -> usize {

@@ -3,6 +3,7 @@
 mod bounds;
 mod expand;
 mod input;
+mod siblings;
 
 use proc_macro2::TokenStream;
 use syn::DeriveInput;

@@ -11,6 +11,8 @@ use syn::{
     Block, Expr, ExprBlock, FnArg, GenericParam, Pat, ReturnType, Signature, Type, parse_quote,
 };
 
+pub(super) const ANNOTATE_IMPL: &str = "put `#[acc::routine]` on the trait's impl for this type";
+
 /// A function, a method, or a trait's declaration of one.
 pub(super) struct Function<'a> {
     pub(super) signature: &'a Signature,
@@ -20,8 +22,8 @@ pub(super) struct Function<'a> {
     /// Whether `Self` means anything.
     pub(super) has_owner: bool,
     pub(super) options: Options,
-    /// A condition without which the body is not the one that runs.
-    pub(super) guard: Option<TokenStream>,
+    /// A condition without which the body may not be the one that runs, and the way out.
+    pub(super) guard: Option<(TokenStream, &'static str)>,
 }
 
 /// Whether any of the tokens is the word.
@@ -67,17 +69,16 @@ impl Function<'_> {
             GenericParam::Const(param) => Some(&param.ident),
             GenericParam::Lifetime(_) => None,
         });
-        let absent = quote!(::core::result::Result::Err(
-            "put `#[acc::routine]` on the trait's impl for this type"
-        ));
+        let absent = |help: &str| quote!(::core::result::Result::Err(#help));
         let translated = self.translate(&params).unwrap_or_else(|error| {
             errors.push(error);
             None
         });
         let body = match (translated, &self.guard) {
-            (None, _) => absent,
+            (None, _) => absent(ANNOTATE_IMPL),
             (Some(unit), None) => quote!(::core::result::Result::Ok(#unit)),
-            (Some(unit), Some(guard)) => {
+            (Some(unit), Some((guard, help))) => {
+                let absent = absent(help);
                 quote!(if #guard { ::core::result::Result::Ok(#unit) } else { #absent })
             }
         };

@@ -104,7 +104,9 @@ fn impl_twins(block: &mut ItemImpl, outer: Options, errors: &mut Vec<syn::Error>
             path,
             has_owner: true,
             options,
-            guard: None,
+            guard: (implemented.is_some() && !is_overload)
+                .then(|| twin::unhidden(&header, name))
+                .flatten(),
         };
         let conditions = method.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
         if is_overload {
@@ -140,7 +142,7 @@ fn trait_twins(
         let TraitItem::Fn(method) = item else { continue };
         let (options, name) = (outer.with_own(&mut method.attrs, errors), &method.sig.ident);
         // An impl without the attribute may override the method and not its twin.
-        let guard = Some(quote!(#this::trait_is_an_acc_routine()));
+        let guard = Some((quote!(#this::trait_is_an_acc_routine()), describe::ANNOTATE_IMPL));
         let function = Function {
             signature: &method.sig,
             body: method.default.as_ref(),

@@ -4,7 +4,7 @@ use super::describe::{Function, mentions};
 use crate::tokens::{numbered, quiet, refuse};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{FnArg, Ident, ReturnType, Signature, Type, Visibility, parse_quote};
+use syn::{FnArg, Ident, ItemImpl, ReturnType, Signature, Type, Visibility, parse_quote};
 
 /// In a trait the twin asks for `Self: Sized`, so that the trait still works as `dyn`.
 pub(super) fn twin(
@@ -86,4 +86,29 @@ fn check(signature: &Signature) -> syn::Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// The condition that no inherent method hides a trait's method of this name and not its twin.
+/// A module of its own sees the type's inherent items and none of the user's traits, and cannot
+/// see an impl's parameters.
+pub(super) fn unhidden(header: &ItemImpl, name: &Ident) -> Option<(TokenStream, &'static str)> {
+    let (this, twin) = (&header.self_ty, crate::tokens::twin(name));
+    let condition = quote!({
+        #[no_implicit_prelude]
+        mod __acc_probe {
+            pub(super) trait Carries { type This: ?::core::marker::Sized; }
+            pub(super) struct Absent;
+            trait Fallback { const #name: Absent = Absent; const #twin: Absent = Absent; }
+            impl<T: ?::core::marker::Sized> Fallback for T {}
+            fn is_absent<T>(_: T) -> bool { ::core::any::type_name::<T>() == ::core::any::type_name::<Absent>() }
+            pub(super) fn unhidden() -> bool {
+                is_absent(<<Absent as Carries>::This>::#name) || !is_absent(<<Absent as Carries>::This>::#twin)
+            }
+        }
+        impl __acc_probe::Carries for __acc_probe::Absent { type This = #this; }
+        __acc_probe::unhidden()
+    });
+    let is_plain = matches!(&**this, Type::Path(_)) && !mentions(this.to_token_stream(), "_");
+    let help = "the type has an inherent method of the same name, which a call may mean: put `#[acc::routine]` on that too, or rename it";
+    (header.generics.params.is_empty() && is_plain).then_some((condition, help))
 }

@@ -24,6 +24,7 @@ pub struct Repr {
     pub(crate) has_blank: bool,
     /// Whether part of a value may lie behind a pointer.
     pub(crate) is_deep: bool,
+    derives: &'static [&'static str],
 }
 
 #[derive(Debug)]
@@ -109,7 +110,20 @@ impl Repr {
             Kind::Slice(element) => (false, element.is_deep),
             Kind::Pointer(_) => (false, true),
         };
-        Self { id: typeid::of::<T>, name: std::any::type_name::<T>, size, kind, has_blank, is_deep }
+        Self {
+            id: typeid::of::<T>,
+            name: std::any::type_name::<T>,
+            size,
+            kind,
+            has_blank,
+            is_deep,
+            derives: &[],
+        }
+    }
+
+    /// Names the standard traits that the type derives.
+    pub const fn deriving(self, derives: &'static [&'static str]) -> Self {
+        Self { derives, ..self }
     }
 
     /// The struct `T`.
@@ -169,7 +183,13 @@ impl Repr {
                 .collect(),
         };
         let adt = |name, is_enum, variants| {
-            Ty::Adt(Arc::new(Adt { name, id: (self.id)(), is_enum, variants }))
+            Ty::Adt(Arc::new(Adt {
+                name,
+                id: (self.id)(),
+                is_enum,
+                variants,
+                derives: self.derives,
+            }))
         };
         match &self.kind {
             Kind::Scalar(scalar) => Ty::Scalar(*scalar),

@@ -17,7 +17,13 @@ pub fn outline<T: ?Sized>(
         discriminant,
         fields: fields.iter().map(field).collect(),
     };
-    Adt { name, id: typeid::of::<T>(), is_enum, variants: variants.iter().map(variant).collect() }
+    Adt {
+        name,
+        id: typeid::of::<T>(),
+        is_enum,
+        variants: variants.iter().map(variant).collect(),
+        derives: &[],
+    }
 }
 
 impl<T> Outline for Option<T> {

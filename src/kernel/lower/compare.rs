@@ -22,7 +22,13 @@ impl Lowering {
             let (a, b) = (self.load_scalar(&a)?, self.load_scalar(&b)?);
             return self.arithmetic(op, a, b);
         }
-        if [&a, &b].iter().any(|place| place.sample().adt().is_some_and(|adt| !adt.is_std())) {
+        let std_trait =
+            if matches!(op, BinOp::Eq | BinOp::Ne) { "PartialEq" } else { "PartialOrd" };
+        let is_structural = match (a.sample().adt(), b.sample().adt()) {
+            (Some(a), Some(b)) => a.derives(std_trait) && (a.id == b.id || a.is_std()),
+            (a, b) => a.is_none() && b.is_none(),
+        };
+        if !is_structural {
             return self.compare_adts(op, &a, &b, operator);
         }
         match op {
@@ -91,7 +97,8 @@ impl Lowering {
             }
             Node::Choice(choice) if choice.adt.is_some() => {
                 let (left, right) = (self.tag(a)?, self.tag(b)?);
-                visit(self, &value(left), &value(right))?;
+                let ranks = (self.rank(a, left), self.rank(b, right));
+                visit(self, &value(ranks.0), &value(ranks.1))?;
                 let variants = choice.adt.iter().flat_map(|adt| &adt.variants);
                 for (tag, variant) in
                     (0_u32..).zip(variants).filter(|(_, variant)| !variant.fields.is_empty())
@@ -118,6 +125,28 @@ impl Lowering {
             }
             other => Err(self.unexpected("a value that can be compared", &other)),
         }
+    }
+
+    /// A number that orders the variants of the enum at `place`.
+    fn rank(&mut self, place: &Place, tag: Operand) -> Operand {
+        let discriminants: Vec<_> = place
+            .sample()
+            .adt()
+            .iter()
+            .flat_map(|adt| &adt.variants)
+            .map(|variant| variant.discriminant)
+            .collect();
+        if discriminants.is_sorted() {
+            return tag;
+        }
+        (0_u32..).zip(&discriminants).fold(tag, |rank, (position, own)| {
+            let chosen = self.compare(Compare::Eq, tag, position.into());
+            self.select(
+                chosen,
+                (discriminants.iter().filter(|other| *other < own).count() as u32).into(),
+                rank,
+            )
+        })
     }
 
     /// Compares values of the user's own types, through a routine.
@@ -161,7 +190,7 @@ impl Lowering {
             (sides.0.describe(), if op == BinOp::Eq { "PartialEq" } else { "PartialOrd" });
         Err(self.refuse(
             format!("comparing {name} calls its `{std_trait}`, which is not a routine"),
-            format!("use `matches!`, compare the fields, or write `#[acc::routine] impl {std_trait}` out"),
+            format!("put `#[acc::routine]` on its impl, or derive `{std_trait}` in the same list as `acc::DeepCopy`"),
         ))
     }
 }

@@ -171,6 +171,7 @@ impl Lowering {
         let unit = self.frame.unit.clone();
         let value = match (&unit.facts[slot], capture) {
             (Fact::Constant(constant), _) => self.constant(constant),
+            (Fact::Declared(ty, handle), _) => self.declared(ty, *handle),
             (Fact::Variant(adt, variant), _) => self.built(adt, *variant, Vec::new()),
             (Fact::Opaque(ty), _) if let Some(function) = builtins::constructor(*ty) => function,
             (_, Some(capture)) => return Ok(Place::One(self.captures[capture].clone())),

@@ -1,12 +1,12 @@
 //! Nodes for data that exists before the loop: captures and constants.
 
 use super::node::{Case, Len};
-use super::{Kind, Lowering, Node};
+use super::{Kind, Lowered, Lowering, Node};
 use crate::kernel::ir::{ArrayId, Home, Op, Operand, Sequence, Stmt, Var};
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::shape::Shape;
 use crate::kernel::types::{TAG, Ty, Variant};
-use crate::kernel::unit::Constant;
+use crate::kernel::unit::{Constant, Declared};
 use std::rc::Rc;
 use std::slice::Iter;
 
@@ -31,10 +31,35 @@ impl Lowering {
         self.assemble(&constant.ty, "a constant", &mut source)
     }
 
-    /// The next scalar that each launch supplies.
+    /// A `Declare`, whose value each launch supplies after everything else.
+    pub(super) fn declared(&mut self, ty: &Ty, handle: Declared) -> Node {
+        if let Some((_, known)) =
+            self.declared.iter().find(|known| std::ptr::addr_eq(known.0, handle))
+        {
+            return known.clone();
+        }
+        let node = Node::record(Kind::Std("Declare"), vec![self.input(ty, "Declare")]);
+        self.declared.push((handle, node.clone()));
+        node
+    }
+
+    /// `Declare::get`. No launch changes the value, so it serves as its own copy.
+    pub(crate) fn declared_value(&mut self, variable: &Node) -> Lowered {
+        match self.peel(variable).1.as_record() {
+            Some(record) if matches!(record.kind, Kind::Std("Declare")) => {
+                Ok(record.fields[0].clone())
+            }
+            _ => Err(self.refuse(
+                "device code must name a `Declare` by its `static`",
+                "declare it as a `static` of its own",
+            )),
+        }
+    }
+
+    /// The next scalar that each launch supplies. It is read at the top of the body.
     pub(super) fn param(&mut self, ty: Scalar) -> Var {
         let var = self.var(ty);
-        self.push(Stmt::Set(var, Op::Param(self.kernel.params.len())));
+        self.kernel.body.push(Stmt::Set(var, Op::Param(self.kernel.params.len())));
         self.kernel.params.push(ty);
         var
     }

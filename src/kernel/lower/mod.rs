@@ -56,6 +56,7 @@ pub(crate) struct Lowering {
     frame: Frame,
     line: u32,
     captures: Vec<place::Spot>,
+    declared: Vec<(super::unit::Declared, Node)>,
     accumulators: Vec<nest::Accumulator>,
     targets: pointer::Targets,
     growth: flow::Growth,

@@ -10,7 +10,7 @@ use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::simplify::simplify;
 use crate::kernel::syntax::{BinOp, Syntax};
 use crate::kernel::types::Ty;
-use crate::kernel::unit::Unit;
+use crate::kernel::unit::{Declared, Unit};
 use std::rc::Rc;
 
 /// Lowering recurses as deep as the user's calls and expressions nest, on a stack of its own.
@@ -63,8 +63,8 @@ pub(super) struct Accumulator {
 }
 
 impl Nest {
-    /// The loop's IR.
-    pub(crate) fn lower(self) -> Result<Kernel> {
+    /// The loop's IR, and the `Declare`s whose parts a launch must supply last.
+    pub(crate) fn lower(self) -> Result<(Kernel, Vec<Declared>)> {
         let (line, span) = (self.line, tracing::Span::current());
         let thread = std::thread::Builder::new()
             .stack_size(STACK_BYTES)
@@ -79,7 +79,7 @@ impl Nest {
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
-    fn lower_here(self) -> Result<Kernel> {
+    fn lower_here(self) -> Result<(Kernel, Vec<Declared>)> {
         let syntax = Syntax::parse(self.unit.syntax);
         let mut cx = Lowering {
             kernel: Kernel {
@@ -99,6 +99,7 @@ impl Nest {
             frame: Frame::new(Rc::new(self.unit), syntax.locals),
             line: self.line.line,
             captures: Vec::new(),
+            declared: Vec::new(),
             accumulators: Vec::new(),
             targets: Default::default(),
             growth: Default::default(),
@@ -110,9 +111,9 @@ impl Nest {
         {
             return Err(error);
         }
-        cx.kernel.body = cx.block;
+        cx.kernel.body.append(&mut cx.block);
         simplify(&mut cx.kernel);
-        Ok(cx.kernel)
+        Ok((cx.kernel, cx.declared.into_iter().map(|(handle, _)| handle).collect()))
     }
 }
 

@@ -53,7 +53,7 @@ impl Lowering {
     /// Moves `value` into storage that can be assigned and borrowed mutably.
     pub(crate) fn own(&mut self, value: Node) -> Lowered {
         match value.formed()? {
-            Node::Row(_) => Ok(value),
+            Node::Row(_) if self.is_private(&value) => Ok(value),
             Node::Record(record) => {
                 let fields = record
                     .fields
@@ -68,6 +68,15 @@ impl Lowering {
                 Ok(variable)
             }
         }
+    }
+
+    fn is_private(&self, node: &Node) -> bool {
+        let mut private = true;
+        node.walk(&mut |node| {
+            private &= !matches!(node, Node::Stored(array) if !matches!(self.kernel.arrays[array.index()].home, Home::Private { .. }));
+            private
+        });
+        private
     }
 
     pub(super) fn read(&mut self, spot: &Spot) -> Lowered {

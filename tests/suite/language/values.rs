@@ -98,3 +98,78 @@ fn names_that_opencl_reserves_and_names_beyond_ascii() {
         global[int] = float4 * größe + 温度;
     });
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[repr(u8)]
+#[derive(acc::DeepCopy)]
+enum Phase {
+    Gas = 9,
+    Liquid = 4,
+    Solid = 1,
+}
+
+#[derive(Clone, Copy, Debug, acc::DeepCopy, PartialEq, PartialOrd)]
+struct Sample {
+    phase: Option<Phase>,
+    value: f64,
+}
+
+#[test]
+fn derived_comparisons() {
+    let phases = [None, Some(Phase::Gas), Some(Phase::Liquid), Some(Phase::Solid)];
+    let all: Vec<_> = phases
+        .iter()
+        .flat_map(|&phase| [1.0, 2.0, f64::NAN].map(|value| Sample { phase, value }))
+        .collect();
+    agree!({ let mut out = vec![[false; 5]; 144]; } out, [] for k in 0..144 {
+        let (a, b) = (all[k / 12], &all[k % 12]);
+        out[k] = [a == *b, a.phase != Some(Phase::Gas), a < *b, &a >= b, (a.phase, 1) > (b.phase, 0)];
+    });
+}
+
+static SCALE: acc::Declare<(f32, [f64; 3])> = acc::Declare::new((1.0, [0.0; 3]));
+
+#[acc::routine]
+fn scaled(k: usize) -> f64 {
+    let (factor, mut table) = SCALE.get();
+    table[0] += 1.0;
+    factor as f64 * table[k]
+}
+
+#[test]
+fn a_declare_changes_for_later_launches_only() {
+    crate::support::on_each_device(|| {
+        let mut out = [[0.0; 3]; 3];
+        acc::data(|r| r.copyout(&mut out))
+            .run(|(out,)| {
+                for step in 0..3 {
+                    SCALE.set((step as f32, [1.0, 10.0, 100.0 + step as f64]))?;
+                    acc::parallel_loop!(
+                        default(present),
+                        for k in 0..3 {
+                            out[step][k] = scaled(k) + SCALE.get().1[k];
+                        }
+                    )?;
+                }
+                Ok(())
+            })
+            .unwrap();
+        assert_eq!(out, [[1.0, 10.0, 100.0], [3.0, 20.0, 202.0], [5.0, 30.0, 306.0]]);
+        assert_eq!(SCALE.get().0, 2.0);
+    });
+}
+
+#[test]
+fn a_table_larger_than_constant_memory() {
+    static SQUARES: [u64; 20_000] = {
+        let (mut table, mut k) = ([0; 20_000], 0);
+        while k < table.len() {
+            table[k] = (k * k) as u64;
+            k += 1;
+        }
+        table
+    };
+    agree!({ let mut out = [0; 5]; } out, [] for i in 0..5 {
+        out[i] = SQUARES[i * 4999] + SQUARES[i];
+    });
+}

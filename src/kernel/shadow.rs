@@ -1,0 +1,121 @@
+//! Finds a method of the user's that a call reaches ahead of the built-in of the same name.
+//!
+//! A slice's methods come late in method lookup on an array or a `Vec`, as a number's do on a
+//! reference to it, so a trait of the user's can come first. Its method has no twin, and the twin's
+//! lookup would go on to the built-in. So the witness declares a decoy trait with the method's name
+//! at those early steps, and calls it: rustc finds the call ambiguous, or finds the wrong result.
+
+use super::builtins::Member;
+use super::scalar::Primitive;
+use super::witness::{Call, Slot, dead};
+
+/// The types at which lookup passes before it finds an inherent method. Decoys are for these.
+pub trait Early {}
+
+impl<T, const N: usize> Early for [T; N] {}
+impl<T> Early for Vec<T> {}
+impl<T> Early for Box<[T]> {}
+impl Early for Harmless {}
+
+/// Stands in for a receiver on which nothing can come first.
+#[derive(Debug)]
+pub struct Harmless;
+
+/// What a decoy returns.
+#[derive(Debug)]
+pub struct Unshadowed;
+
+/// The result of a call that should have reached a decoy.
+#[diagnostic::on_unimplemented(
+    message = "this call reaches a trait's method that is not a routine, and not the built-in method of that name",
+    label = "called in device code here",
+    note = "put `#[acc::routine]` on the trait and its impl, or rename the method"
+)]
+pub trait ReachedDecoy {}
+
+#[diagnostic::do_not_recommend]
+impl ReachedDecoy for Unshadowed {}
+
+/// Checks the result.
+pub fn unshadowed(_: impl ReachedDecoy) {}
+
+/// A call and its receiver, and whether `Vec` has the method itself.
+#[derive(Debug)]
+pub struct Suspect<C, R: ?Sized, const VEC_HAS: bool>(pub Slot<C>, pub Slot<R>);
+
+impl<R: ?Sized> Slot<R> {
+    /// Notes a receiver, and stands for it.
+    #[allow(clippy::mut_from_ref, reason = "only its type is used")]
+    pub fn receiver(self, _: &R) -> &mut R {
+        dead()
+    }
+}
+
+/// A receiver that leads to a slice by way of an early type.
+pub trait Sequence<const VEC_HAS: bool> {}
+
+impl<T, const N: usize, const VEC_HAS: bool> Sequence<VEC_HAS> for [T; N] {}
+impl<T> Sequence<false> for Vec<T> {}
+impl<T, const VEC_HAS: bool> Sequence<VEC_HAS> for Box<[T]> {}
+impl<S: Sequence<VEC_HAS>, const VEC_HAS: bool> Sequence<VEC_HAS> for &S {}
+impl<S: Sequence<VEC_HAS>, const VEC_HAS: bool> Sequence<VEC_HAS> for &mut S {}
+
+macro_rules! numbers {
+    ($($ty:ty)*) => {$(impl Early for $ty {})*};
+}
+
+numbers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
+
+/// Method lookup tries this first, and takes it for a built-in on a sequence.
+pub trait OnSequence {
+    /// The receiver's type.
+    type Receiver;
+
+    /// The receiver to try a `&self` decoy on.
+    fn shared(&self) -> Self::Receiver {
+        dead()
+    }
+
+    /// The receiver to try a `&mut self` decoy on.
+    fn exclusive(&self) -> Self::Receiver {
+        dead()
+    }
+}
+
+impl<T, F, const N: usize, M, R: Sequence<V>, const V: bool> OnSequence
+    for &&Suspect<Call<T, Member<F, N>, M>, R, V>
+{
+    type Receiver = R;
+}
+
+/// The next choice: a built-in on a reference to a number.
+pub trait OnNumber {
+    /// The receiver's type.
+    type Receiver;
+
+    /// The receiver to try a `&self` decoy on.
+    fn shared(&self) -> Self::Receiver {
+        dead()
+    }
+}
+
+impl<'a, T, F, const N: usize, M, R: Primitive + Early, const V: bool> OnNumber
+    for &Suspect<Call<T, Member<F, N>, M>, &'a R, V>
+{
+    type Receiver = &'a R;
+}
+
+/// The last choice.
+pub trait OnOther {
+    /// Nothing to try.
+    fn shared(&self) -> Harmless {
+        Harmless
+    }
+
+    /// Nothing to try.
+    fn exclusive(&self) -> Harmless {
+        Harmless
+    }
+}
+
+impl<C, R: ?Sized, const V: bool> OnOther for Suspect<C, R, V> {}
