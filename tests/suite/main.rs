@@ -4,5 +4,6 @@ mod data;
 mod deep_copy;
 mod devices;
 mod language;
+mod loops;
 mod oracle;
 mod support;

@@ -105,7 +105,7 @@ fn impl_twins(block: &mut ItemImpl, outer: Options, errors: &mut Vec<syn::Error>
             has_owner: true,
             options,
             guard: (implemented.is_some() && !is_overload)
-                .then(|| twin::unhidden(&header, name))
+                .then(|| twin::unhidden(&header, name, &mut beside))
                 .flatten(),
         };
         let conditions = method.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));

@@ -1,9 +1,9 @@
 //! A routine's twin: a function of the same signature, whose result type leads to the description.
 
 use super::describe::{Function, mentions};
-use crate::tokens::{numbered, quiet, refuse};
+use crate::tokens::{method_code, numbered, quiet, refuse};
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::{FnArg, Ident, ItemImpl, ReturnType, Signature, Type, Visibility, parse_quote};
 
 /// In a trait the twin asks for `Self: Sized`, so that the trait still works as `dyn`.
@@ -88,14 +88,26 @@ fn check(signature: &Signature) -> syn::Result<()> {
     }
 }
 
-/// The condition that no inherent method hides a trait's method of this name and not its twin.
-/// A module of its own sees the type's inherent items and none of the user's traits, and cannot
-/// see an impl's parameters.
-pub(super) fn unhidden(header: &ItemImpl, name: &Ident) -> Option<(TokenStream, &'static str)> {
-    let (this, twin) = (&header.self_ty, crate::tokens::twin(name));
-    let condition = quote!({
+/// The condition that no inherent method hides a trait's method of this name and not its twin,
+/// with the items that it needs. A module of its own, outside the impl, sees the type's inherent
+/// items and none of the user's traits. It cannot see an impl's parameters.
+pub(super) fn unhidden(
+    header: &ItemImpl,
+    name: &Ident,
+    beside: &mut TokenStream,
+) -> Option<(TokenStream, &'static str)> {
+    if !header.generics.params.is_empty()
+        || !matches!(*header.self_ty, Type::Path(_) | Type::Group(_))
+        || mentions(header.self_ty.to_token_stream(), "_")
+    {
+        return None;
+    }
+    let (this, twin, quiet) = (&header.self_ty, crate::tokens::twin(name), quiet());
+    let module = format_ident!("__acc_probe_{:x}", method_code(&quote!(#header #name).to_string()));
+    beside.extend(quote! {
+        #quiet
         #[no_implicit_prelude]
-        mod __acc_probe {
+        mod #module {
             pub(super) trait Carries { type This: ?::core::marker::Sized; }
             pub(super) struct Absent;
             trait Fallback { const #name: Absent = Absent; const #twin: Absent = Absent; }
@@ -105,10 +117,8 @@ pub(super) fn unhidden(header: &ItemImpl, name: &Ident) -> Option<(TokenStream, 
                 is_absent(<<Absent as Carries>::This>::#name) || !is_absent(<<Absent as Carries>::This>::#twin)
             }
         }
-        impl __acc_probe::Carries for __acc_probe::Absent { type This = #this; }
-        __acc_probe::unhidden()
+        impl #module::Carries for #module::Absent { type This = #this; }
     });
-    let is_plain = matches!(&**this, Type::Path(_)) && !mentions(this.to_token_stream(), "_");
     let help = "the type has an inherent method of the same name, which a call may mean: put `#[acc::routine]` on that too, or rename it";
-    (header.generics.params.is_empty() && is_plain).then_some((condition, help))
+    Some((quote!(#module::unhidden()), help))
 }

@@ -1,0 +1,51 @@
+//! The macros add no warnings to a strict crate, and need no `unsafe`.
+#![forbid(unsafe_code)]
+#![deny(warnings, missing_docs, missing_debug_implementations, rust_2018_idioms, unused_qualifications, unused_results)]
+#![deny(trivial_casts, trivial_numeric_casts, unreachable_pub, let_underscore_drop, unused_lifetimes)]
+
+/// A number.
+#[derive(Clone, Copy, Debug, acc::DeepCopy)]
+pub struct Wrapped<T>(T);
+
+#[acc::routine]
+impl<T: std::ops::Add<Output = T>> std::ops::Add for Wrapped<T> {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Wrapped(self.0 + other.0)
+    }
+}
+
+/// Has a size.
+#[acc::routine]
+pub trait Size {
+    /// The size.
+    fn size(&self) -> f64;
+}
+
+#[acc::routine]
+impl Size for Wrapped<f64> {
+    fn size(&self) -> f64 {
+        self.0.abs()
+    }
+}
+
+/// Counts down.
+#[acc::routine(max_depth = 4)]
+pub fn depth(n: usize) -> usize {
+    if n == 0 { 0 } else { 1 + depth(n - 1) }
+}
+
+fn main() -> acc::Result<()> {
+    let (mut a, mut sum) = (vec![Wrapped(1.0); 4], 0.0);
+    acc::with_device(&acc::Device::host(), || {
+        acc::parallel_loop!(copy(a[..4]), reduction(+: sum), for i in 0..a.len() {
+            a[i] = a[i] + Wrapped(depth(i) as f64);
+            assert!(a[i].size() > 0.0 && a.len() == 4, "at {i}");
+            sum += a[i].size();
+        })
+    })?;
+    let erased: &dyn Size = &a[3];
+    assert_eq!((sum, erased.size()), (10.0, 4.0));
+    Ok(())
+}

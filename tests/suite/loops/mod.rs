@@ -1,0 +1,9 @@
+//! `parallel_loop!`: its heads, clauses, reductions, proofs and faults.
+
+mod clauses;
+mod faults;
+mod heads;
+mod output;
+mod races;
+mod reductions;
+mod refusals;
