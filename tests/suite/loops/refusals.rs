@@ -20,27 +20,17 @@ macro_rules! refused {
     }};
 }
 
-mod library {
-    #[acc::routine]
-    pub fn flux(x: f64) -> f64 {
-        x
-    }
+#[acc::routine]
+fn flux(x: f64) -> f64 {
+    x
 }
 
 #[test]
 fn a_function_that_hides_a_routine() {
-    #[allow(unused_imports)]
-    use library::*;
     fn flux(x: f64) -> f64 {
         -x
     }
-    refused!(
-        "flux` is not a routine",
-        out,
-        for i in 0..2 {
-            out[i] = flux(1.0)
-        }
-    );
+    refused!("flux` is not a routine", out, for i in 0..2 { out[i] = flux(1.0) });
 }
 
 #[derive(Clone, Copy, acc::DeepCopy)]
