@@ -9,11 +9,12 @@ pub use crate::kernel::unit::{Fact, Operator, Routine, TypeInfo, Unit};
 pub use crate::kernel::witness::{
     Call, Describe, Exclusive, MaybeStd, NotRoutine, Outline, Shared, Slot, Try, dead, raise,
 };
+pub use crate::launch::code::describe;
 pub use crate::launch::constant::Probe;
 pub use crate::launch::host::Chunk;
 pub use crate::launch::host::depth::Depth;
 pub use crate::launch::host::elements::{Container, Measured, at};
-pub use crate::launch::input::{Input, Reborrow, Scratch};
+pub use crate::launch::input::{Captured, Input, Reborrow, Scratch, hoist};
 pub use crate::launch::launcher::Launcher;
 pub use crate::launch::reduction::{Reduction, Total};
 pub use crate::launch::returned::knowing;

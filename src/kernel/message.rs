@@ -6,7 +6,7 @@ use std::fmt;
 
 /// Panics with a message as if from the given line of one loop or routine. The macros write one
 /// for each, because a panic's location can only come from code that stands there.
-pub type Raise = fn(u32, String) -> !;
+pub type Raise = fn(u32, &str) -> !;
 
 /// Words a message from its operands.
 pub(crate) type Wording = Box<dyn Fn(&[Value]) -> String + Send + Sync>;
@@ -25,7 +25,7 @@ impl Message {
 
     /// Panics as the sequential program would have.
     pub(crate) fn panic(&self, operands: &[Value]) -> ! {
-        (self.raise)(self.line.line, self.text(operands))
+        (self.raise)(self.line.line, &self.text(operands))
     }
 }
 

@@ -19,8 +19,8 @@ pub fn dead() -> ! {
 /// Panics at the caller's line.
 #[track_caller]
 #[cold]
-pub fn raise(message: String) -> ! {
-    std::panic::panic_any(message)
+pub fn raise(message: &str) -> ! {
+    panic!("{message}")
 }
 
 /// Makes a value of a zero-sized closure type.

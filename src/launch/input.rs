@@ -15,7 +15,7 @@ use std::ptr;
 /// `&mut x`, or `&mut *x` if `x` is a mutable reference, whose variable need not be `mut`.
 pub trait Reborrow {
     /// Method lookup makes the choice.
-    #[inline(always)]
+    #[inline]
     fn __acc_reborrow(&mut self) -> &mut Self {
         self
     }
@@ -33,19 +33,19 @@ pub struct Input<T> {
 
 impl<T> Input<T> {
     /// Takes the address of a place.
-    #[inline(always)]
+    #[inline]
     pub fn new(place: &T) -> Self {
         Self { at: ptr::from_ref(place).cast_mut(), lent: false }
     }
 
     /// Takes the right to write from `borrow`, if that is of the capture's own bytes.
-    #[inline(always)]
+    #[inline]
     pub fn lent<U: ?Sized>(self, borrow: &mut U) -> Self {
         self.lent_if(Some(ptr::from_mut(borrow).cast()))
     }
 
     /// As `lent`, for a borrow that may have been shared.
-    #[inline(always)]
+    #[inline]
     pub fn lent_if(self, borrow: Option<*mut u8>) -> Self {
         match borrow {
             Some(at) if at.addr() == self.at.addr() => Self { at: at.cast(), lent: true },
@@ -54,45 +54,40 @@ impl<T> Input<T> {
     }
 
     /// The place.
-    #[inline(always)]
+    #[inline]
     pub fn pointer(&self) -> *mut T {
         self.at
     }
 
-    /// The place, or a bitwise copy of it if it is small. The optimiser can keep a copy's numbers
-    /// and pointers in registers, since it sees that no store reaches them.
-    ///
-    /// # Safety
-    /// The place is live, nothing writes its own bytes, and `scratch` outlives the result.
-    #[inline(always)]
-    pub unsafe fn hoist(&self, scratch: *mut Scratch) -> *mut T {
-        if const { size_of::<T>() > size_of::<Scratch>() || align_of::<T>() > align_of::<Scratch>() }
-        {
-            return self.at;
-        }
-        // SAFETY: the scratch has room, and its copy is never dropped.
-        unsafe { ptr::copy_nonoverlapping(self.at, scratch.cast(), 1) };
-        scratch.cast()
-    }
-
     /// Forgets the type.
-    #[inline(always)]
+    #[inline]
     pub fn erase(&self) -> Captured
     where
         T: DeepCopy,
     {
-        Captured {
-            at: self.at.cast(),
-            size: size_of::<T>(),
-            lent: self.lent,
-            ty: T::__ty,
-            // SAFETY: the caller passes this capture's own address, while it is live.
-            parts: |at, out| unsafe { T::__parts(at.cast::<T>(), out) },
-        }
+        Captured { lent: self.lent, ..Captured::at(self.at) }
     }
 }
 
-/// Room for [`Input::hoist`].
+/// `place`, or a bitwise copy of it if it is small. The optimiser can keep a copy's numbers and
+/// pointers in registers, since it sees that no store reaches them.
+///
+/// # Safety
+/// `T` has no interior mutability that is used while the result is.
+#[inline]
+pub unsafe fn hoist<'a, T>(place: &'a T, scratch: &'a mut Scratch) -> &'a T {
+    if const { size_of::<T>() > size_of::<Scratch>() || align_of::<T>() > align_of::<Scratch>() } {
+        return place;
+    }
+    let copy = ptr::from_mut(scratch).cast();
+    // SAFETY: the scratch has room, and its copy is only read and never dropped.
+    unsafe {
+        ptr::copy_nonoverlapping(place, copy, 1);
+        &*copy
+    }
+}
+
+/// Room for [`hoist`].
 #[derive(Debug)]
 pub struct Scratch(
     #[expect(dead_code, reason = "it is used through a cast")] MaybeUninit<[u128; 8]>,
@@ -114,6 +109,19 @@ pub struct Captured {
 }
 
 impl Captured {
+    /// A capture that is only read.
+    #[inline]
+    pub fn shared<T: DeepCopy>(place: &T) -> Self {
+        Self::at(place)
+    }
+
+    #[inline]
+    fn at<T: DeepCopy>(at: *const T) -> Self {
+        // SAFETY: the caller of `parts` passes this capture's own address, while it is live.
+        let parts = |at: *mut u8, out: &mut Parts| unsafe { T::__parts(at.cast::<T>(), out) };
+        Self { at: at.cast_mut().cast(), size: size_of::<T>(), lent: false, ty: T::__ty, parts }
+    }
+
     /// # Safety
     /// The place is live.
     pub(super) unsafe fn parts(&self, out: &mut Parts) {

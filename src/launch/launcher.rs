@@ -1,9 +1,10 @@
 //! One compute construct, from its clauses to its result.
 
+use super::code::Code;
 use super::host::{Body, Totals, Work};
 use super::input::Captured;
 use super::reduction::Reduction;
-use super::site::{Described, Site};
+use super::site::Site;
 use super::space::Extent;
 use crate::data::{self, Clause, DeepCopy, Holds, Need, Parts, Snapshot};
 use crate::device::{Device, Launch, current_device};
@@ -14,6 +15,7 @@ use crate::kernel::lower::Nest;
 use crate::kernel::scalar::Value;
 use smallvec::SmallVec;
 use std::fmt::{self, Display};
+use std::mem::ManuallyDrop;
 use std::panic::Location;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -27,11 +29,10 @@ pub struct Launcher {
     gangs: Option<u64>,
     vector_length: Option<u64>,
     require_present: bool,
-    /// `None` until there is a data clause.
-    holds: Option<Holds>,
     /// How many clauses were entered and are not left yet.
     entered: usize,
-    result: Result<()>,
+    /// Without a destructor, the user's function needs no clean-up code at each call in the construct.
+    result: ManuallyDrop<Result<()>>,
 }
 
 impl fmt::Debug for Launcher {
@@ -57,9 +58,8 @@ impl Launcher {
             gangs: None,
             vector_length: None,
             require_present: false,
-            holds: None,
             entered: 0,
-            result,
+            result: ManuallyDrop::new(result),
         }
     }
 
@@ -77,7 +77,7 @@ impl Launcher {
         let size = count.try_into().ok().filter(|&size| size > 0);
         if size.is_none() && self.result.is_ok() {
             let error = Error::new(ErrorKind::Config, format!("`{clause}` is {count}"));
-            self.result = Err(error.at(self.line).help("give 1 or more, or leave the clause out"));
+            *self.result = Err(error.at(self.line).help("give 1 or more, or leave the clause out"));
         }
         size
     }
@@ -87,46 +87,50 @@ impl Launcher {
         self.require_present = true;
     }
 
+    /// Starts the construct's data clauses.
+    pub fn holds(&self) -> Holds {
+        Holds::new(&self.device, self.line)
+    }
+
     /// Enters one variable of a data clause.
-    pub fn enter<T: DeepCopy + ?Sized>(&mut self, clause: Clause, name: &'static str, value: &T) {
+    pub fn enter<T: DeepCopy + ?Sized>(
+        &mut self,
+        holds: &mut Holds,
+        clause: Clause,
+        name: &'static str,
+        value: &T,
+    ) {
         if self.result.is_ok() {
-            self.result = self
-                .holds
-                .get_or_insert_with(|| Holds::new(&self.device, self.line))
-                .enter(clause, name, value);
+            *self.result = holds.enter(clause, name, value);
             self.entered += usize::from(self.result.is_ok());
         }
     }
 
     /// Leaves the next variable, which may be copied back.
-    pub fn exit<T: DeepCopy + ?Sized>(&mut self, value: &mut T) {
-        if let Some(holds) = self.next_exit() {
+    pub fn exit<T: DeepCopy + ?Sized>(&mut self, holds: &mut Holds, value: &mut T) {
+        if self.next_exit(holds) {
             holds.exit(value);
         }
     }
 
     /// Leaves the next variable, which is not copied back.
-    pub fn exit_shared(&mut self) {
-        if let Some(holds) = self.next_exit() {
+    pub fn exit_shared(&mut self, holds: &mut Holds) {
+        if self.next_exit(holds) {
             holds.exit_shared();
         }
     }
 
-    fn next_exit(&mut self) -> Option<&mut Holds> {
-        self.entered = self.entered.checked_sub(1)?;
-        let holds = self.holds.as_mut()?;
+    /// Whether the next variable was entered.
+    fn next_exit(&mut self, holds: &mut Holds) -> bool {
         if self.result.is_err() {
             holds.loop_failed();
         }
-        Some(holds)
+        self.entered.checked_sub(1).inspect(|&left| self.entered = left).is_some()
     }
 
-    /// The construct's value.
+    /// The loop's outcome.
     pub fn finish(self) -> Result<()> {
-        match self.holds {
-            Some(holds) => holds.finish(self.result),
-            None => self.result,
-        }
+        ManuallyDrop::into_inner(self.result)
     }
 
     /// Runs the loop.
@@ -136,15 +140,14 @@ impl Launcher {
     /// checker at this point of the program.
     pub unsafe fn run(
         &mut self,
-        site: &dyn Described,
+        code: &dyn Code,
         heads: &[&dyn Extent],
         captures: &[Captured],
         reductions: &mut [Reduction],
-        host: Body<'_>,
     ) {
         if self.result.is_ok() {
             // SAFETY: the caller's.
-            self.result = unsafe { self.try_run(site, heads, captures, reductions, host) }
+            *self.result = unsafe { self.try_run(code, heads, captures, reductions) }
                 .map_err(|error| error.at(self.line));
         }
     }
@@ -153,19 +156,18 @@ impl Launcher {
     /// As for `run`.
     unsafe fn try_run(
         &self,
-        described: &dyn Described,
+        code: &dyn Code,
         heads: &[&dyn Extent],
         captures: &[Captured],
         reductions: &mut [Reduction],
-        host: Body<'_>,
     ) -> Result<()> {
         let Some(trips) = trips(heads)? else {
             self.device.counters().launches.fetch_add(1, Ordering::Relaxed);
             return Ok(());
         };
-        let site = Site::find(described.key(), || {
+        let site = Site::find(code.key(), || {
             Ok(Nest {
-                unit: described.unit(),
+                unit: code.unit(),
                 line: self.line,
                 heads: heads.iter().map(|head| head.head()).collect(),
                 captures: captures.iter().map(|capture| (capture.ty)()).collect(),
@@ -210,7 +212,14 @@ impl Launcher {
         // that nothing else can reach it; `check_writable` has seen to the pointers.
         let totals = unsafe {
             self.execute(
-                Proved { site, proof: &proof, arguments, seeds: &seeds, declared: &declared, host },
+                Proved {
+                    site,
+                    proof: &proof,
+                    arguments,
+                    seeds: &seeds,
+                    declared: &declared,
+                    host: code,
+                },
                 &needs,
             )
         }?;
@@ -221,7 +230,7 @@ impl Launcher {
             if let Err(overflow) =
                 reduction.finish(total, reduced.shadowed.then(|| totals.next()).flatten())
             {
-                (site.raise)(reduction.line, overflow.to_owned());
+                (site.raise)(reduction.line, overflow);
             }
         }
         Ok(())

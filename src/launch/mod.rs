@@ -1,5 +1,6 @@
 //! One launch: bind the captures, prove the loop safe, run it, reduce, and raise its faults.
 
+pub(crate) mod code;
 pub(crate) mod constant;
 pub(crate) mod host;
 pub(crate) mod input;

@@ -7,14 +7,14 @@ use crate::kernel::ir::Binary;
 use crate::kernel::lower::Reduced;
 use crate::kernel::scalar::{Scalar, Value};
 
-#[inline(always)]
+#[inline]
 pub(super) fn to_value<T: DeepCopy>(number: &T) -> Option<Value> {
     // SAFETY: `__SCALAR` is `Some` only for the primitive type that it names.
     T::__SCALAR.map(|ty| unsafe { Value::read(ty, std::ptr::from_ref(number).cast()) })
 }
 
 /// `like`, with the value instead if that has its type.
-#[inline(always)]
+#[inline]
 pub(super) fn from_value<T: DeepCopy>(value: Value, mut like: T) -> T {
     if T::__SCALAR == Some(value.ty()) {
         // SAFETY: as above.
@@ -125,7 +125,7 @@ pub(super) fn combine(op: Binary, a: Value, b: Value) -> Value {
     eval::binary(op, a, b).expect("a reduction's operator has no precondition")
 }
 
-#[inline(always)]
+#[inline]
 fn neutral(ty: Scalar, op: Binary) -> Value {
     match (op, ty.is_float()) {
         (Binary::Mul, true) => Value::float(ty, 1.0),
@@ -173,13 +173,13 @@ impl<T: DeepCopy + Copy> Total<T> {
     }
 
     /// What adding leaves a term as it is.
-    #[inline(always)]
+    #[inline]
     pub fn zero(&self) -> T {
         T::__SCALAR.map_or(self.value, |ty| from_value(neutral(ty, Binary::Add), self.value))
     }
 
     /// What multiplying by leaves a factor as it is.
-    #[inline(always)]
+    #[inline]
     pub fn one(&self) -> T {
         T::__SCALAR.map_or(self.value, |ty| from_value(neutral(ty, Binary::Mul), self.value))
     }
@@ -212,7 +212,7 @@ impl<T: DeepCopy + Copy> Total<T> {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn shadow<T: DeepCopy>(term: T, checked: bool) -> Option<f64> {
     let term = to_value(&term).filter(|term| checked && term.ty().is_int())?;
     Some(eval::cast(term, Scalar::F64).as_f64())

@@ -8,7 +8,6 @@ use crate::kernel::ir::{Arguments, CheckSet, Kernel};
 use crate::kernel::layout::Form;
 use crate::kernel::lower::{Nest, Reduced};
 use crate::kernel::message::Raise;
-use crate::kernel::unit::Unit;
 use dashmap::DashMap;
 use parking_lot::{Mutex, RwLock};
 use std::any::{Any, TypeId};
@@ -18,25 +17,6 @@ use std::sync::{Arc, LazyLock};
 
 /// How many sets of arguments a loop remembers its proof for: the levels of a multigrid cycle, say.
 const PROOFS_KEPT: usize = 16;
-
-/// The closure that describes a loop. Its type differs with every choice of generic arguments.
-pub trait Described {
-    /// That type.
-    fn key(&self) -> TypeId;
-
-    /// The description.
-    fn unit(&self) -> Unit;
-}
-
-impl<F: Fn() -> Unit> Described for F {
-    fn key(&self) -> TypeId {
-        typeid::of::<F>()
-    }
-
-    fn unit(&self) -> Unit {
-        self()
-    }
-}
 
 /// One loop, for one choice of types. It lives as long as the process.
 pub(super) struct Site {

@@ -155,11 +155,14 @@ impl<'a> Translator<'a> {
         });
         quote!({
             use __acc::probes::*;
+            fn __acc_raise(line: u32, #message: &str) -> ! {
+                match line { #(#arms)* _ => __acc::raise(#message) }
+            }
             __acc::Unit::new(
                 #syntax,
                 ::core::file!(),
                 ::core::cfg!(debug_assertions),
-                |line, #message| match line { #(#arms)* _ => __acc::raise(#message) },
+                __acc_raise,
                 &[#(#facts),*],
             )
         })

@@ -15,6 +15,8 @@ pub(super) struct Capture {
     pub(super) written: bool,
     /// Whether the body may write its elements, so that the host must index it through raw pointers.
     pub(super) raw: bool,
+    /// Whether the body may need it mutably, so that a shared reference to it will not do.
+    pub(super) passed: bool,
     /// Whether the body indexes it, or a field of it.
     pub(super) indexed: bool,
 }
@@ -23,6 +25,11 @@ impl Capture {
     /// Whether it may be a constant or a static, which only rustc knows.
     pub(super) fn may_be_item(&self) -> bool {
         !self.written && is_capitalised(&self.place.root.to_string())
+    }
+
+    /// Whether the host's copy of the body reaches it through a raw pointer.
+    pub(super) fn is_pointer(&self) -> bool {
+        self.passed && !self.may_be_item()
     }
 
     pub(super) fn syntax(&self, reductions: &[Reduction]) -> Json {
@@ -73,7 +80,8 @@ pub(super) fn extract(body: &mut Body, reductions: &[Reduction]) -> syn::Result<
         }
         let written = matches!(usage, Usage::Assign | Usage::BorrowMut);
         let raw = written || indexed && usage == Usage::Method;
-        let mut capture = Capture { place, value: part.clone(), written, raw, indexed };
+        let passed = raw || !indexed && matches!(usage, Usage::Pass | Usage::Method);
+        let mut capture = Capture { place, value: part.clone(), written, raw, passed, indexed };
         // A place that contains others stands for them all.
         for other in captures
             .extract_if(.., |other| other.place.overlaps(&capture.place))
@@ -81,6 +89,7 @@ pub(super) fn extract(body: &mut Body, reductions: &[Reduction]) -> syn::Result<
         {
             (capture.written, capture.raw) =
                 (capture.written || other.written, capture.raw || other.raw);
+            capture.passed |= other.passed;
             capture.indexed |= other.indexed;
             if other.place.contains(&capture.place) {
                 (capture.place, capture.value) = (other.place, other.value);

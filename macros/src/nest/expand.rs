@@ -28,7 +28,7 @@ pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<
         .iter()
         .map(|each| heads::space(&each.expr, &mut sources))
         .collect::<syn::Result<Vec<_>>>()?;
-    let host = host::closure(&body, &captures, updates.len(), &innermost.label);
+    let host = host::block(&body, &captures, updates.len(), &innermost.label);
 
     let outside = Surroundings { captures: &captures, receivers: RefCell::default() };
     let Body { params, mut code, names } = body;
@@ -59,7 +59,16 @@ pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<
     let span = Span::mixed_site();
     let family =
         |name: &str, count| (0..count).map(|number| numbered(name, number)).collect::<Vec<_>>();
-    let (space_names, inputs) = (family("space", loops.len()), family("input", captures.len()));
+    let space_names = family("space", loops.len());
+    let erased = captures.iter().enumerate().map(|(number, capture)| {
+        let (input, at) = (numbered("input", number), generated(anchor(&capture.value)));
+        let input = Ident::new(&input.to_string(), at);
+        if capture.is_pointer() {
+            quote_spanned!(at=> #input.erase())
+        } else {
+            quote_spanned!(at=> __acc::Captured::shared(#input))
+        }
+    });
     let (totals, seeds) = (family("total", updates.len()), family("seed", updates.len()));
     let (label, reduced) = (
         &innermost.label,
@@ -76,9 +85,12 @@ pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<
         #witness
         #(#lent)*
         let mut reductions = [#(#reductions),*];
-        let (site, host) = (move || #unit, #host);
+        let code = |chunk: ::core::option::Option<&mut __acc::Chunk<'_>>, unit: &mut ::core::option::Option<__acc::Unit>| match chunk {
+            ::core::option::Option::Some(chunk) => #host,
+            _ => __acc::describe(unit, #unit),
+        };
         // The borrow checker has passed the user's own copy of the loop, at this very point.
-        unsafe { launcher.run(&site, &[#(&#space_names),*], &[#(#inputs.erase()),*], &mut reductions, &host) };
+        unsafe { launcher.run(&code, &[#(&#space_names),*], &[#(#erased),*], &mut reductions) };
         #(*(#reduced).__acc_reborrow() = reductions[#numbers].result(#seeds);)*
     }};
     // Like the sequential loop, it computes an inner range only if the outer one has items.
@@ -102,6 +114,13 @@ fn launch(clauses: &Clauses, outermost: &ExprForLoop, run: &TokenStream) -> Toke
     let condition = clauses.condition.as_ref().map_or(quote!(true), |condition| quote!(#condition));
     let (gangs, lanes) = (clauses.gangs.iter(), clauses.vector_length.iter());
     let present = clauses.default.map(|_| quote_spanned!(span=> launcher.require_present();));
+    let (start_holds, finish) = match entries.is_empty() {
+        true => (None, quote_spanned!(span=> launcher.finish())),
+        false => (
+            Some(quote_spanned!(span=> let mut holds = launcher.holds();)),
+            quote_spanned!(span=> holds.finish(launcher.finish())),
+        ),
+    };
     let (krate, import, quiet) = (crate::krate(), import(), quiet());
     quote_spanned! {span=> {
         if false {
@@ -117,10 +136,11 @@ fn launch(clauses: &Clauses, outermost: &ExprForLoop, run: &TokenStream) -> Toke
                 #(launcher.gangs(#gangs);)*
                 #(launcher.vector_length(#lanes);)*
                 #present
+                #start_holds
                 #(#entries)*
                 #run;
                 #(#exits)*
-                launcher.finish()
+                #finish
             };
             result
         }
@@ -144,11 +164,10 @@ fn hold(number: usize, data: &Data) -> (TokenStream, TokenStream) {
     }
     let at = generated(anchor(&data.value));
     let clause = Ident::new(data.clause, at);
-    let entry =
-        quote_spanned!(at=> #(#indices)* launcher.enter(__acc::Clause::#clause, #name, &#value););
+    let entry = quote_spanned!(at=> #(#indices)* launcher.enter(&mut holds, __acc::Clause::#clause, #name, &#value););
     let exit = match data.copies_back() {
-        true => quote_spanned!(at=> launcher.exit((#value).__acc_reborrow());),
-        false => quote_spanned!(at=> launcher.exit_shared();),
+        true => quote_spanned!(at=> launcher.exit(&mut holds, (#value).__acc_reborrow());),
+        false => quote_spanned!(at=> launcher.exit_shared(&mut holds);),
     };
     (entry, exit)
 }
@@ -246,17 +265,14 @@ impl Surroundings<'_> {
                 receivers.iter().filter(|call| call.0 == number).map(|call| &call.1).collect();
             let lent = if capture.written {
                 Some(quote_spanned!(at=> .lent(#value.__acc_reborrow())))
-            } else if !modes.is_empty() && !capture.may_be_item() {
+            } else if !modes.is_empty() {
                 Some(quote_spanned!(at=> .lent_if(#value[..][#(#modes.mode())|*].address())))
             } else {
                 None
             };
-            // A constant is a temporary, which only a `let` of its own keeps alive.
-            match capture.may_be_item() {
-                true => {
-                    quote_spanned!(at=> let #input = &#value; let #input = __acc::Input::new(#input);)
-                }
-                false => quote_spanned!(at=> let #input = __acc::Input::new(&#value) #lent;),
+            match capture.is_pointer() {
+                true => quote_spanned!(at=> let #input = __acc::Input::new(&#value) #lent;),
+                false => quote_spanned!(at=> let #input = &#value;),
             }
         };
         self.captures.iter().enumerate().map(input).collect()

@@ -1,7 +1,7 @@
 //! The body as host threads run it.
 //!
-//! Threads cannot all hold `&mut` to one slice, so each capture is a raw pointer, and the indices
-//! of one that may be written are pointer arithmetic with Rust's checks. The launch proves first
+//! Threads cannot all hold `&mut` to one slice, so a capture that may be written is a raw pointer,
+//! and its indices are pointer arithmetic with Rust's checks. The launch proves first
 //! that iterations keep apart, and the user's own copy of the loop is what rustc borrow-checks.
 
 use super::captures::Capture;
@@ -15,8 +15,8 @@ use std::collections::BTreeSet;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Label};
 
-/// A closure that runs one `Chunk` of the loop.
-pub(super) fn closure(
+/// A block that runs one `chunk` of the loop.
+pub(super) fn block(
     body: &Body,
     captures: &[Capture],
     reductions: usize,
@@ -37,12 +37,18 @@ pub(super) fn closure(
     let pointers = captures.iter().enumerate().filter(|(_, capture)| !capture.may_be_item()).map(|(number, capture)| {
         let [input, pointer, slice] = ["input", "pointer", "slice"].map(|family| numbered(family, number));
         let slice = sliced.contains(&number).then(|| quote_spanned!(capture.place.root.span()=> let #slice = __acc::Container::elements(#pointer);));
-        match capture.raw {
-            true => quote!(let #pointer = #input.pointer(); #slice),
-            false => quote_spanned!(span=> let #pointer = #input.hoist(&raw mut scratch[#number]);),
+        let scratch = numbered("scratch", number);
+        let hoisted = |place| quote!(let mut #scratch = __acc::Scratch::NEW; let #pointer = __acc::hoist(#place, &mut #scratch););
+        match (capture.raw, capture.passed) {
+            (true, _) => quote!(let #pointer = #input.pointer(); #slice),
+            (false, true) => {
+                let hoisted = hoisted(quote!(&*#input.pointer()));
+                quote!(#hoisted let #pointer = ::core::ptr::from_ref(#pointer).cast_mut();)
+            }
+            (false, false) => hoisted(quote!(#input)),
         }
     });
-    let (count, inner) = (captures.len(), body.params.len() - 1);
+    let inner = body.params.len() - 1;
     let spaces: Vec<_> = (0..=inner).map(|depth| numbered("space", depth)).collect();
     let (depths, outer_params, inner_param, inner_space) =
         (0..inner, &body.params[..inner], &body.params[inner], &spaces[inner]);
@@ -51,16 +57,14 @@ pub(super) fn closure(
         .map(|family| (0..reductions).map(|number| numbered(family, number)).collect::<Vec<_>>());
     let numbers = 0..reductions;
     quote_spanned! {span=>
-        |chunk: &mut __acc::Chunk<'_>| unsafe {
-            let mut scratch = [__acc::Scratch::NEW; #count];
+        unsafe {
             #(#pointers)*
             #(let #spaces = #spaces;)*
             #(let mut #totals = chunk.start(#numbers, #seeds);)*
-            while let ::core::option::Option::Some((mut next, end)) = chunk.row() {
+            while let ::core::option::Option::Some(row) = chunk.row() {
                 #(let #outer_params = __acc::Space::get(&#outer_spaces, chunk.counter(#depths));)*
-                #label while next < end {
-                    let #inner_param = __acc::Space::get(&#inner_space, next);
-                    next += 1;
+                #label for position in row {
+                    let #inner_param = __acc::Space::get(&#inner_space, position);
                     #code
                 }
             }

@@ -92,7 +92,10 @@ pub(super) fn is_indexed(expr: &Expr) -> bool {
 /// What is done to a place.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Usage {
+    /// An operand, an index or a shared borrow.
     Read,
+    /// Any other value, which is borrowed mutably in passing if it is a `&mut`.
+    Pass,
     Assign,
     BorrowMut,
     /// The receiver of `len` or `is_empty`.
@@ -151,7 +154,7 @@ impl Usage {
             }
         }
 
-        let mut found = RefMut(Self::Read);
+        let mut found = RefMut(Self::Pass);
         patterns.into_iter().for_each(|pattern| found.visit_pat(pattern));
         found.0
     }
@@ -176,7 +179,7 @@ impl Uses<'_> {
     /// Visits the indices of a place, and whatever it starts from.
     fn inside(&mut self, expr: &mut Expr) {
         if let Expr::Index(index) = expr {
-            self.visit_expr_mut(&mut index.index);
+            self.used(&mut index.index, Usage::Read);
         }
         match base_mut(expr) {
             Some(inner) => self.inside(inner),
@@ -204,6 +207,18 @@ impl Uses<'_> {
             Expr::Reference(borrow) if borrow.mutability.is_some() => {
                 self.used(&mut borrow.expr, Usage::BorrowMut)
             }
+            Expr::Reference(borrow) => self.used(&mut borrow.expr, Usage::Read),
+            Expr::Binary(binary) => {
+                self.used(&mut binary.left, Usage::Read);
+                self.used(&mut binary.right, Usage::Read);
+            }
+            Expr::Cast(cast) => self.used(&mut cast.expr, Usage::Read),
+            Expr::Unary(unary) => self.used(&mut unary.expr, Usage::Read),
+            Expr::Range(range) => range
+                .start
+                .iter_mut()
+                .chain(&mut range.end)
+                .for_each(|end| self.used(end, Usage::Read)),
             Expr::Call(call) if matches!(*call.func, Expr::Path(_)) => {
                 call.args.iter_mut().for_each(|arg| self.visit_expr_mut(arg))
             }
@@ -229,7 +244,7 @@ impl Uses<'_> {
 
 impl VisitMut for Uses<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        self.used(expr, Usage::Read);
+        self.used(expr, Usage::Pass);
     }
 
     fn visit_local_mut(&mut self, local: &mut syn::Local) {

@@ -31,7 +31,7 @@ macro_rules! containers {
         impl<$($generics)*> Container for $ty {
             type Element = $element;
 
-            #[inline(always)]
+            #[inline]
             unsafe fn elements($this: *mut Self) -> *mut [$element] {
                 #[allow(unused_unsafe, reason = "some need no read")]
                 // SAFETY: only the owner's own bytes are read, and the copy of it is not dropped.
@@ -65,14 +65,14 @@ pub trait Position<T> {
 }
 
 /// `&raw mut (*slice)[position]`.
-#[inline(always)]
+#[inline]
 #[track_caller]
 pub fn at<T, P: Position<T>>(slice: *mut [T], position: P) -> *mut P::Output {
     position.of(slice)
 }
 
 /// A slice as long as `slice` that covers no memory, on which Rust makes its own checks.
-#[inline(always)]
+#[inline]
 fn stand_in<'a, T>(slice: *mut [T]) -> &'a [()] {
     // SAFETY: zero-sized elements need no memory.
     unsafe { std::slice::from_raw_parts(ptr::dangling(), slice.len()) }
@@ -81,7 +81,7 @@ fn stand_in<'a, T>(slice: *mut [T]) -> &'a [()] {
 impl<T> Position<T> for usize {
     type Output = T;
 
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     fn of(self, slice: *mut [T]) -> *mut T {
         let () = stand_in(slice)[self];
@@ -94,7 +94,7 @@ macro_rules! ranges {
         impl<T> Position<T> for $range {
             type Output = [T];
 
-            #[inline(always)]
+            #[inline]
             #[track_caller]
             fn of(self, slice: *mut [T]) -> *mut [T] {
                 let start = if let Bound::Included(&start) = RangeBounds::<usize>::start_bound(&self) { start } else { 0 };
@@ -122,7 +122,7 @@ impl<T: ?Sized> Measured<T> {
     ///
     /// # Safety
     /// It is live for as long as the result.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn new(place: *mut T) -> Self {
         Self(place)
     }
@@ -130,14 +130,14 @@ impl<T: ?Sized> Measured<T> {
 
 impl<C: Container + ?Sized> Measured<C> {
     /// The number of elements.
-    #[inline(always)]
+    #[inline]
     pub fn len(&self) -> usize {
         // SAFETY: `new`'s.
         unsafe { C::elements(self.0) }.len()
     }
 
     /// Whether there are none.
-    #[inline(always)]
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -146,7 +146,7 @@ impl<C: Container + ?Sized> Measured<C> {
 impl<T: ?Sized> Deref for Measured<T> {
     type Target = T;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &T {
         // SAFETY: `new`'s. The proof counts this borrow, as it does any receiver's.
         unsafe { &*self.0 }

@@ -3,6 +3,7 @@
 pub(crate) mod depth;
 pub(crate) mod elements;
 
+use super::code::Code;
 use super::reduction::{Total, combine, from_value, to_value};
 use crate::data::DeepCopy;
 use crate::kernel::ir::Binary;
@@ -11,6 +12,7 @@ use crate::kernel::scalar::Value;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 use std::any::Any;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -23,7 +25,7 @@ const MOST_CHUNKS: u64 = 1024;
 pub(super) type Totals = SmallVec<[Value; 4]>;
 
 /// The host's copy of a loop's body.
-pub type Body<'a> = &'a dyn Fn(&mut Chunk<'_>);
+pub(super) type Body<'a> = &'a dyn Code;
 
 /// A run of consecutive iterations, handed out as rows of the innermost loop.
 #[derive(Debug)]
@@ -37,9 +39,9 @@ pub struct Chunk<'a> {
 }
 
 impl Chunk<'_> {
-    /// The innermost counter's start and end in the next row.
+    /// The innermost counter's values in the next row.
     #[inline]
-    pub fn row(&mut self) -> Option<(u64, u64)> {
+    pub fn row(&mut self) -> Option<Range<u64>> {
         if self.left == 0 {
             return None;
         }
@@ -56,7 +58,7 @@ impl Chunk<'_> {
         }
         let len = self.left.min(trips[inner] - counters[inner]);
         self.left -= len;
-        Some((counters[inner], counters[inner] + len))
+        Some(counters[inner]..counters[inner] + len)
     }
 
     /// An outer loop's counter in the current row.
@@ -150,7 +152,7 @@ impl Work<'_> {
             totals: Totals::new(),
         };
         let _in_loop = depth::InLoop::enter();
-        body(&mut chunk);
+        body.run(&mut chunk);
         chunk.totals
     }
 

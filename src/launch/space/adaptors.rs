@@ -44,7 +44,7 @@ impl<S: Space> Extent for Strided<S> {
 impl<S: Space> Space for Strided<S> {
     type Item = S::Item;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn get(&self, position: u64) -> S::Item {
         // SAFETY: distinct positions below the count are distinct positions of `inner`.
         unsafe { self.inner.get(self.first.wrapping_add(position.wrapping_mul(self.step))) }
@@ -83,7 +83,7 @@ impl<S: Space> Extent for Reversed<S> {
 impl<S: Space> Space for Reversed<S> {
     type Item = S::Item;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn get(&self, position: u64) -> S::Item {
         // SAFETY: as for `Strided`.
         unsafe { self.inner.get(self.last - position) }
@@ -121,7 +121,7 @@ same_positions!(Enumerate Copied);
 impl<S: Space> Space for Enumerate<S> {
     type Item = (usize, S::Item);
 
-    #[inline(always)]
+    #[inline]
     unsafe fn get(&self, position: u64) -> Self::Item {
         // SAFETY: the caller's.
         (position as usize, unsafe { self.0.get(position) })
@@ -131,7 +131,7 @@ impl<S: Space> Space for Enumerate<S> {
 impl<'a, T: Copy + 'a, S: Space<Item = &'a T>> Space for Copied<S> {
     type Item = T;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn get(&self, position: u64) -> T {
         // SAFETY: the caller's.
         *unsafe { self.0.get(position) }
@@ -160,7 +160,7 @@ impl<A: Space, B: Space> Extent for Zip<A, B> {
 impl<A: Space, B: Space> Space for Zip<A, B> {
     type Item = (A::Item, B::Item);
 
-    #[inline(always)]
+    #[inline]
     unsafe fn get(&self, position: u64) -> Self::Item {
         // SAFETY: the position is below both counts.
         unsafe { (self.0.get(position), self.1.get(position)) }

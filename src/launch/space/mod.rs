@@ -102,7 +102,7 @@ impl<S: Extent> Extent for Option<S> {
 impl<S: Space> Space for Option<S> {
     type Item = S::Item;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn get(&self, position: u64) -> S::Item {
         // SAFETY: `None` has no positions, and the rest is the caller's.
         unsafe { self.as_ref().unwrap_unchecked().get(position) }

@@ -43,7 +43,7 @@ impl<T: DeepCopy, M: Mode> Extent for Pieces<'_, T, M> {
 impl<'a, T: DeepCopy, M: Refers<'a, [T]>> Space for Pieces<'a, T, M> {
     type Item = M::Reference;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn get(&self, position: u64) -> M::Reference {
         let (slice, start) = (self.whole.slice, position as usize * self.distance);
         // SAFETY: the piece is in the slice, which is borrowed in this mode. Only shared pieces overlap.

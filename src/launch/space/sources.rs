@@ -41,7 +41,7 @@ macro_rules! counters {
     ($($ty:ty)*) => {$(
         #[diagnostic::do_not_recommend]
         impl Counter for $ty {
-            #[inline(always)]
+            #[inline]
             fn forward(self, steps: u64) -> Self {
                 self.wrapping_add(steps as Self)
             }
@@ -80,7 +80,7 @@ impl<T: Counter> Extent for Counting<T> {
 impl<T: Counter> Space for Counting<T> {
     type Item = T;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn get(&self, position: u64) -> T {
         self.start.forward(position)
     }
@@ -137,7 +137,7 @@ pub trait Refers<'a, T: ?Sized>: Mode {
 impl<'a, T: ?Sized + 'a> Refers<'a, T> for Shared {
     type Reference = &'a T;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn refer(at: *mut T) -> &'a T {
         // SAFETY: the caller's.
         unsafe { &*at }
@@ -147,7 +147,7 @@ impl<'a, T: ?Sized + 'a> Refers<'a, T> for Shared {
 impl<'a, T: ?Sized + 'a> Refers<'a, T> for Exclusive {
     type Reference = &'a mut T;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn refer(at: *mut T) -> &'a mut T {
         // SAFETY: the caller's.
         unsafe { &mut *at }
@@ -157,7 +157,7 @@ impl<'a, T: ?Sized + 'a> Refers<'a, T> for Exclusive {
 impl<'a, T: DeepCopy, M: Refers<'a, T>> Space for Elements<'a, T, M> {
     type Item = M::Reference;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn get(&self, position: u64) -> M::Reference {
         // SAFETY: the position is in the slice, which is borrowed in this mode.
         unsafe { M::refer(self.slice.cast::<T>().add(position as usize)) }

@@ -30,7 +30,13 @@ fn a_function_that_hides_a_routine() {
     fn flux(x: f64) -> f64 {
         -x
     }
-    refused!("flux` is not a routine", out, for i in 0..2 { out[i] = flux(1.0) });
+    refused!(
+        "flux` is not a routine",
+        out,
+        for i in 0..2 {
+            out[i] = flux(1.0)
+        }
+    );
 }
 
 #[derive(Clone, Copy, acc::DeepCopy)]

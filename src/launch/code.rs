@@ -1,0 +1,41 @@
+//! The closure that `parallel_loop!` writes. It has two jobs, because each closure costs build time.
+
+use super::host::Chunk;
+use crate::kernel::unit::Unit;
+use std::any::TypeId;
+
+/// A loop's code. Given a chunk it runs that on the host; given none it describes itself.
+pub trait Code {
+    /// Its type, which differs with every choice of generic arguments.
+    fn key(&self) -> TypeId;
+
+    /// Does one of the two jobs.
+    fn call(&self, chunk: Option<&mut Chunk<'_>>, unit: &mut Option<Unit>);
+}
+
+impl<F: Fn(Option<&mut Chunk<'_>>, &mut Option<Unit>)> Code for F {
+    fn key(&self) -> TypeId {
+        typeid::of::<F>()
+    }
+
+    fn call(&self, chunk: Option<&mut Chunk<'_>>, unit: &mut Option<Unit>) {
+        self(chunk, unit);
+    }
+}
+
+impl dyn Code + '_ {
+    pub(super) fn unit(&self) -> Unit {
+        let mut unit = None;
+        self.call(None, &mut unit);
+        unit.expect("the closure describes itself")
+    }
+
+    pub(super) fn run(&self, chunk: &mut Chunk<'_>) {
+        self.call(Some(chunk), &mut None);
+    }
+}
+
+/// Hands the description over.
+pub fn describe(out: &mut Option<Unit>, unit: Unit) {
+    *out = Some(unit);
+}
