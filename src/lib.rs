@@ -1,4 +1,24 @@
-//! OpenACC for Rust.
+//! OpenACC for Rust: mark an ordinary loop, and it runs on a GPU through generated OpenCL, or on
+//! rayon where there is none.
+//!
+//! ```
+//! let x = vec![1.5_f64; 1000];
+//! let (mut y, mut sum) = (vec![2.0; 1000], 0.0);
+//! acc::data(|r| r.copyin(&x).copy(&mut y)).run(|(x, y)| {
+//!     acc::parallel_loop!(for i in 0..x.len() { y[i] += 2.0 * x[i]; })?;
+//!     acc::parallel_loop!(reduction(+: sum), for value in y.iter() { sum += value; })
+//! })?;
+//! assert_eq!(sum, 5000.0);
+//! # acc::Result::Ok(())
+//! ```
+//!
+//! | to | use |
+//! |---|---|
+//! | run a loop | [`parallel_loop!`] |
+//! | call a function from one | [`routine`] |
+//! | keep data on the device between loops | [`data()`], [`data_region`], [`Resident`], [`Declare`] |
+//! | bring your own types | [`DeepCopy`](trait@DeepCopy) |
+//! | choose a device | [`devices`], [`with_device`], [`set_device`] |
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("acc needs a 64-bit target");
@@ -16,7 +36,37 @@ mod kernel;
 mod launch;
 mod real;
 
-pub use acc_offload_macros::{DeepCopy, parallel_loop, routine};
+pub use acc_offload_macros::DeepCopy;
+
+/// ```
+/// let (nx, ny) = (4, 3);
+/// let (mut grid, mut largest) = (vec![0; nx * ny], 0);
+/// acc::parallel_loop!(collapse(2), reduction(max: largest),
+///     for j in 0..ny {
+///         for i in 0..nx {
+///             grid[j * nx + i] = i * j;
+///             largest = largest.max(i * j);
+///         }
+///     }
+/// )?;
+/// assert_eq!((grid[7], largest), (3, 6));
+/// # acc::Result::Ok(())
+/// ```
+pub use acc_offload_macros::parallel_loop;
+
+/// ```
+/// #[acc::routine]
+/// fn norm(v: &[f64]) -> f64 {
+///     v.iter().map(|x| x * x).sum::<f64>().sqrt()
+/// }
+///
+/// let (vectors, mut norms) = (vec![3.0, 4.0, 5.0, 12.0], [0.0; 2]);
+/// acc::parallel_loop!(for (v, out) in vectors.chunks(2).zip(&mut norms) { *out = norm(v); })?;
+/// assert_eq!(norms, [5.0, 13.0]);
+/// # acc::Result::Ok(())
+/// ```
+pub use acc_offload_macros::routine;
+
 pub use data::{
     Clauses, Data, Declare, DeepCopy, Region, Resident, ResidentError, data, data_region,
     enter_data_copyin, enter_data_create, is_present, update_device, update_device_if_present,

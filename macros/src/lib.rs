@@ -20,12 +20,22 @@ pub fn derive_deep_copy(input: TokenStream) -> TokenStream {
 }
 
 /// Runs a `for` loop on the current device, and evaluates to `acc::Result<()>`.
+///
+/// OpenACC's clauses come first, each followed by a comma: `gang`, `vector`, `num_gangs(n)`,
+/// `vector_length(n)`, `collapse(n)`, `reduction(op: ..)`, `copy(..)`, `copyin(..)`, `copyout(..)`,
+/// `create(..)`, `present(..)`, `no_create(..)`, `default(present)`, `default(none)` and `if(..)`.
+///
+/// A loop whose iterations cannot be proved to keep apart is an `Err`, and nothing runs. A fault in
+/// the body panics with Rust's message and line, at the latest when the host next sees its results.
 #[proc_macro]
 pub fn parallel_loop(input: TokenStream) -> TokenStream {
     nest::parallel_loop(input.into()).into()
 }
 
 /// Lets device code call a function, or the methods of an impl block or a trait.
+///
+/// The item stays as it is on the host. A trait needs the attribute on its impls too. A recursive
+/// routine needs a bound on the calls in progress at once, as in `#[acc::routine(max_depth = 16)]`.
 #[proc_macro_attribute]
 pub fn routine(arguments: TokenStream, item: TokenStream) -> TokenStream {
     routine::routine(arguments.into(), item.into()).into()
