@@ -188,6 +188,8 @@ pub(crate) enum Pat {
     /// A tuple, or a named tuple struct or variant: the fields before any `..`, and those after.
     Tuple(Option<String>, Vec<Pat>, Vec<Pat>),
     Struct(String, Vec<(String, Pat)>),
+    /// A name that must be a unit variant's, or a unit struct's.
+    Unit(String),
     /// The elements before any `..`, the `..` with its binding, and the elements after.
     Slice(Vec<Pat>, Option<Box<Pat>>, Vec<Pat>),
     Or(Vec<Pat>),

@@ -119,7 +119,8 @@ impl Site {
                 }
                 None => continue,
             };
-            let help = "borrow it as a slice before the loop, and use only that in the loop";
+            let help =
+                "borrow it before the loop, as in `let x = &mut x;`, and use only that in the loop";
             return Err(Error::new(ErrorKind::Unsupported, what).at(self.kernel.line).help(help));
         }
         Ok(())

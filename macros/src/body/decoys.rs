@@ -5,34 +5,15 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Expr, ExprMethodCall, Ident};
 
-/// Methods that the standard library itself has at the decoys' steps of method lookup.
-const EARLY_IN_STD: [&str; 25] = [
-    "map",
-    "as_slice",
-    "as_mut_slice",
-    "each_ref",
-    "each_mut",
-    "into_iter",
-    "clone",
-    "into",
-    "try_into",
-    "eq",
-    "ne",
-    "lt",
-    "le",
-    "gt",
-    "ge",
-    "cmp",
-    "partial_cmp",
-    "min",
-    "max",
-    "clamp",
-    "add",
-    "sub",
-    "mul",
-    "div",
-    "neg",
-];
+/// Whether the standard library itself has a method of this name at the decoys' steps of lookup.
+fn is_early_in_std(name: &str) -> bool {
+    const NAMES: &str = "map as_slice as_mut_slice each_ref each_mut into_iter clone clone_from into try_into \
+                         eq ne lt le gt ge cmp partial_cmp total_cmp min max clamp \
+                         add sub mul div rem neg not shl shr bitand bitor bitxor";
+    name.contains("ascii")
+        || name.ends_with("_assign")
+        || NAMES.split(' ').any(|known| known == name)
+}
 
 /// Methods of slices that `Vec` has itself.
 const VEC_HAS: [&str; 2] = ["len", "is_empty"];
@@ -52,7 +33,7 @@ impl Decoy {
             unparenthesised(&call.receiver),
             Expr::Binary(_) | Expr::Cast(_) | Expr::Lit(_) | Expr::Range(_)
         );
-        !is_computed && !EARLY_IN_STD.iter().any(|name| call.method == name)
+        !is_computed && !is_early_in_std(&call.method.to_string())
     }
 
     pub(super) fn new(method: &ExprMethodCall, call: Ident, receiver: Ident) -> Self {

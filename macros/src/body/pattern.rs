@@ -99,7 +99,7 @@ impl Translator<'_> {
     fn path_pattern(&mut self, path: &ExprPath) -> Json {
         let name = last_name(&path.path);
         if is_capitalised(&name) && name.contains(char::is_lowercase) {
-            return node!(Struct: name, array(&[]));
+            return node!(Unit: name);
         }
         node!(Equal: self.pattern_item(Expr::Path(path.clone())))
     }

@@ -172,7 +172,7 @@ impl Lowering {
         let mut moved = Vec::new();
         for &local in &syntax.moved {
             let variable = self.frame.locals[local].clone().ok_or(Stop::Diverged)?;
-            moved.push(self.load(&Place::of(&variable))?);
+            moved.push(self.load(&Place::of(&variable)).and_then(|value| self.own(value))?);
         }
         Ok(Node::record(
             Kind::Closure(Rc::new(Closure { syntax, scope: self.frame.clone() })),

@@ -70,12 +70,17 @@ impl Lowering {
         a: &'static Expr,
         b: &'static Expr,
     ) -> Lowered {
-        let a = self.scalar_expr(a)?;
+        let (on_total, a) = (reads_total(a), self.scalar_expr(a)?);
         if let Some(known) = a.constant() {
             return if (known.bits() != 0) == and { self.expr(b) } else { Ok(a.into()) };
         }
         let (mut block, first_new) = (Block::new(), self.kernel.vars.len());
         let value = self.within(&mut block, |cx| cx.scalar_expr(b))?;
+        if on_total && self.has_effects(&block) {
+            let what =
+                "this runs only while the reduction is undecided, and has an effect of its own";
+            return Err(self.refuse(what, "compute it with `let` before the update"));
+        }
         let harmless = |stmt: &ir::Stmt| match stmt {
             ir::Stmt::Set(
                 _,
@@ -92,6 +97,21 @@ impl Lowering {
         let (computed, decided) =
             ((block, value.map(Node::from)), (Block::new(), Some(Node::constant(!and))));
         if and { self.join(a, computed, decided) } else { self.join(a, decided, computed) }
+    }
+
+    /// Whether `block` may change the host's data, or print.
+    fn has_effects(&self, block: &Block) -> bool {
+        let mut found = false;
+        ir::visit_block(block, &mut |stmt| {
+            found |= match stmt {
+                ir::Stmt::Store { array, .. } => {
+                    matches!(self.kernel.arrays[array.index()].home, ir::Home::Column { .. })
+                }
+
+                other => matches!(other, ir::Stmt::Print { .. } | ir::Stmt::Call(_)),
+            }
+        });
+        found
     }
 
     /// Goes on only if `condition`, a chain of `&&` and `let`, holds.
@@ -239,5 +259,15 @@ impl Lowering {
             Err(cx.return_value(Node::case(Some(adt), bad, fields)))
         })?;
         self.payload(&place, good, 0).and_then(|value| self.load(&value))
+    }
+}
+
+/// Whether a chain of `&&` or `||` has a reduction variable in it.
+fn reads_total(expr: &Expr) -> bool {
+    match &*expr.1 {
+        ExprKind::And(a, b) | ExprKind::Or(a, b) | ExprKind::Binary(_, a, b, _) => {
+            reads_total(a) || reads_total(b)
+        }
+        other => matches!(other, ExprKind::Accumulator(_)),
     }
 }

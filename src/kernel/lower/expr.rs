@@ -306,10 +306,12 @@ impl Lowering {
     /// The position of the variant that the user calls `name`. A struct has one, whatever its name.
     pub(super) fn variant_named(&self, adt: &Adt, name: &str) -> Lowered<usize> {
         let found = adt.variants.iter().position(|variant| !adt.is_enum || variant.name == name);
-        found.ok_or_else(|| {
-            let help = "use a variant by its own name, and write a constant's name in capitals";
-            self.refuse(format!("`{name}` is not a variant of `{}`", adt.name), help)
-        })
+        found.ok_or_else(|| self.not_a_variant(name, &format!("`{}`", adt.name)))
+    }
+
+    pub(super) fn not_a_variant(&self, name: &str, of: &str) -> Stop {
+        let help = "use a variant by its own name, and write a constant's name in capitals";
+        self.refuse(format!("`{name}` is not a variant of {of}"), help)
     }
 
     fn construct(

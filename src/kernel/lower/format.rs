@@ -55,19 +55,24 @@ impl Template {
 impl Lowering {
     pub(super) fn panic_expr(&mut self, format: &'static Format) -> Stop {
         let stop = self
-            .wording(format)
+            .wording(format, false)
             .and_then(|(operands, wording)| self.check_with(false.into(), operands, wording));
         stop.err().unwrap_or(Stop::Diverged)
     }
 
     pub(super) fn print_expr(&mut self, format: &'static Format, to_stderr: bool) -> Lowered<()> {
-        let (operands, wording) = self.wording(format)?;
+        let (operands, wording) = self.wording(format, true)?;
         let message = self.message(wording);
         self.push(Stmt::Print { message, operands, to_stderr });
         Ok(())
     }
 
-    fn wording(&mut self, Format(slot, args): &'static Format) -> Lowered<(Vec<Operand>, Wording)> {
+    /// A panic is not worth refusing for the sake of a `Debug` impl, so only `is_print` is strict.
+    fn wording(
+        &mut self,
+        Format(slot, args): &'static Format,
+        is_print: bool,
+    ) -> Lowered<(Vec<Operand>, Wording)> {
         let format = self
             .fact(*slot, |fact| if let Fact::Format(format) = fact { Some(*format) } else { None });
         let (mut operands, mut templates) = (Vec::new(), Vec::new());
@@ -78,6 +83,20 @@ impl Lowering {
                 return Err(self.refuse(
                     "device code cannot call a `Display` impl of your own",
                     "print the fields, or use `{:?}`",
+                ));
+            }
+            let mut written = None;
+            self.base(&place)?.sample().walk(&mut |node| {
+                written = written.or(node
+                    .adt()
+                    .filter(|adt| is_print && !adt.derives("Debug"))
+                    .map(|adt| adt.name));
+                true
+            });
+            if let Some(name) = written {
+                return Err(self.refuse(
+                    format!("device code cannot call the `Debug` impl of `{name}`"),
+                    "print the fields, or derive `Debug`",
                 ));
             }
             templates.push(template);

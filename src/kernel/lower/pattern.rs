@@ -17,7 +17,7 @@ impl Pat {
 
     fn parts(&self) -> Vec<&Self> {
         match self {
-            Self::Wild | Self::Equal(_) | Self::Range(..) => Vec::new(),
+            Self::Wild | Self::Unit(_) | Self::Equal(_) | Self::Range(..) => Vec::new(),
             Self::Bind(.., inner) => inner.as_deref().into_iter().collect(),
             Self::Ref(inner) => vec![inner],
             Self::Tuple(_, before, after) => before.iter().chain(after).collect(),
@@ -31,7 +31,7 @@ impl Pat {
 
     fn parts_mut(&mut self) -> Vec<&mut Self> {
         match self {
-            Self::Wild | Self::Equal(_) | Self::Range(..) => Vec::new(),
+            Self::Wild | Self::Unit(_) | Self::Equal(_) | Self::Range(..) => Vec::new(),
             Self::Bind(.., inner) => inner.as_deref_mut().into_iter().collect(),
             Self::Ref(inner) => vec![inner],
             Self::Tuple(_, before, after) => before.iter_mut().chain(after).collect(),
@@ -192,6 +192,7 @@ impl Lowering {
                 let below = if *inclusive { Compare::Le } else { Compare::Lt };
                 return end.iter().try_for_each(|end| self.test_bound(below, end, &place, failed));
             }
+            Pat::Unit(name) => return self.test_unit(name, &place, failed),
             Pat::Slice(before, rest, after) => {
                 self.slice_parts(before, rest.as_deref(), after, &place, failed)?
             }
@@ -225,6 +226,19 @@ impl Lowering {
             self.compare(op, a, b)
         };
         self.leave_unless(holds, failed)
+    }
+
+    fn test_unit(&mut self, name: &str, place: &Place, failed: &Exit) -> Lowered<()> {
+        let variants = place.sample().formed()?.adt().map(|adt| (adt.is_enum, &adt.variants[..]));
+        match variants.and_then(|(is_enum, all)| {
+            Some((is_enum, all.iter().position(|v| v.name == name && v.fields.is_empty())?))
+        }) {
+            Some((true, tag)) => self
+                .is_variant(place, tag as u32)
+                .and_then(|holds| self.leave_unless(holds, failed)),
+            Some((false, _)) => Ok(()),
+            None => Err(self.not_a_variant(name, &place.sample().describe())),
+        }
     }
 
     /// Tests the variant, and pairs the patterns of a tuple, struct or variant with its fields.

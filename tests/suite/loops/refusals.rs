@@ -184,3 +184,22 @@ fn a_reduction_variable_read_through_a_method() {
         out[i] = running.so_far();
     });
 }
+
+#[test]
+#[allow(non_upper_case_globals)]
+fn a_constant_that_is_named_like_a_variant() {
+    const Limit: usize = 1;
+    refused!(
+        "`Limit` is not a variant",
+        out,
+        for i in 0..2 {
+            out[i] = if let Limit = i { 1.0 } else { 2.0 }
+        }
+    );
+}
+
+#[test]
+fn an_effect_that_depends_on_a_reduction() {
+    let mut all = true;
+    refused!("undecided", out, reduction(&&: all), for i in 0..2 { all = all && { out[i] = 1.0; i > 0 } });
+}
