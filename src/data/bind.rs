@@ -177,8 +177,8 @@ impl Binding {
         Some((placement.buffer()?, layout.as_ref().unwrap_or(&placement.layout)))
     }
 
-    /// Follows a launch that has not reported a fault. If the loop wrote data that nothing holds,
-    /// it waits, and copies that back unless there is a fault.
+    /// Follows a launch that has not reported a fault. Unless a later look at held data is sure to
+    /// come first, it waits, and copies back what nothing holds if there is no fault.
     ///
     /// # Safety
     ///
@@ -196,7 +196,11 @@ impl Binding {
                 _ => {}
             }
         }
-        if unheld.is_empty() {
+        // A loop that is certain to fault touches nothing, and one that only asserts writes nothing.
+        let is_held = self.bound.iter().flatten().any(|bound| bound.mapping.is_some());
+        let is_idle =
+            |need: &Need<'_>| need.written && need.touched.is_empty() && !need.seq.is_void();
+        if unheld.is_empty() && is_held && !needs.iter().any(is_idle) {
             return Ok(None);
         }
         let buffers: SmallVec<[_; 4]> =

@@ -55,9 +55,12 @@ impl Holds {
         unsafe { self.exit.settle(&mut self.scope, Raw::new(std::ptr::from_mut(value))) }
     }
 
-    /// Unmaps, and gives the first error. It raises a pending fault if anything was copied back,
+    /// Unmaps, and gives the first error. It raises a pending fault if anything leaves the device,
     /// and otherwise does not wait for the device.
     pub fn finish(mut self, result: Result<()>) -> Result<()> {
+        if self.scope.holds.iter().any(|hold| self.scope.is_last(&hold.mapping)) {
+            self.exit.look(&self.scope);
+        }
         let ended = self.exit.finish(&mut self.scope);
         result.and(ended)
     }

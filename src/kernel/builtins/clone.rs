@@ -30,14 +30,28 @@ impl Lowering {
         let sample = place.sample().formed()?;
         if sample.is_users() {
             return match self.overload("clone", sample, sample) {
-                Some(routine) => self.refer(place).and_then(|this| self.call_routine(routine, vec![this])),
+                Some(routine) => {
+                    self.refer(place).and_then(|this| self.call_routine(routine, vec![this]))
+                }
                 None if is_copy => self.load(place),
+                None if sample.adt().is_some_and(|adt| adt.derives("Clone")) => {
+                    self.clone_parts(place, is_copy)
+                }
                 None => Err(self.refuse(
-                    format!("cloning {} calls its `Clone`, which is not a routine", sample.describe()),
-                    "derive `Copy` too, and ask that of a type parameter; or put `#[acc::routine]` on the impl",
+                    format!(
+                        "cloning {} calls its `Clone`, which is not a routine",
+                        sample.describe()
+                    ),
+                    "derive `Clone`, or put `#[acc::routine]` on the impl",
                 )),
             };
         }
+        self.clone_parts(place, is_copy)
+    }
+
+    /// A clone that is made part by part, as the standard library's and a derive's are.
+    fn clone_parts(&mut self, place: &Place, is_copy: bool) -> Lowered {
+        let sample = place.sample().formed()?;
         let copy = self.load(place).and_then(|value| self.own(value))?;
         let replace = |cx: &mut Self, part: &dyn Fn(&mut Self, &Place) -> Lowered<Place>| {
             let (from, to) = (part(cx, place)?, part(cx, &Place::of(&copy))?);
@@ -53,11 +67,12 @@ impl Lowering {
             let len = self.len(&Place::of(&copy))?;
             self.count(0_u64.into(), len, |cx, k| replace(cx, &|cx, whole| cx.element(whole, k)))?;
         } else if let Some(adt) = sample.adt() {
-            for (tag, _) in
-                (0..).zip(&adt.variants).filter(|(_, variant)| !variant.fields.is_empty())
-            {
+            for (tag, variant) in (0..).zip(&adt.variants) {
                 let chosen = self.is_variant(place, tag)?;
-                self.when(chosen, |cx| replace(cx, &|cx, whole| cx.payload(whole, tag, 0)))?;
+                self.when(chosen, |cx| {
+                    (0..variant.fields.len())
+                        .try_for_each(|k| replace(cx, &|cx, whole| cx.payload(whole, tag, k)))
+                })?;
             }
         }
         Ok(copy)

@@ -97,7 +97,7 @@ impl Lowering {
             }
             Node::Choice(choice) if choice.adt.is_some() => {
                 let (left, right) = (self.tag(a)?, self.tag(b)?);
-                let ranks = (self.rank(a, left), self.rank(b, right));
+                let ranks = (self.variant_rank(a, left), self.variant_rank(b, right));
                 visit(self, &value(ranks.0), &value(ranks.1))?;
                 let variants = choice.adt.iter().flat_map(|adt| &adt.variants);
                 for (tag, variant) in
@@ -128,7 +128,7 @@ impl Lowering {
     }
 
     /// A number that orders the variants of the enum at `place`.
-    fn rank(&mut self, place: &Place, tag: Operand) -> Operand {
+    fn variant_rank(&mut self, place: &Place, tag: Operand) -> Operand {
         let discriminants: Vec<_> = place
             .sample()
             .adt()

@@ -41,6 +41,14 @@ fn each_fault_has_rusts_message() {
 }
 
 #[test]
+fn a_loop_that_writes_nothing_still_faults() {
+    let x = [1, -1];
+    agree!(panics {} (), [] for i in 0..2 { assert!(x[i] > 0) });
+    agree!(panics {} (), [copyin(x),] for i in 0..2 { assert!(x[i] > 0) });
+    agree!(panics {} (), [] for i in 0..2 { assert!(i > 0) });
+}
+
+#[test]
 fn a_store_out_of_bounds_writes_nothing_else() {
     on_each_device(|| {
         let mut both = [5_u32; 8];
