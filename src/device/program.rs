@@ -137,7 +137,12 @@ impl Program {
             // Either mistake would compute with the wrong elements, and no driver would object.
             assert_eq!(*buffer.device(), self.device);
             assert!(
-                layout.axes.iter().map(|axis| &axis.form).eq(&usage.forms),
+                layout.axes.len() == usage.forms.len()
+                    && layout
+                        .axes
+                        .iter()
+                        .zip(&usage.forms)
+                        .all(|(axis, &form)| axis.has_form(form)),
                 "built for other forms"
             );
             if usage.loaded {

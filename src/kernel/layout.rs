@@ -23,6 +23,12 @@ pub(crate) enum Form {
     Dense,
     Strided,
     Ragged,
+    /// An inner `Strided` axis with a pitch of 1, whose numbers are in the code. The compiler can
+    /// then unroll loops over it, and keep its elements in registers. Only programs have this form.
+    Fixed {
+        len: u32,
+        step: u32,
+    },
 }
 
 /// The numbers of one axis. Those that its form does not use are ignored.
@@ -36,6 +42,21 @@ pub(crate) struct AxisLayout {
     pub(crate) starts: u64,
     /// The byte offset of a table of `u64`.
     pub(crate) lens: u64,
+}
+
+impl AxisLayout {
+    /// The form that says the most about this axis.
+    pub(crate) fn closest_form(&self) -> Form {
+        match (self.form, self.len.try_into(), self.pitch, self.step.try_into()) {
+            (Form::Strided, Ok(len @ 1..), 1, Ok(step)) => Form::Fixed { len, step },
+            _ => self.form,
+        }
+    }
+
+    /// Whether code for `form` finds this axis's elements.
+    pub(crate) fn has_form(&self, form: Form) -> bool {
+        form == self.form || form == self.closest_form()
+    }
 }
 
 /// One sequence in one buffer, with an entry for each axis and column of its `Shape`.

@@ -15,6 +15,7 @@ use crate::kernel::scalar::Value;
 use smallvec::SmallVec;
 use std::fmt::{self, Display};
 use std::panic::Location;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 /// Takes a construct's steps in order. After an error it skips the rest, and `finish` returns that.
@@ -221,7 +222,7 @@ impl Launcher {
     unsafe fn execute(
         &self,
         site: &'static Site,
-        proof: &Proof,
+        proof: &Arc<Proof>,
         arguments: Arguments<'_>,
         needs: &[Need<'_>],
         host: Body<'_>,
@@ -252,13 +253,14 @@ impl Launcher {
         } else {
             let sequences: SmallVec<[_; 8]> =
                 (0..needs.len()).map(|need| binding.get(need)).collect();
-            let program = site.program(&self.device, &proof.proved, |sequence, axis| {
-                Some(sequences[sequence]?.1.axes[axis].form)
-            })?;
+            let layout = |sequence: usize, axis: usize| Some(sequences[sequence]?.1.axes[axis]);
+            let proved = site.prove_members(proof, arguments, layout);
+            let proved = proved.as_deref().unwrap_or(&proof.proved);
+            let program = site.program(&self.device, proved, layout)?;
             let launch = Launch {
                 arguments,
                 sequences: &sequences,
-                proved: &proof.proved,
+                proved,
                 gangs: self.gangs,
                 vector_length: self.vector_length,
             };

@@ -3,9 +3,9 @@
 use crate::data::Seq;
 use crate::device::{Device, Program};
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel::analyse::{self, Proof, Summary};
+use crate::kernel::analyse::{self, MemberLen, Proof, Summary};
 use crate::kernel::ir::{Arguments, CheckSet, Kernel};
-use crate::kernel::layout::Form;
+use crate::kernel::layout::{AxisLayout, Form};
 use crate::kernel::lower::{Nest, Reduced};
 use crate::kernel::message::Raise;
 use crate::kernel::unit::Unit;
@@ -18,6 +18,9 @@ use std::sync::{Arc, LazyLock};
 
 /// How many sets of arguments a loop remembers its proof for: the levels of a multigrid cycle, say.
 const PROOFS_KEPT: usize = 16;
+
+/// How many of a loop's programs may have their layout's numbers built in. Later ones take any.
+const CLOSE_BUILDS: usize = 3;
 
 /// The closure that describes a loop. Its type differs with every choice of generic arguments.
 pub trait Described {
@@ -46,9 +49,17 @@ pub(super) struct Site {
     pub(super) raise: Raise,
     /// The latest first, each with the arguments that decided it.
     proofs: Mutex<VecDeque<(Vec<u128>, Arc<Proof>)>>,
+    member_proofs: Mutex<VecDeque<MemberProof>>,
     programs: RwLock<Vec<Built>>,
     /// Held while building, so that threads that arrive together build once.
     building: Mutex<()>,
+}
+
+/// The checks that cannot fail at the arguments of `proof`, given these lengths too.
+struct MemberProof {
+    proof: Arc<Proof>,
+    lens: Vec<MemberLen>,
+    proved: Arc<CheckSet>,
 }
 
 struct Built {
@@ -80,6 +91,7 @@ impl Site {
             reductions,
             raise,
             proofs: Mutex::default(),
+            member_proofs: Mutex::default(),
             programs: RwLock::default(),
             building: Mutex::new(()),
         })
@@ -107,6 +119,33 @@ impl Site {
         proofs.truncate(PROOFS_KEPT - 1);
         proofs.push_front((key().collect(), proof.clone()));
         Ok(proof)
+    }
+
+    /// Proves the checks again, if mapping the data has shown that all the members on some axis
+    /// have one length. `proof` is that of `arguments`.
+    pub(super) fn prove_members(
+        &self,
+        proof: &Arc<Proof>,
+        arguments: Arguments<'_>,
+        layout: impl Fn(usize, usize) -> Option<AxisLayout>,
+    ) -> Option<Arc<CheckSet>> {
+        let len = |&(sequence, axis): &(usize, usize)| {
+            let uniform = layout(sequence, axis).filter(|axis| axis.form != Form::Ragged)?;
+            Some(MemberLen { sequence, axis, len: uniform.len })
+        };
+        let lens: Vec<_> = self.summary.measured_axes.iter().filter_map(len).collect();
+        if lens.is_empty() {
+            return None;
+        }
+        let is_same = |known: &&MemberProof| Arc::ptr_eq(&known.proof, proof) && known.lens == lens;
+        if let Some(known) = self.member_proofs.lock().iter().find(is_same) {
+            return Some(known.proved.clone());
+        }
+        let proved = Arc::new(analyse::prove_checks(&self.kernel, &self.summary, arguments, &lens));
+        let mut proofs = self.member_proofs.lock();
+        proofs.truncate(PROOFS_KEPT - 1);
+        proofs.push_front(MemberProof { proof: proof.clone(), lens, proved: proved.clone() });
+        Some(proved)
     }
 
     /// The proof takes different captures for different data, and writing needs a `&mut` to have
@@ -141,20 +180,19 @@ impl Site {
         Ok(())
     }
 
-    /// The program for a device, and for the form that `form(sequence, axis)` gives each axis.
+    /// The program for a device, and for the axes that `layout(sequence, axis)` gives.
     /// `None` says that the launch does not touch the sequence, so any form will do.
     pub(super) fn program(
         &'static self,
         device: &Device,
         proved: &CheckSet,
-        form: impl Fn(usize, usize) -> Option<Form>,
+        layout: impl Fn(usize, usize) -> Option<AxisLayout>,
     ) -> Result<&'static Program> {
         let suits = |built: &&Built| {
             let agrees = |(sequence, forms): (usize, &Vec<Form>)| {
-                forms
-                    .iter()
-                    .enumerate()
-                    .all(|(axis, built)| form(sequence, axis).is_none_or(|form| form == *built))
+                forms.iter().enumerate().all(|(axis, &form)| {
+                    layout(sequence, axis).is_none_or(|axis| axis.has_form(form))
+                })
             };
             built.device == device.index() && built.forms.iter().enumerate().all(agrees)
         };
@@ -166,10 +204,13 @@ impl Site {
         if let Some(program) = find() {
             return Ok(program);
         }
+        let built = self.programs.read().iter().filter(|b| b.device == device.index()).count();
+        let form =
+            |axis: AxisLayout| if built < CLOSE_BUILDS { axis.closest_form() } else { axis.form };
         let forms: Vec<Vec<_>> = (self.kernel.sequences.iter().enumerate())
             .map(|(position, sequence)| {
                 (0..sequence.shape.axes.len())
-                    .map(|axis| form(position, axis).unwrap_or_default())
+                    .map(|axis| layout(position, axis).map(form).unwrap_or_default())
                     .collect()
             })
             .collect();

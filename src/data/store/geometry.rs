@@ -123,6 +123,37 @@ impl Spread {
             && (live.0.is_null() || self.len(parent) == live.1)
     }
 
+    /// Whether each of `parents`, which are `stride` bytes apart, has the member that was recorded.
+    ///
+    /// # Safety
+    ///
+    /// They are live units of the level above.
+    pub(super) unsafe fn records_all(
+        &self,
+        level: &Level,
+        parents: Segment,
+        stride: usize,
+    ) -> bool {
+        let unit = |k: usize| parents.start.wrapping_add(k * stride);
+        // This runs before every launch, so the usual case has a loop with nothing to decide.
+        if let (Some((offset, follow)), 1, false) =
+            (level.pointer(), parents.step, self.is_ragged())
+            && self.longest * level.stride > 0
+        {
+            let len = self.longest / level.width;
+            let addresses = &self.addresses[parents.position..][..parents.len];
+            return addresses.iter().enumerate().all(|(k, &address)| {
+                // SAFETY: the caller's. Every unit has the pointer at this offset.
+                let live = unsafe { follow(unit(k).add(offset)) };
+                (live.0.addr(), live.1) == (address, len)
+            });
+        }
+        (0..parents.len).all(|k| {
+            // SAFETY: the caller's.
+            self.records(level, parents.position + k * parents.step, unsafe { level.live(unit(k)) })
+        })
+    }
+
     pub(super) fn has_same_members(&self, other: &Self) -> bool {
         (self.parents, self.longest) == (other.parents, other.longest)
             && self.addresses == other.addresses

@@ -127,6 +127,12 @@ impl Level {
         self.route.fixed().filter(|_| !self.is_heap())
     }
 
+    /// Where the pointer to a slice lies in its parent's unit, unless it is in a variant.
+    pub(super) fn pointer(&self) -> Option<(usize, Follow)> {
+        let Reach::Slice(follow) = self.reach else { return None };
+        Some((self.route.fixed()?, follow))
+    }
+
     /// Whether the user can swap a member of this level with one of `other`.
     pub(super) fn can_swap_with(&self, other: &Self) -> bool {
         use Reach::{Boxed, Slice};

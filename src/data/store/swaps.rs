@@ -39,17 +39,20 @@ impl Placement {
                 .members(parent)
                 .map(|child| (&plan.levels[child], walker.spread(child)))
                 .collect();
+            let stride = plan.levels[parent].stride;
+            let compare = |segments: &[Segment]| {
+                let is_same = |(level, spread): &(&Level, &Spread)| {
+                    // SAFETY: the walk gives live units.
+                    segments
+                        .iter()
+                        .all(|&units| unsafe { spread.records_all(level, units, stride) })
+                };
+                if !differs.load(Relaxed) && !members.iter().all(is_same) {
+                    differs.store(true, Relaxed);
+                }
+            };
             // SAFETY: the caller's. This only reads.
-            unsafe {
-                walker.units(parent, members.len(), |unit, position| {
-                    let is_same = |(level, spread): &(&Level, &Spread)| {
-                        spread.records(level, position, level.live(unit))
-                    };
-                    if !members.iter().all(is_same) && !differs.load(Relaxed) {
-                        differs.store(true, Relaxed);
-                    }
-                });
-            }
+            unsafe { walker.segments(parent, members.len(), &compare) };
         }
         !differs.into_inner()
     }

@@ -126,6 +126,7 @@ fn compare(
             let (len, start, step) = match at.form {
                 Form::Dense => (at.len, position * at.len, 1),
                 Form::Strided => (at.len, position * at.pitch, at.step),
+                Form::Fixed { .. } => unreachable!("only programs have this form"),
                 Form::Ragged => (load(at.lens, 8) as u64, load(at.starts, 8) as u64, at.step),
             };
             assert!(inner.start.is_null() || len == inner.len as u64);

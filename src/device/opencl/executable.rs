@@ -128,7 +128,9 @@ impl Compiled {
         }
         for (argument, &pointer) in (1..).zip(&signature.pointers) {
             let buffer = match pointer {
-                Pointer::Sequence(n) => launch.sequences[n].map(|(buffer, _)| mem(buffer.memory())),
+                Pointer::Sequence(sequence) | Pointer::Column { sequence, .. } => {
+                    launch.sequences[sequence].map(|(buffer, _)| mem(buffer.memory()))
+                }
                 Pointer::Tables => self.tables.as_ref(),
                 Pointer::Log => Some(mem(log.expect("a variant that logs has a log").memory)),
                 Pointer::Partials => partials,

@@ -46,9 +46,27 @@ pub(crate) struct Footprint {
     pub(crate) overwritten: bool,
 }
 
+/// The length that every heap member on one axis of a sequence has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct MemberLen {
+    pub(crate) sequence: usize,
+    pub(crate) axis: usize,
+    pub(crate) len: u64,
+}
+
+/// The checks that are reached and cannot fail at these arguments and lengths.
+pub(crate) fn prove_checks(
+    kernel: &Kernel,
+    summary: &Summary,
+    arguments: Arguments<'_>,
+    member_lens: &[MemberLen],
+) -> CheckSet {
+    walk::run(kernel, summary, arguments, member_lens, Level::Claims).0
+}
+
 /// Proves that the iterations of one launch keep apart, or says why they may not.
 pub(crate) fn prove(kernel: &Kernel, summary: &Summary, arguments: Arguments<'_>) -> Result<Proof> {
-    let (proved, claims) = walk::run(kernel, summary, arguments, Level::Claims);
+    let (proved, claims) = walk::run(kernel, summary, arguments, &[], Level::Claims);
 
     // The columns of one struct are mostly claimed together, and need only one search.
     let mut verdicts = HashMap::new();
@@ -67,7 +85,7 @@ pub(crate) fn prove(kernel: &Kernel, summary: &Summary, arguments: Arguments<'_>
     let borrows_disjoint = doubtful.is_empty();
     doubtful.retain(|array| summary.arrays[array.index()].stored);
     if !doubtful.is_empty() {
-        let (_, elements) = walk::run(kernel, summary, arguments, Level::Elements);
+        let (_, elements) = walk::run(kernel, summary, arguments, &[], Level::Elements);
         for array in doubtful {
             if let Some(conflict) = elements.conflict(array) {
                 return Err(conflict.error(kernel, array));

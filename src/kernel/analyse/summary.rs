@@ -14,6 +14,8 @@ pub(crate) struct Summary {
     pub(crate) sequences: Vec<Access>,
     /// The params on which a proof can depend, in ascending order. It looks at no other.
     pub(crate) deciding_params: Vec<usize>,
+    /// The sequence and the axis of each heap member whose length is read, in ascending order.
+    pub(crate) measured_axes: Vec<(usize, usize)>,
     /// Roughly how many operations one iteration makes.
     pub(crate) cost: u64,
     /// For each variable, whether an index or a condition can depend on it. The proof skips the rest.
@@ -65,12 +67,17 @@ impl Summary {
         let mut sequences = vec![Access::default(); kernel.sequences.len()];
         let mut arrays: Vec<_> = kernel.arrays.iter().map(ArrayUse::new).collect();
         let deciding_vars = deciding_vars(kernel);
-        let mut deciding_params = Vec::new();
+        let (mut deciding_params, mut measured_axes) = (Vec::new(), Vec::new());
         kernel.visit(|stmt| match *stmt {
             Stmt::Set(var, Op::Param(param)) if deciding_vars[var.index()] => {
                 deciding_params.push(param)
             }
-            Stmt::Set(_, Op::Len { sequence, axis: 1.., .. }) => sequences[sequence].read = true,
+            Stmt::Set(_, Op::Len { sequence, axis: axis @ 1.., .. }) => {
+                sequences[sequence].read = true;
+                if kernel.sequences[sequence].shape.axes[axis].fixed.is_none() {
+                    measured_axes.push((sequence, axis));
+                }
+            }
             Stmt::Set(_, Op::Load { array, .. }) => {
                 if let Home::Column { sequence, .. } = kernel.arrays[array.index()].home {
                     sequences[sequence].read = true;
@@ -89,6 +96,8 @@ impl Summary {
         });
         deciding_params.sort_unstable();
         deciding_params.dedup();
+        measured_axes.sort_unstable();
+        measured_axes.dedup();
 
         let mut procedures = Vec::new();
         for procedure in &kernel.procedures {
@@ -96,7 +105,16 @@ impl Summary {
         }
         let cost = cost(&kernel.body, &procedures).max(1);
         let (reassigned, clobbered) = (reassigned(kernel), clobbered(kernel, &deciding_vars));
-        Self { sequences, deciding_params, cost, deciding_vars, reassigned, clobbered, arrays }
+        Self {
+            sequences,
+            deciding_params,
+            measured_axes,
+            cost,
+            deciding_vars,
+            reassigned,
+            clobbered,
+            arrays,
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Runs a kernel once over abstract values, for all of its iterations together.
 
+use super::MemberLen;
 use super::accesses::{Accesses, Level};
 use super::affine::Affine;
 use super::interval::Interval;
@@ -18,6 +19,7 @@ pub(super) fn run<'a>(
     kernel: &'a Kernel,
     summary: &'a Summary,
     arguments: Arguments<'a>,
+    member_lens: &'a [MemberLen],
     level: Level,
 ) -> (CheckSet, Accesses<'a>) {
     let mut state = State::new(&kernel.vars);
@@ -41,6 +43,7 @@ pub(super) fn run<'a>(
         kernel,
         summary,
         arguments,
+        member_lens,
         state,
         accesses,
         proved: CheckSet::default(),
@@ -65,6 +68,7 @@ struct Walk<'a> {
     kernel: &'a Kernel,
     summary: &'a Summary,
     arguments: Arguments<'a>,
+    member_lens: &'a [MemberLen],
     state: State<'a>,
     accesses: Accesses<'a>,
     proved: CheckSet,
@@ -299,7 +303,8 @@ impl Walk<'_> {
         let shape = &self.kernel.sequences[sequence].shape;
         let known =
             if axis == 0 { Some(self.arguments.lens[sequence]) } else { shape.axes[axis].fixed };
-        if let Some(len) = known {
+        let member = self.member_lens.iter().find(|m| (m.sequence, m.axis) == (sequence, axis));
+        if let Some(len) = known.or(member.map(|member| member.len)) {
             return i128::from(len).into();
         }
         let len = self.state.values.apply(Function::Len { sequence, axis }, Scalar::U64, indices);

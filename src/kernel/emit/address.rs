@@ -2,7 +2,7 @@
 
 use super::body::Writer;
 use super::scalar::{c_type, from_bits};
-use super::{AxisField, Pointer, Word};
+use super::{AxisField, Context, Pointer, Word};
 use crate::kernel::ir::{ArrayId, Home, Operand};
 use crate::kernel::layout::Form;
 use crate::kernel::scalar::Scalar;
@@ -32,6 +32,7 @@ impl Writer<'_> {
         match (shape.parent, shape.fixed, self.context.forms[sequence][axis]) {
             (None, ..) => self.word(Word::Len(sequence)),
             (_, Some(len), _) => format!("{len}UL"),
+            (_, _, Form::Fixed { len, .. }) => format!("{len}UL"),
             (Some(parent), None, Form::Ragged) => {
                 let parent = self.position(sequence, parent, indices);
                 self.table_entry(sequence, axis, AxisField::Lens, &parent)
@@ -58,11 +59,21 @@ impl Writer<'_> {
             Home::Column { sequence, column } => {
                 let axis = context.kernel.sequences[sequence].shape.columns[column].axis;
                 let position = self.position(sequence, axis, indices);
-                let buffer = self.pointer(Pointer::Sequence(sequence));
+                let buffer = self.column_pointer(sequence, column);
                 let offset = self.word(Word::Column { sequence, column });
                 format!("(({qualifiers} {} *)({buffer} + {offset}))[{position}]", c_type(array.ty))
             }
         }
+    }
+
+    /// Through one pointer, a store to any column would hold up the loads from all the others.
+    fn column_pointer(&mut self, sequence: usize, column: usize) -> String {
+        let Context { kernel, target, .. } = self.context;
+        let has_room = kernel.arrays.len() + kernel.sequences.len() <= target.argument_bytes / 16;
+        self.pointer(match has_room && kernel.sequences[sequence].shape.columns.len() > 1 {
+            true => Pointer::Column { sequence, column },
+            false => Pointer::Sequence(sequence),
+        })
     }
 
     fn row_major(&self, extents: &[u64], indices: &[Operand]) -> String {
@@ -93,6 +104,7 @@ impl Writer<'_> {
                     (Form::Strided, _) => {
                         format!("({parent}) * {}", self.word(field(AxisField::Pitch)))
                     }
+                    (Form::Fixed { .. }, _) => parent,
                     (Form::Ragged, _) => {
                         self.table_entry(sequence, axis, AxisField::Starts, &parent)
                     }
@@ -102,6 +114,7 @@ impl Writer<'_> {
         let index = self.operand(index);
         match form {
             Form::Dense => format!("{start} + {index}"),
+            Form::Fixed { step, .. } => format!("{start} + {index} * {step}UL"),
             _ => format!("{start} + {index} * {}", self.word(field(AxisField::Step))),
         }
     }

@@ -61,8 +61,10 @@ impl Writer<'_> {
 
     fn pointer_type(&self, pointer: Pointer) -> &'static str {
         match pointer {
-            Pointer::Sequence(sequence) if self.stored[sequence] => "global uchar *",
-            Pointer::Sequence(_) | Pointer::Tables => "global const uchar *",
+            Pointer::Sequence(sequence) | Pointer::Column { sequence, .. } => {
+                if self.stored[sequence] { "global uchar *" } else { "global const uchar *" }
+            }
+            Pointer::Tables => "global const uchar *",
             Pointer::Log | Pointer::Partials => "global ulong *",
         }
     }

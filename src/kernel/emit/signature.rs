@@ -53,6 +53,11 @@ pub(crate) enum AxisField {
 pub(crate) enum Pointer {
     /// Null if the launch touches none of its elements.
     Sequence(usize),
+    /// The same buffer again, so that the compiler knows that this column overlaps no other.
+    Column {
+        sequence: usize,
+        column: usize,
+    },
     /// `Source::tables`.
     Tables,
     Log,
@@ -64,6 +69,7 @@ impl Pointer {
     pub(super) fn name(self) -> String {
         match self {
             Self::Sequence(sequence) => format!("s{sequence}"),
+            Self::Column { sequence, column } => format!("s{sequence}_{column}"),
             Self::Tables => "tables".to_owned(),
             Self::Log => "records".to_owned(),
             Self::Partials => "partials".to_owned(),

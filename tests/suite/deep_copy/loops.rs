@@ -156,3 +156,28 @@ fn loops_reach_every_kind_of_member() {
         }
     );
 }
+
+/// A program may have the first members' length built in, or lack the checks that it passed.
+#[test]
+fn a_loop_follows_its_members_from_one_length_to_another() {
+    let fill = |rows: &mut [Vec<usize>], n: usize| {
+        acc::parallel_loop!(for i in 0..rows.len() {
+            for k in 0..n {
+                rows[i][k] = 10 * i + k + rows[i].len();
+            }
+        })
+    };
+    on_each_device(|| {
+        for (count, len) in [(256, 4), (256, 5), (257, 4), (256, 6), (300, 7), (256, 4), (3, 4)] {
+            let mut rows = vec![vec![0; len]; count];
+            fill(&mut rows, 4).unwrap();
+            let expected = |i| (0..len).map(move |k| if k < 4 { 10 * i + k + len } else { 0 });
+            assert!(rows.iter().flatten().copied().eq((0..count).flat_map(expected)));
+        }
+        for (count, len, n) in [(256, 3, 4), (256, 4, 5), (3, 3, 4)] {
+            let panic = catch_unwind(|| fill(&mut vec![vec![0; len]; count], n)).unwrap_err();
+            let expected = format!("index out of bounds: the len is {len} but the index is {len}");
+            assert_eq!(*panic.downcast::<String>().unwrap(), expected);
+        }
+    });
+}
