@@ -2,7 +2,7 @@
 
 use super::DeepCopy;
 use super::describe::parts::Raw;
-use super::describe::repr::{Kind, Ownership, Pointer, Repr};
+use super::describe::repr::{Kind, Ownership, Pointer, Points, Repr};
 use super::describe::unwrap::{Itself, Unwrap};
 use super::exit::Exit;
 use super::present::{Access, Ending};
@@ -175,15 +175,18 @@ impl<T: DeepCopy> DerefMut for Resident<T> {
 // SAFETY: it owns its target, and `follow` gives the pointer that it stores.
 unsafe impl<T: DeepCopy> DeepCopy for Resident<T> {
     type __Unwrap = Itself;
-    const __REPR: &'static Repr = &Repr::new::<Self>(Kind::Pointer(Pointer {
-        ownership: Ownership::Owned,
-        target: Target::<T>::__REPR,
-        follow: |at| {
-            // SAFETY: `Follow` is called on live values.
-            let target = unsafe { T::__Unwrap::target((*at.cast::<Self>()).value.as_ptr()) };
-            (target.cast::<u8>().cast_mut(), Target::<T>::__len(target))
-        },
-    }));
+    const __REPR: &'static Repr = &Repr::new::<Self>(Kind::Pointer(Pointer::new::<Self>(
+        Ownership::Owned,
+        Target::<T>::__REPR,
+    )));
+}
+
+impl<T: DeepCopy> Points for Resident<T> {
+    unsafe fn follow(at: *const u8) -> (*mut u8, usize) {
+        // SAFETY: it is called on live values.
+        let target = unsafe { T::__Unwrap::target((*at.cast::<Self>()).value.as_ptr()) };
+        (target.cast::<u8>().cast_mut(), Target::<T>::__len(target))
+    }
 }
 
 impl<T> Resident<T> {

@@ -2,7 +2,7 @@
 
 use super::DeepCopy;
 use super::parts::Parts;
-use super::repr::{Field, Kind, Ownership, Pointer, Repr, Variant, blank, offset_in};
+use super::repr::{Field, Kind, Ownership, Pointer, Points, Repr, Variant, blank, offset_in};
 use super::unwrap::{Elements, Itself, Unwrap};
 use crate::kernel::scalar::{Primitive, Scalar};
 use crate::kernel::types::Policy;
@@ -126,16 +126,19 @@ macro_rules! pointers {
         // SAFETY: `follow` gives the stored pointer, and only `Shared` targets have other users.
         unsafe impl<$($generics)*> DeepCopy for $ty {
             type __Unwrap = $unwrap;
-            const __REPR: &'static Repr = &Repr::new::<Self>(Kind::Pointer(Pointer {
-                ownership: Ownership::$ownership,
-                target: <$target>::__REPR,
-                follow: |at| {
-                    let $this = at.cast::<Self>().cast_mut();
-                    // SAFETY: `Follow` is called on live values. The target is not borrowed.
-                    let target: *const $target = unsafe { $follow };
-                    (target.cast::<u8>().cast_mut(), <$target>::__len(target))
-                },
-            }));
+            const __REPR: &'static Repr = &Repr::new::<Self>(Kind::Pointer(
+                Pointer::new::<Self>(Ownership::$ownership, <$target>::__REPR),
+            ));
+        }
+
+        impl<$($generics)*> Points for $ty {
+            #[inline]
+            unsafe fn follow(at: *const u8) -> (*mut u8, usize) {
+                let $this = at.cast::<Self>().cast_mut();
+                // SAFETY: it is called on live values. The target is not borrowed.
+                let target: *const $target = unsafe { $follow };
+                (target.cast::<u8>().cast_mut(), <$target>::__len(target))
+            }
         }
     )*};
 }

@@ -50,6 +50,29 @@ pub(crate) struct Pointer {
     pub(crate) ownership: Ownership,
     pub(crate) target: &'static Repr,
     pub(crate) follow: Follow,
+    /// Whether the live pointers that start at an address, a stride apart, have these addresses
+    /// and this length. A launch asks it of every member, which is too many for a call each.
+    pub(crate) all_point_to: unsafe fn(*const u8, usize, &[usize], usize) -> bool,
+}
+
+/// A type whose `Repr` is a [`Pointer`].
+pub(crate) trait Points {
+    /// See [`Follow`].
+    unsafe fn follow(at: *const u8) -> (*mut u8, usize);
+}
+
+impl Pointer {
+    pub(crate) const fn new<P: Points>(ownership: Ownership, target: &'static Repr) -> Self {
+        let all_point_to = |first: *const u8, stride, addresses: &[usize], len| {
+            let differences = addresses.iter().enumerate().fold(0, |differences, (k, address)| {
+                // SAFETY: the pointers are live.
+                let live = unsafe { P::follow(first.add(k * stride)) };
+                differences | (live.0.addr() ^ address) | (live.1 ^ len)
+            });
+            differences == 0
+        };
+        Self { ownership, target, follow: P::follow, all_point_to }
+    }
 }
 
 /// What a pointer may do with its target. A path of several has the greatest of them.

@@ -136,17 +136,16 @@ impl Spread {
     ) -> bool {
         let unit = |k: usize| parents.start.wrapping_add(k * stride);
         // This runs before every launch, so the usual case has a loop with nothing to decide.
-        if let (Some((offset, follow)), 1, false) =
+        if let (Some((offset, pointer)), 1, false) =
             (level.pointer(), parents.step, self.is_ragged())
             && self.longest * level.stride > 0
         {
             let len = self.longest / level.width;
             let addresses = &self.addresses[parents.position..][..parents.len];
-            return addresses.iter().enumerate().all(|(k, &address)| {
-                // SAFETY: the caller's. Every unit has the pointer at this offset.
-                let live = unsafe { follow(unit(k).add(offset)) };
-                (live.0.addr(), live.1) == (address, len)
-            });
+            // SAFETY: the caller's. Every unit has the pointer at this offset.
+            return unsafe {
+                (pointer.all_point_to)(unit(0).wrapping_add(offset), stride, addresses, len)
+            };
         }
         (0..parents.len).all(|k| {
             // SAFETY: the caller's.

@@ -4,7 +4,7 @@
 //! level and no axis, and that nested arrays of one scalar are one level. Both are in depth-first
 //! order, so what lies in one field is a run of each, numbered as in the plan of that field's type.
 
-use crate::data::describe::repr::{Enum, Field, Follow, Kind, Offset, Ownership, Probe, Repr};
+use crate::data::describe::repr::{Enum, Field, Kind, Offset, Ownership, Pointer, Probe, Repr};
 use crate::kernel::scalar::Scalar;
 use crate::kernel::types::{Policy, TAG};
 use dashmap::DashMap;
@@ -50,8 +50,8 @@ pub(super) enum Reach {
     Root,
     /// Inline, with this many units.
     Array(usize),
-    Boxed(Follow),
-    Slice(Follow),
+    Boxed(&'static Pointer),
+    Slice(&'static Pointer),
 }
 
 #[derive(Debug)]
@@ -128,9 +128,9 @@ impl Level {
     }
 
     /// Where the pointer to a slice lies in its parent's unit, unless it is in a variant.
-    pub(super) fn pointer(&self) -> Option<(usize, Follow)> {
-        let Reach::Slice(follow) = self.reach else { return None };
-        Some((self.route.fixed()?, follow))
+    pub(super) fn pointer(&self) -> Option<(usize, &'static Pointer)> {
+        let Reach::Slice(pointer) = self.reach else { return None };
+        Some((self.route.fixed()?, pointer))
     }
 
     /// Whether the user can swap a member of this level with one of `other`.
@@ -154,8 +154,8 @@ impl Level {
             match self.reach {
                 _ if at.is_null() => (at, 0),
                 Reach::Array(units) => (at, units),
-                Reach::Boxed(follow) | Reach::Slice(follow) => {
-                    let (start, len) = follow(at);
+                Reach::Boxed(pointer) | Reach::Slice(pointer) => {
+                    let (start, len) = (pointer.follow)(at);
                     (start, len * self.width)
                 }
                 Reach::Root => unreachable!("level 0 has no parent"),
@@ -274,8 +274,8 @@ impl Plan {
             Kind::Pointer(pointer) => {
                 let at = Cursor { ownership: at.ownership.max(pointer.ownership), ..at };
                 match pointer.target.kind {
-                    Kind::Slice(item) => self.add_level(item, Reach::Slice(pointer.follow), at),
-                    _ => self.add_level(pointer.target, Reach::Boxed(pointer.follow), at),
+                    Kind::Slice(item) => self.add_level(item, Reach::Slice(pointer), at),
+                    _ => self.add_level(pointer.target, Reach::Boxed(pointer), at),
                 }
             }
             Kind::Slice(_) => unreachable!("a slice is behind a pointer"),

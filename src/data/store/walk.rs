@@ -86,9 +86,17 @@ impl Walker<'_> {
         if self.root.len == 0 || positions(level) == 0 {
             return;
         }
-        workers::run(self.root.len.saturating_mul(weights[0]), |parallel| {
-            // SAFETY: the caller's.
-            unsafe { Walk { walker: self, lineage, weights, parallel, visit }.split(0, self.root) }
+        let work = self.root.len.saturating_mul(weights[0]);
+        let walk = |parallel, segment| {
+            // SAFETY: the caller's. The segment is a part of the root.
+            unsafe { Walk { walker: self, lineage, weights, parallel, visit }.split(0, segment) }
+        };
+        if level > 0 {
+            return workers::run(work, |parallel| walk(parallel, self.root));
+        }
+        let len = (GRAIN / 4).div_ceil(weights[0].max(1)).next_multiple_of(BLOCK);
+        workers::share(work, self.root.len.div_ceil(len), |part| {
+            walk(false, self.root.part(part * len, len, self.plan.levels[0].stride));
         });
     }
 

@@ -5,23 +5,46 @@
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Less work than this, in scalars, is done sooner than other threads wake.
 const WORTH_SHARING: usize = 1 << 17;
 
-/// Runs `job`, and tells it whether it may call rayon. The caller runs nothing else meanwhile.
-pub(super) fn run(work: usize, job: impl FnOnce(bool) + Send) {
+fn pool_for(work: usize) -> Option<&'static ThreadPool> {
     static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
         ThreadPoolBuilder::new().thread_name(|index| format!("acc-pack-{index}")).build().ok()
     });
-    let Some(pool) = (work >= WORTH_SHARING).then(|| POOL.as_ref()).flatten() else {
-        return job(false);
-    };
+    (work >= WORTH_SHARING).then(|| POOL.as_ref()).flatten()
+}
+
+/// Runs `job`, and tells it whether it may call rayon. The caller runs nothing else meanwhile.
+pub(super) fn run(work: usize, job: impl FnOnce(bool) + Send) {
+    let Some(pool) = pool_for(work) else { return job(false) };
     if rayon::current_thread_index().is_none() {
         return pool.install(|| job(true));
     }
     // A worker of another pool would go on stealing from its own inside `install`.
     std::thread::scope(|scope| _ = scope.spawn(|| pool.install(|| job(true))));
+}
+
+/// Calls `job` on each of `0..parts`, which are alike in size.
+///
+/// The caller wakes all the workers at once and joins in. Under [`run`] each would wake the next,
+/// which takes as long as a pass over a million structs.
+pub(super) fn share(work: usize, parts: usize, job: impl Fn(usize) + Sync) {
+    let Some(pool) = pool_for(work) else { return (0..parts).for_each(job) };
+    let next = AtomicUsize::new(0);
+    let take_parts = || {
+        let claim = || Some(next.fetch_add(1, Relaxed)).filter(|&part| part < parts);
+        std::iter::from_fn(claim).for_each(&job);
+    };
+    let lead = || {
+        pool.in_place_scope(|scope| {
+            (1..pool.current_num_threads().min(parts)).for_each(|_| scope.spawn(|_| take_parts()));
+            take_parts();
+        })
+    };
+    if rayon::current_thread_index().is_none() { lead() } else { run(work, |_| lead()) }
 }
 
 /// A pointer that several workers write through, each to elements of its own.
