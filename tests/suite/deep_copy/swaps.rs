@@ -73,3 +73,21 @@ fn a_member_of_an_element_may_not_leave_its_sequence() {
         assert_fails(result, ErrorKind::Reallocated, "member `[1].y`");
     });
 }
+
+/// There are enough rows for the workers to share the comparison.
+#[test]
+fn one_change_among_many_members_is_noticed() {
+    on_each_device(|| {
+        let mut rows = acc::enter_data_copyin(vec![vec![7_u8; 2]; 140_000]).unwrap();
+        for index in [0, 8191, 8192, 139_999] {
+            let member = format!("member `[{index}]`");
+            let original = std::mem::replace(&mut rows[index], vec![7; 2]);
+            assert_fails(acc::update_device(&rows[..]), ErrorKind::Reallocated, &member);
+            rows[index] = original;
+            rows[index].pop();
+            assert_fails(acc::update_device(&rows[..]), ErrorKind::Reallocated, &member);
+            rows[index].push(7);
+        }
+        rows.exit_delete().unwrap();
+    });
+}
