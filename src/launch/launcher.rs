@@ -274,13 +274,14 @@ impl Launcher {
             let sequences: SmallVec<[_; 8]> = bindings
                 .flat_map(|(binding, count)| (0..count).map(|need| binding.get(need)))
                 .collect();
-            let program = site.program(&self.device, &proof.proved, |sequence, axis| {
-                Some(sequences[sequence]?.1.axes[axis].form)
-            })?;
+            let layout = |sequence: usize, axis: usize| Some(sequences[sequence]?.1.axes[axis]);
+            let proved = site.prove_members(proof, arguments, layout);
+            let proved = proved.as_deref().unwrap_or(&proof.proved);
+            let program = site.program(&self.device, proved, layout)?;
             let launch = Launch {
                 arguments,
                 sequences: &sequences,
-                proved: &proof.proved,
+                proved,
                 gangs: self.gangs,
                 vector_length: self.vector_length,
             };
@@ -307,7 +308,7 @@ impl Launcher {
 /// A launch that the proof has allowed.
 struct Proved<'a> {
     site: &'static Site,
-    proof: &'a Proof,
+    proof: &'a Arc<Proof>,
     arguments: Arguments<'a>,
     seeds: &'a [Value],
     declared: &'a [Arc<Snapshot>],

@@ -171,7 +171,10 @@ impl Lowering {
     pub(super) fn rank_places(&mut self, method: &str, a: &Place, b: &Place) -> Lowered<Operand> {
         let (a, b) = (self.base(a)?, self.base(b)?);
         let (left, right) = (a.sample().formed()?, b.sample().formed()?);
-        let rank = if left.is_users() || right.is_users() {
+        let std_trait = if method == "partial_cmp" { "PartialOrd" } else { "Ord" };
+        let is_derived =
+            left.adt().zip(right.adt()).is_some_and(|(a, b)| a.id == b.id && a.derives(std_trait));
+        let rank = if !is_derived && (left.is_users() || right.is_users()) {
             let routine =
                 self.overload(method, left, right).ok_or_else(|| self.no_order(method, left))?;
             let args = vec![self.refer(&a)?, self.refer(&b)?];
@@ -205,7 +208,7 @@ impl Lowering {
         let std_trait = if method == "partial_cmp" { "PartialOrd" } else { "Ord" };
         self.refuse(
             format!("`{method}` of {} is not a routine", value.describe()),
-            format!("put `#[acc::routine]` on the method's impl; a derived `{std_trait}` must be written out"),
+            format!("put `#[acc::routine]` on the method's impl, or derive `{std_trait}`"),
         )
     }
 
