@@ -18,7 +18,7 @@ pub use crate::launch::input::{Captured, Input, Reborrow, Scratch, hoist};
 pub use crate::launch::launcher::Launcher;
 pub use crate::launch::reduction::{Reduction, Total};
 pub use crate::launch::returned::knowing;
-pub use crate::launch::space::{Extent, IntoSpace, Space, pieces};
+pub use crate::launch::space::{Extent, Space, pieces, space};
 pub use inventory;
 
 /// Traits among which method lookup chooses by what is known of a type.

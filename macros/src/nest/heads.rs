@@ -144,5 +144,5 @@ pub(super) fn space(head: &Expr, sources: &mut Vec<String>) -> syn::Result<Token
         }
     }
     sources.push(text(if let Expr::Reference(borrow) = source { &*borrow.expr } else { source }));
-    Ok(quote_spanned!(at=> __acc::IntoSpace::into_space(#head)))
+    Ok(quote_spanned!(at=> __acc::space(#head)))
 }

@@ -40,7 +40,7 @@ use unwrap::Unwrap;
     note = "device data is made of numbers, `bool`, `char`, arrays, slices, tuples, `Option`, \
             `Result`, `Vec` and `Box`",
     note = "put `#[derive(acc::DeepCopy)]` on a struct or enum of your own, and the bound \
-            `acc::DeepCopy` on a type parameter"
+            `acc::DeepCopy` on a type parameter; borrow a slice of any other container before the loop"
 )]
 pub unsafe trait DeepCopy {
     #[doc(hidden)]

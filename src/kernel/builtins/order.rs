@@ -222,7 +222,7 @@ impl Lowering {
     ) -> Lowered {
         let args = args.into_iter().map(|arg| self.coerce(arg, callee.returns.depth()));
         let args = args.collect::<Lowered<Vec<_>>>()?;
-        if args[0].is_users() {
+        if args[0].adt().is_some_and(|adt| !adt.derives("Ord")) {
             if let Some(routine) = self.overload(method, &args[0], &args[1]) {
                 return self.call_routine(routine, args);
             }

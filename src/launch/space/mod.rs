@@ -4,7 +4,7 @@ mod adaptors;
 pub mod pieces;
 mod sources;
 
-pub use sources::IntoSpace;
+pub use sources::space;
 
 use crate::data::Parts;
 use crate::kernel::lower::Head;

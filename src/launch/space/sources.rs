@@ -24,6 +24,12 @@ pub trait IntoSpace {
     fn into_space(self) -> Self::Space;
 }
 
+/// The space of a range or a slice. Its result is a type of its own so that a wrong head is one error.
+#[inline]
+pub fn space<S>(source: impl IntoSpace<Space = S>) -> S {
+    source.into_space()
+}
+
 /// An integer type.
 #[diagnostic::on_unimplemented(
     message = "a parallel loop cannot count in `{Self}`",

@@ -39,6 +39,26 @@ fn a_function_that_hides_a_routine() {
     );
 }
 
+mod importer {
+    #[allow(unused_imports)]
+    use super::*;
+
+    fn flux(x: f64) -> f64 {
+        -x
+    }
+
+    #[test]
+    fn a_function_that_hides_an_imported_routine() {
+        refused!(
+            "flux` is not a routine",
+            out,
+            for i in 0..2 {
+                out[i] = flux(1.0)
+            }
+        );
+    }
+}
+
 #[derive(Clone, Copy, acc::DeepCopy)]
 struct Reversed([f64; 2]);
 
