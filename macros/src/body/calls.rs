@@ -20,6 +20,14 @@ const STD_FUNCTIONS: &[&str] = &[
     "identity",
     "black_box",
     "on_device",
+    "from_fn",
+    "zip",
+    "once",
+    "empty",
+    "repeat",
+    "repeat_n",
+    "repeat_with",
+    "successors",
 ];
 
 /// Standard traits that `acc`'s `builtins::traits` has a trait of twins for, under the same name.

@@ -61,7 +61,10 @@ pub(crate) fn std_function(item: TypeInfo) -> Option<Lower> {
         (path_of(hint::black_box::<()>), identity),
         (path_of(on_device), |cx, _, _| Ok(cx.compute(Scalar::Bool, Op::OnDevice).into())),
     ];
-    functions.into_iter().find_map(|(path, lower)| (path == item.path()).then_some(lower))
+    functions
+        .into_iter()
+        .chain(super::iter::functions())
+        .find_map(|(path, lower)| (path == item.path()).then_some(lower))
 }
 
 fn identity(cx: &mut Lowering, callee: &Callee, mut args: Vec<Node>) -> Lowered {

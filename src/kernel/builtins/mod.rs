@@ -7,6 +7,7 @@
 //! instead, and the body gives an operand or a node. `#[types(A, B)]` on a method fills
 //! [`Callee::types`].
 
+mod array;
 mod bits;
 mod character;
 mod clone;
@@ -21,6 +22,7 @@ mod operators;
 mod option;
 mod order;
 mod overflow;
+mod range;
 mod result;
 mod slice;
 
@@ -37,15 +39,20 @@ use std::marker::PhantomData;
 
 /// The twins, for a witness to import.
 pub mod twins {
+    pub use super::array::{Array as _, AsSlice as _};
     pub use super::bits::{Bits as _, Bytes as _, FloatBits as _};
     pub use super::character::{Ascii as _, Char as _};
     pub use super::float::Float as _;
     pub use super::integer::{Integer as _, Signed as _, Unsigned as _};
+    pub use super::iter::{IntoIter as _, Iter as _, Peek as _};
     pub use super::option::{Bool as _, NestedOption as _, OptionOfReference as _, Optional as _};
     pub use super::order::Order as _;
     pub use super::overflow::{Overflow as _, SignedOverflow as _, UnsignedOverflow as _};
+    pub use super::range::{AnyRange as _, Bounded as _, Inclusive as _};
     pub use super::result::{Fallible as _, NestedResult as _, ResultOfReference as _};
-    pub use super::slice::Slice as _;
+    pub use super::slice::{
+        Change as _, Exact as _, ExactMut as _, Order as _, Parts as _, Rest as _,
+    };
     pub use super::traits::{
         Clone as _, Default as _, From as _, Into as _, Ord as _, PartialEq as _, PartialOrd as _,
         TryFrom as _, TryInto as _,
@@ -78,6 +85,9 @@ pub(crate) enum Receiver {
     Value,
     /// `self` under `#[as_written]`: the value, which may be a reference.
     AsWritten,
+    /// `self` under `#[lends_rows]`: as written, but a reference to an array or a slice, since Rust
+    /// borrows a slice such as `a[1..]` to make the call.
+    LendsRows,
     /// `&self` or `&mut self`: one reference to what is behind any others.
     Reference,
     /// `&self` under `#[length]`: a reference that counts as no access to the elements.

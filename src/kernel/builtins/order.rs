@@ -14,8 +14,9 @@ use crate::kernel::witness::Outline;
 use std::cmp::{self, Ordering};
 
 // A *rank* is the position of a variant of `Ordering`, or `UNORDERED`.
-const EQUAL: u32 = 1;
-const GREATER: u32 = 2;
+pub(super) const LESS: u32 = 0;
+pub(super) const EQUAL: u32 = 1;
+pub(super) const GREATER: u32 = 2;
 const UNORDERED: u32 = 3;
 
 #[acc_offload_macros::builtins(impl<T: cmp::PartialEq<R> + ?Sized, R: ?Sized> T)]

@@ -26,6 +26,17 @@ pub(crate) struct Closure {
     scope: Frame,
 }
 
+impl Closure {
+    /// Whether the two differ at most in their fields. A `move` closure keeps there all that it
+    /// uses, so it stays the same when a loop around it is lowered again.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+            || std::ptr::eq(self.syntax, other.syntax)
+                && Rc::ptr_eq(&self.scope.unit, &other.scope.unit)
+                && !self.syntax.moved.is_empty()
+    }
+}
+
 impl Lowering {
     pub(super) fn callee(&self, slot: Slot) -> Callee {
         self.fact(slot, |fact| if let Fact::Call(callee) = fact { Some(*callee) } else { None })
@@ -89,7 +100,8 @@ impl Lowering {
         let place = self.place(receiver, callee.mutates)?;
         let this = match callee.code {
             Code::Builtin(builtin) => match builtin.receiver {
-                Receiver::AsWritten => self.load(&place)?,
+                Receiver::LendsRows if place.sample().is_row() => self.refer(&place)?,
+                Receiver::AsWritten | Receiver::LendsRows => self.load(&place)?,
                 Receiver::Value => self.base(&place).and_then(|base| self.load(&base))?,
                 Receiver::Reference => {
                     self.base(&place).and_then(|base| self.borrow(&base, callee.mutates))?

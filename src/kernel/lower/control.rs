@@ -40,7 +40,7 @@ impl Lowering {
     }
 
     /// The value of `first`, unless that takes its exit: then the value of `otherwise`.
-    pub(super) fn attempt(
+    pub(crate) fn attempt(
         &mut self,
         first: impl FnOnce(&mut Self, &Exit) -> Lowered,
         otherwise: impl FnOnce(&mut Self) -> Lowered,

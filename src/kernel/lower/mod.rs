@@ -21,10 +21,11 @@ mod pointer;
 mod recursion;
 mod transfer;
 
-pub(crate) use flow::{Exit, reached};
+pub(crate) use flow::Exit;
 pub use nest::Head;
 pub(crate) use nest::{Nest, Reduced};
 pub(crate) use node::{Kind, Node};
+pub(crate) use operator::range_message;
 pub(crate) use place::Place;
 pub(crate) use recursion::too_deep;
 

@@ -59,7 +59,7 @@ impl Kind {
         match (self, other) {
             (Self::Tuple, Self::Tuple) => true,
             (Self::Struct(a), Self::Struct(b)) => a.id == b.id,
-            (Self::Closure(a), Self::Closure(b)) => Rc::ptr_eq(a, b),
+            (Self::Closure(a), Self::Closure(b)) => a.is_like(b),
             (Self::Function(a), Self::Function(b)) => {
                 a.item.zip(b.item).is_some_and(|(a, b)| a.id == b.id)
             }

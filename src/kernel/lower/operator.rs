@@ -204,8 +204,11 @@ impl Lowering {
             Some((Kind::Std("Range"), [start, end])) => {
                 (self.scalar(start)?, self.scalar(end)?, false)
             }
-            Some((Kind::Std("RangeInclusive"), [start, end, ..])) => {
-                (self.scalar(start)?, self.scalar(end)?, true)
+            Some((Kind::Std("RangeInclusive"), [start, end, exhausted])) => {
+                let (start, end) = (self.scalar(start)?, self.scalar(end)?);
+                let (exhausted, past) =
+                    (self.scalar(exhausted)?, self.binary(Binary::Add, end, 1_u64.into()));
+                (self.select(exhausted, past, start), end, true)
             }
             Some((Kind::Std("RangeFrom"), [start])) => (self.scalar(start)?, len, false),
             Some((Kind::Std("RangeTo"), [end])) => (0_u64.into(), self.scalar(end)?, false),
@@ -216,7 +219,8 @@ impl Lowering {
     }
 }
 
-fn range_message(operands: &[Value]) -> String {
+/// The panic of a range, from its start, its end and the slice's length.
+pub(crate) fn range_message(operands: &[Value]) -> String {
     let [start, end, len] = [0, 1, 2].map(|position| operands[position].bits());
     if start > len {
         format!("range start index {start} out of range for slice of length {len}")

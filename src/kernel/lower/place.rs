@@ -146,6 +146,7 @@ impl Lowering {
         let position = place.sample().formed()?.as_record().and_then(|record| match &record.kind {
             Kind::Struct(adt) => adt.variants[0].fields.iter().position(|field| field.name == name),
             Kind::Std("Range") => ["start", "end"].iter().position(|field| *field == name),
+            Kind::Std("RangeFrom" | "RangeTo" | "RangeToInclusive") => Some(0),
             _ => name.parse().ok().filter(|&position| position < record.fields.len()),
         });
         let position = position
