@@ -12,6 +12,7 @@ pub use crate::launch::constant::Probe;
 pub use crate::launch::host::Chunk;
 pub use crate::launch::host::depth::Depth;
 pub use crate::launch::host::elements::{Container, Measured, at};
+pub use crate::launch::host::proved::{AsItIs, Indexed};
 pub use crate::launch::input::{Input, Reborrow, Scratch};
 pub use crate::launch::launcher::Launcher;
 pub use crate::launch::reduction::{Reduction, Total};

@@ -248,6 +248,7 @@ impl Launcher {
                 seeds,
                 cost: site.summary.cost,
                 in_parallel: proof.borrows_disjoint,
+                cannot_fault: site.checks.is_subset(&proof.proved),
             }
             .run(host)
         } else {

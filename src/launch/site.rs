@@ -4,7 +4,7 @@ use crate::data::Seq;
 use crate::device::{Device, Program};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::analyse::{self, MemberLen, Proof, Summary};
-use crate::kernel::ir::{Arguments, CheckSet, Kernel};
+use crate::kernel::ir::{Arguments, CheckSet, Kernel, Stmt};
 use crate::kernel::layout::{AxisLayout, Form};
 use crate::kernel::lower::{Nest, Reduced};
 use crate::kernel::message::Raise;
@@ -45,6 +45,8 @@ impl<F: Fn() -> Unit> Described for F {
 pub(super) struct Site {
     pub(super) kernel: Kernel,
     pub(super) summary: Summary,
+    /// All of the kernel's.
+    pub(super) checks: CheckSet,
     pub(super) reductions: Vec<Reduced>,
     pub(super) raise: Raise,
     /// The latest first, each with the arguments that decided it.
@@ -85,9 +87,16 @@ impl Site {
         let (reductions, raise) = (nest.reductions.clone(), nest.unit.raise);
         let kernel = nest.lower()?;
         let summary = Summary::of(&kernel);
+        let mut checks = CheckSet::default();
+        kernel.visit(|stmt| {
+            if let Stmt::Check { message, .. } = stmt {
+                checks.insert(*message);
+            }
+        });
         Ok(Self {
             kernel,
             summary,
+            checks,
             reductions,
             raise,
             proofs: Mutex::default(),

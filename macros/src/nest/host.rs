@@ -22,16 +22,12 @@ pub(super) fn closure(
     reductions: usize,
     label: &Option<Label>,
 ) -> TokenStream {
-    let (mut code, mut sliced) = (body.code.clone(), BTreeSet::new());
-    each_use(&mut code, &mut |expr, usage| {
-        // A rewritten place is opaque tokens, so any markers in its indices go first.
-        Markers.visit_expr_mut(expr);
-        let Some(number) = number_of("capture", root(expr)) else { return };
-        let mut places =
-            Places { number, capture: &captures[number], names: &body.names, sliced: &mut sliced };
-        places.rewrite(expr, usage);
-    });
-    Markers.visit_expr_mut(&mut code);
+    let (mut sliced, mut proved) = (BTreeSet::new(), BTreeSet::new());
+    let checked = rewritten(body, captures, &mut sliced, None);
+    // LLVM moves bounds checks out of a loop only to vectorise it, and will not reorder a float
+    // reduction to do so. So a loop that reduces has a second copy, which reads without them.
+    let unchecked =
+        (reductions > 0).then(|| rewritten(body, captures, &mut sliced, Some(&mut proved)));
 
     let span = Span::mixed_site();
     let pointers = captures.iter().enumerate().filter(|(_, capture)| !capture.may_be_item()).map(|(number, capture)| {
@@ -50,12 +46,9 @@ pub(super) fn closure(
     let [totals, seeds] = ["total", "seed"]
         .map(|family| (0..reductions).map(|number| numbered(family, number)).collect::<Vec<_>>());
     let numbers = 0..reductions;
-    quote_spanned! {span=>
-        |chunk: &mut __acc::Chunk<'_>| unsafe {
-            let mut scratch = [__acc::Scratch::NEW; #count];
-            #(#pointers)*
-            #(let #spaces = #spaces;)*
-            #(let mut #totals = chunk.start(#numbers, #seeds);)*
+    let rows = |code: Expr| {
+        let depths = depths.clone();
+        quote_spanned! {span=>
             while let ::core::option::Option::Some((mut next, end)) = chunk.row() {
                 #(let #outer_params = __acc::Space::get(&#outer_spaces, chunk.counter(#depths));)*
                 #label while next < end {
@@ -64,9 +57,51 @@ pub(super) fn closure(
                     #code
                 }
             }
+        }
+    };
+    let mut all_rows = rows(checked);
+    if let Some(unchecked) = unchecked.filter(|_| !proved.is_empty()).map(rows) {
+        let [views, pointers] = ["proved", "pointer"].map(|family| {
+            proved.iter().map(|&number| numbered(family, number)).collect::<Vec<_>>()
+        });
+        all_rows = quote_spanned! {span=>
+            if chunk.cannot_fault() {
+                #(let #views = { use __acc::AsItIs as _; __acc::Indexed(#pointers).proved() };)*
+                #unchecked
+            } else {
+                #all_rows
+            }
+        };
+    }
+    quote_spanned! {span=>
+        |chunk: &mut __acc::Chunk<'_>| unsafe {
+            let mut scratch = [__acc::Scratch::NEW; #count];
+            #(#pointers)*
+            #(let #spaces = #spaces;)*
+            #(let mut #totals = chunk.start(#numbers, #seeds);)*
+            #all_rows
             #(chunk.finish(#totals);)*
         }
     }
+}
+
+/// The body, with its captures reached through pointers.
+fn rewritten(
+    body: &Body,
+    captures: &[Capture],
+    sliced: &mut BTreeSet<usize>,
+    mut proved: Option<&mut BTreeSet<usize>>,
+) -> Expr {
+    let mut code = body.code.clone();
+    each_use(&mut code, &mut |expr, usage| {
+        // A rewritten place is opaque tokens, so any markers in its indices go first.
+        Markers.visit_expr_mut(expr);
+        let Some(number) = number_of("capture", root(expr)) else { return };
+        let (capture, proved) = (&captures[number], proved.as_deref_mut());
+        Places { number, capture, names: &body.names, sliced, proved }.rewrite(expr, usage);
+    });
+    Markers.visit_expr_mut(&mut code);
+    code
 }
 
 struct Places<'a> {
@@ -75,6 +110,8 @@ struct Places<'a> {
     names: &'a Names,
     /// The captures that are indexed directly, whose slices are looked up once for each chunk.
     sliced: &'a mut BTreeSet<usize>,
+    /// In the copy that runs when no check can fail, the captures that it reads without any.
+    proved: Option<&'a mut BTreeSet<usize>>,
 }
 
 impl Places<'_> {
@@ -92,6 +129,13 @@ impl Places<'_> {
         if self.capture.raw && !self.capture.may_be_item() && matches!(expr, Expr::Index(_)) {
             let pointer = self.pointer(expr, at);
             *expr = Expr::Verbatim(quote_spanned!(at=> (*#pointer)));
+        } else if let (Expr::Index(index), Some(proved)) = (&mut *expr, &mut self.proved)
+            && number_of("capture", &index.expr).is_some()
+            && !self.capture.may_be_item()
+        {
+            proved.insert(self.number);
+            let view = numbered("proved", self.number);
+            *index.expr = Expr::Verbatim(quote_spanned!(at=> (*#view)));
         } else if let Some(inner) = base_mut(expr) {
             self.place(inner, at);
         } else if self.capture.may_be_item() {

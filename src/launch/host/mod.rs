@@ -2,6 +2,7 @@
 
 pub(crate) mod depth;
 pub(crate) mod elements;
+pub(crate) mod proved;
 
 use super::reduction::{Total, combine, from_value, to_value};
 use crate::data::DeepCopy;
@@ -65,6 +66,12 @@ impl Chunk<'_> {
         self.counters[depth]
     }
 
+    /// Whether the launch has proved every check of the body, each index among them.
+    #[inline]
+    pub fn cannot_fault(&self) -> bool {
+        self.work.cannot_fault
+    }
+
     /// Starts this chunk's part of a reduction whose variable is like `like`.
     #[inline]
     pub fn start<T: DeepCopy + Copy>(&self, number: usize, like: T) -> Total<T> {
@@ -94,6 +101,8 @@ pub(super) struct Work<'a> {
     pub(super) cost: u64,
     /// Whether the proof lets iterations run at once.
     pub(super) in_parallel: bool,
+    /// Whether it shows that no check can fail.
+    pub(super) cannot_fault: bool,
 }
 
 struct Shared<'a>(Body<'a>);
