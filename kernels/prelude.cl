@@ -7,8 +7,8 @@
 
 // A grid has at most 2^30 work-items, so these are cheap 32-bit sums.
 #define ACC_WIDTH(d) ((uint)get_local_size(d))
-#define ACC_FIRST_BATCH(d, run) ((uint)get_group_id(d) * ACC_WIDTH(d) * (run) + (uint)get_local_id(d))
-#define ACC_FIRST(d) ACC_FIRST_BATCH(d, 1)
+#define ACC_FIRST_OF(run, d) ((uint)get_group_id(d) * ACC_WIDTH(d) * (run) + (uint)get_local_id(d))
+#define ACC_FIRST(d) ACC_FIRST_OF(1, d)
 #define ACC_STRIDE(d) ((uint)get_num_groups(d) * ACC_WIDTH(d))
 
 // The position of this work-item in its group, and of its group in the grid.

@@ -18,9 +18,8 @@ const MOST_GROUPS_ACROSS: u64 = 65_535;
 /// Enough to even out the load, where more would cost time: in a reduction, and on a CPU.
 const GROUPS_PER_UNIT: u64 = 32;
 
-/// The most iterations in a lane's batch. Their loads overlap, and they share the cost of starting
-/// the lane, which in a short body is as much as the body's.
-pub(crate) const BATCH: u64 = 4;
+/// The lanes that a GPU runs in step, whose accesses should be neighbours.
+const WARP: u64 = 32;
 
 /// A body with more statements than this gains too little from batches to be compiled for them.
 const MOST_BATCHED_STATEMENTS: usize = 128;
@@ -32,8 +31,7 @@ const MOST_RUNS: u64 = 1 << 15;
 pub(crate) enum Schedule {
     /// For GPUs. Neighbouring lanes take neighbouring iterations of the innermost loop. The next
     /// loop is the grid's second dimension, and all the others together are its third. Each lane
-    /// strides by the size of the grid. If the kernel [`batches`], a lane takes a few iterations of
-    /// the [`batched_dimension`] at each stride, one group's width apart.
+    /// strides by the size of the grid, and may take a [`Batch`] at each stride.
     Lanes,
     /// For CPUs. A work-group is one work-item, which takes consecutive iterations.
     Runs,
@@ -55,8 +53,7 @@ pub(crate) struct Work<'a> {
     /// Outermost first. None is 0, and their product fits.
     pub(crate) trips: &'a [u64],
     pub(crate) reduces: bool,
-    /// What [`batches`] says of the kernel.
-    pub(crate) batches: bool,
+    pub(crate) batch: Option<Batch>,
     pub(crate) gangs: Option<u64>,
     pub(crate) vector_length: Option<u64>,
 }
@@ -108,20 +105,47 @@ pub(crate) fn extents(trips: &[u64]) -> [u64; 3] {
     [inner_first.next().unwrap_or(1), inner_first.next().unwrap_or(1), inner_first.product()]
 }
 
-/// Whether the body is short and straight enough for a lane to take a batch of iterations at once.
-pub(crate) fn batches(kernel: &Kernel) -> bool {
-    let (mut statements, mut straight) = (0, true);
-    kernel.visit(|stmt| {
-        statements += 1;
-        straight &=
-            !matches!(stmt, Stmt::Loop(_) | Stmt::For { .. } | Stmt::Call(_) | Stmt::Print { .. });
-    });
-    straight && statements <= MOST_BATCHED_STATEMENTS && !kernel.counters.is_empty()
+/// Iterations that a lane takes at once. Their loads overlap, and they share the cost of starting
+/// the lane, which in a short body is as much as the body's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Batch {
+    /// In a single loop: a group's width apart, so that neighbouring lanes stay neighbours.
+    Strided,
+    /// In a nest: down consecutive rows, so that a stencil uses again what it has loaded.
+    Rows,
 }
 
-/// In a nest, a batch goes down the rows, so that a stencil finds its neighbours in the cache.
-pub(crate) fn batched_dimension(loops: usize) -> usize {
-    usize::from(loops > 1)
+impl Batch {
+    /// `None` unless the body is short and straight.
+    pub(crate) fn of(kernel: &Kernel) -> Option<Self> {
+        let (mut statements, mut straight) = (0, true);
+        kernel.visit(|stmt| {
+            statements += 1;
+            straight &= !matches!(
+                stmt,
+                Stmt::Loop(_) | Stmt::For { .. } | Stmt::Call(_) | Stmt::Print { .. }
+            );
+        });
+        match kernel.counters.len() {
+            _ if !straight || statements > MOST_BATCHED_STATEMENTS => None,
+            0 => None,
+            1 => Some(Self::Strided),
+            _ => Some(Self::Rows),
+        }
+    }
+
+    /// The dimension of the grid that it lies along.
+    pub(crate) fn dimension(self) -> usize {
+        usize::from(self == Self::Rows)
+    }
+
+    /// The most iterations in one. Both are the fastest of 2, 4 and 8 on an H100.
+    pub(crate) fn most(self) -> u64 {
+        match self {
+            Self::Strided => 2,
+            Self::Rows => 4,
+        }
+    }
 }
 
 fn lanes(limits: &Limits, work: Work<'_>) -> Grid {
@@ -141,13 +165,15 @@ fn lanes(limits: &Limits, work: Work<'_>) -> Grid {
     let mut groups_left = work.gangs.unwrap_or(most_groups).clamp(1, most_groups);
     let mut needed = [0, 1, 2].map(|d| extents[d].div_ceil(lanes[d]));
 
-    // A lane stops at a fault, so to find the earliest it must take its iterations in order. It
-    // would not if it strode along the rows of a batch.
-    let batched = batched_dimension(work.trips.len());
-    let in_order = batched == 0 || needed[0] <= groups_left;
-    let spare = needed.iter().product::<u64>() / limits.most_partials();
-    let run = if work.batches && in_order { spare.clamp(1, BATCH) } else { 1 };
-    needed[batched] = needed[batched].div_ceil(run);
+    // A warp that spans rows would lose its neighbours. And a lane stops at a fault, so it must take
+    // its iterations in order, which it would not if it also strode along the rows of a batch.
+    let rows_suit = (lanes[1] == 1 || lanes[0] >= WARP) && needed[0] <= groups_left;
+    let mut run = 1;
+    if let Some(batch) = work.batch.filter(|&batch| batch == Batch::Strided || rows_suit) {
+        let spare = needed.iter().product::<u64>() / limits.most_partials();
+        run = spare.clamp(1, batch.most());
+        needed[batch.dimension()] = needed[batch.dimension()].div_ceil(run);
+    }
 
     let groups = [0, 1, 2].map(|d| {
         let most = if d == 0 { groups_left } else { groups_left.min(MOST_GROUPS_ACROSS) };
@@ -172,7 +198,7 @@ mod tests {
     const H100: Limits = Limits { compute_units: 132, lanes: 1024, extents: [1024, 1024, 64] };
 
     fn plain(trips: &[u64]) -> Work<'_> {
-        Work { trips, reduces: false, batches: false, gangs: None, vector_length: None }
+        Work { trips, reduces: false, batch: None, gangs: None, vector_length: None }
     }
 
     #[test]
@@ -185,14 +211,16 @@ mod tests {
 
     #[test]
     fn batches_leave_enough_groups_to_fill_the_device() {
-        let batched = |trips, gangs| {
-            let grid = Schedule::Lanes.grid(&H100, Work { batches: true, gangs, ..plain(trips) });
+        let batched = |batch, trips, gangs| {
+            let grid =
+                Schedule::Lanes.grid(&H100, Work { batch: Some(batch), gangs, ..plain(trips) });
             (grid.groups, grid.run)
         };
-        assert_eq!(batched(&[1 << 28], None), ([1 << 18, 1, 1], 4));
-        assert_eq!(batched(&[1 << 20], None), ([1 << 12, 1, 1], 1));
-        assert_eq!(batched(&[16382, 16382], None), ([64, 4096, 1], 4));
-        assert_eq!(batched(&[16382, 16382], Some(63)), ([63, 1, 1], 1));
+        assert_eq!(batched(Batch::Strided, &[1 << 28], None), ([1 << 19, 1, 1], 2));
+        assert_eq!(batched(Batch::Strided, &[1 << 20], None), ([1 << 12, 1, 1], 1));
+        assert_eq!(batched(Batch::Rows, &[16382, 16382], None), ([64, 4096, 1], 4));
+        assert_eq!(batched(Batch::Rows, &[16382, 16382], Some(63)), ([63, 1, 1], 1));
+        assert_eq!(batched(Batch::Rows, &[1 << 21, 4], None), ([1, 1 << 15, 1], 1));
     }
 
     #[test]
@@ -211,7 +239,8 @@ mod tests {
             for (gangs, vector_length) in
                 requests.into_iter().flat_map(|g| requests.map(|v| (g, v)))
             {
-                let work = Work { trips, reduces, batches: true, gangs, vector_length };
+                let batch = Some(if trips.len() > 1 { Batch::Rows } else { Batch::Strided });
+                let work = Work { trips, reduces, batch, gangs, vector_length };
                 let grid = Schedule::Lanes.grid(&H100, work);
                 let lanes: u64 = grid.lanes.iter().product();
                 assert!((1..=if reduces { LANES } else { 1024 }).contains(&lanes), "{work:?}");

@@ -10,7 +10,7 @@ use crate::kernel::emit::{self, AxisField, Pointer, Signature, Word, record};
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::layout::Form;
 use crate::kernel::scalar::{Scalar, Value};
-use crate::kernel::schedule::{self, Grid, Limits, Schedule, Work};
+use crate::kernel::schedule::{Batch, Grid, Limits, Schedule, Work};
 use parking_lot::Mutex;
 
 pub(super) struct Compiled {
@@ -19,7 +19,7 @@ pub(super) struct Compiled {
     queue: &'static Queue,
     /// The same for every variant, so that a proof cannot change a reduction's order.
     limits: Limits,
-    batches: bool,
+    batch: Option<Batch>,
     tables: Option<Mem>,
     /// Held from a launch's first argument until it is queued, or until its totals are read.
     state: Mutex<State>,
@@ -97,8 +97,8 @@ impl Compiled {
             device.with_room(|| backend.write(tables, 0, &source.tables))?;
         }
         let state = Mutex::new(State { variants, reducer });
-        let batches = schedule::batches(kernel);
-        Ok(Self { device: device.clone(), backend, queue, limits, batches, tables, state })
+        let batch = Batch::of(kernel);
+        Ok(Self { device: device.clone(), backend, queue, limits, batch, tables, state })
     }
 
     fn enqueue(
@@ -176,7 +176,7 @@ impl Executable for Compiled {
         let work = Work {
             trips: arguments.trips,
             reduces: reducer.is_some(),
-            batches: self.batches,
+            batch: self.batch,
             gangs,
             vector_length,
         };

@@ -7,7 +7,7 @@ use super::{Context, Pointer, Signature, Word, inlining, line_to};
 use crate::error::Result;
 use crate::kernel::ir::{CheckSet, Home, Kernel};
 use crate::kernel::scalar::{Scalar, Value};
-use crate::kernel::schedule::{self, BATCH, Schedule};
+use crate::kernel::schedule::{Batch, Schedule};
 use std::mem::take;
 
 /// Adds a variant to `text`.
@@ -169,8 +169,7 @@ impl Writer<'_> {
 
     fn lanes(&mut self) {
         let kernel = self.context.kernel;
-        let (levels, depth) = (kernel.counters.len().max(1), self.depth);
-        let batched = schedule::batches(kernel).then(|| schedule::batched_dimension(levels));
+        let (levels, depth, batch) = (kernel.counters.len().max(1), self.depth, Batch::of(kernel));
         let outer = levels.saturating_sub(2);
         if outer > 0 {
             let trips = self.word(Word::OuterTrips(outer));
@@ -179,18 +178,20 @@ impl Writer<'_> {
         }
         for level in outer..levels {
             let (dimension, trips) = (levels - 1 - level, self.trips(level));
-            match batched == Some(dimension) {
-                true => self.stride_by_batches(dimension, &trips),
-                false => self.stride(&format!("c{level}"), dimension, &trips),
+            match batch.filter(|batch| batch.dimension() == dimension) {
+                Some(batch) => self.stride_by_batches(batch, &trips),
+                None => self.stride(&format!("c{level}"), dimension, &trips),
             }
         }
-        if let Some(dimension) = batched {
+        if let Some(batch) = batch {
             // The other variants seldom run, and are not worth the time that this takes to compile.
             self.line(if self.variant == 0 { "#pragma unroll" } else { "#pragma unroll 1" });
-            self.open(format!("for (uint step = 0; step < {BATCH}; step++)"));
-            self.line(format!("const uint ahead = step * ACC_WIDTH({dimension});"));
-            self.line("if (ahead >= reach) break;");
-            self.line(format!("const ulong c{} = batch + ahead;", levels - 1 - dimension));
+            self.open(format!("for (uint nth = 0; nth < {}; nth++)", batch.most()));
+            self.line("if (nth * gap >= reach) break;");
+            self.line(format!(
+                "const ulong c{} = batch + nth * gap;",
+                levels - 1 - batch.dimension()
+            ));
         }
         self.iteration();
         while self.depth > depth {
@@ -204,15 +205,16 @@ impl Writer<'_> {
         self.open_lane_loop(counter, &first, trips, &stride);
     }
 
-    /// Declares `batch`, the counter of a batch's first iteration, and `reach`, which its others
-    /// are less than ahead of that.
-    fn stride_by_batches(&mut self, dimension: usize, trips: &str) {
+    /// Declares `batch`, `gap` and `reach`: a batch's counters are `batch..batch + reach`, by `gap`.
+    fn stride_by_batches(&mut self, batch: Batch, trips: &str) {
         let run = self.word(Word::Run);
-        let first = format!("ACC_FIRST_BATCH({dimension}, {run})");
-        self.open_lane_loop("batch", &first, trips, &format!("ACC_STRIDE({dimension}) * {run}"));
-        self.line(format!(
-            "const uint reach = min({trips} - batch, ACC_WIDTH({dimension}) * {run});"
-        ));
+        let (first, gap) = match batch {
+            Batch::Strided => (format!("ACC_FIRST_OF({run}, 0)"), "ACC_WIDTH(0)"),
+            Batch::Rows => (format!("ACC_FIRST(1) * {run}"), "1"),
+        };
+        let stride = format!("ACC_STRIDE({}) * {run}", batch.dimension());
+        self.open_lane_loop("batch", &first, trips, &stride);
+        self.line(format!("const uint gap = {gap}, reach = min({trips} - batch, gap * {run});"));
     }
 
     fn open_lane_loop(&mut self, counter: &str, first: &str, trips: &str, stride: &str) {
