@@ -5,4 +5,6 @@ mod deep_copy;
 mod devices;
 mod language;
 mod oracle;
+#[path = "std/mod.rs"]
+mod standard;
 mod support;

@@ -1,0 +1,6 @@
+//! The standard library's functions in device code.
+
+mod float;
+mod integer;
+mod option;
+mod traits;
