@@ -178,7 +178,7 @@ impl Binding {
     }
 
     /// Follows a launch that has not reported a fault. If the loop wrote data that nothing holds,
-    /// it waits, and copies that back unless there is a fault.
+    /// or wrote nothing, it waits, and copies that back unless there is a fault.
     ///
     /// # Safety
     ///
@@ -196,7 +196,10 @@ impl Binding {
                 _ => {}
             }
         }
-        if unheld.is_empty() {
+        // With nothing written, as when the proof sees a fault coming, no later look is sure to happen.
+        let leaves_results =
+            needs.iter().zip(&self.bound).any(|(need, bound)| need.written && bound.is_some());
+        if unheld.is_empty() && (leaves_results || self.device.is_host()) {
             return Ok(None);
         }
         let buffers: SmallVec<[_; 4]> =

@@ -53,9 +53,32 @@ fn inexact<T: Real>(x: T) -> [T; 26] {
     let (sin, cos) = x.sin_cos();
     let y = T::from_f64(1.7);
     [
-        x.exp(), x.exp2(), x.exp_m1(), x.ln(), x.log2(), x.log10(), x.ln_1p(), x.log(y), x.powf(y),
-        x.cbrt(), x.hypot(y), x.sin(), x.cos(), x.tan(), x.asin(), x.acos(), x.atan(), x.atan2(y),
-        x.sinh(), x.cosh(), x.tanh(), x.asinh(), x.acosh(), T::atanh(x), sin, cos,
+        x.exp(),
+        x.exp2(),
+        x.exp_m1(),
+        x.ln(),
+        x.log2(),
+        x.log10(),
+        x.ln_1p(),
+        x.log(y),
+        x.powf(y),
+        x.cbrt(),
+        x.hypot(y),
+        x.sin(),
+        x.cos(),
+        x.tan(),
+        x.asin(),
+        x.acos(),
+        x.atan(),
+        x.atan2(y),
+        x.sinh(),
+        x.cosh(),
+        x.tanh(),
+        x.asinh(),
+        x.acosh(),
+        T::atanh(x),
+        sin,
+        cos,
     ]
 }
 
@@ -71,7 +94,10 @@ fn check_inexact<T: Real>() {
             for (k, (a, b)) in actual.into_iter().zip(inexact(x)).enumerate() {
                 // The loosest of OpenCL's limits is that of `pow`.
                 let close = b.is_finite() && (a - b).abs() <= T::from(16) * T::EPSILON * b.abs();
-                assert!(close || a == b || a.is_nan() && b.is_nan(), "function {k} of {x}: {a}, not {b}");
+                assert!(
+                    close || a == b || a.is_nan() && b.is_nan(),
+                    "function {k} of {x}: {a}, not {b}"
+                );
             }
         }
     });

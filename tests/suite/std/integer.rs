@@ -7,31 +7,77 @@ macro_rules! common {
     ($name:ident, $ty:ident) => {
         #[acc::routine]
         #[allow(clippy::type_complexity)]
-        fn $name(a: $ty, b: $ty) -> ([$ty; 28], [Option<$ty>; 11], [($ty, bool); 11], [Option<u32>; 9]) {
+        fn $name(
+            a: $ty,
+            b: $ty,
+        ) -> ([$ty; 28], [Option<$ty>; 11], [($ty, bool); 11], [Option<u32>; 9]) {
             let (n, d) = (b as u32, if b == 0 { 3 } else { b });
             let plain = [
-                a.wrapping_add(b), a.wrapping_sub(b), a.wrapping_mul(b), a.wrapping_div(d),
-                a.wrapping_rem_euclid(d), a.wrapping_neg(), a.wrapping_pow(5), a.wrapping_shl(n),
-                a.saturating_add(b), a.saturating_sub(b), a.saturating_mul(b), a.saturating_div(d),
-                a.saturating_pow(n), a.unbounded_shl(n), a.unbounded_shr(n), a.midpoint(b),
-                a.abs_diff(b) as $ty, a.max(0).isqrt(), a.min(b), a.clamp(b.min(7), b.max(7)),
-                a.rotate_left(n), a.rotate_right(n), a.swap_bytes(), a.reverse_bits(), a.to_be(),
-                $ty::from_be_bytes(a.to_le_bytes()), $ty::from_ne_bytes(a.to_be_bytes()), (a % 5).pow(3),
+                a.wrapping_add(b),
+                a.wrapping_sub(b),
+                a.wrapping_mul(b),
+                a.wrapping_div(d),
+                a.wrapping_rem_euclid(d),
+                a.wrapping_neg(),
+                a.wrapping_pow(5),
+                a.wrapping_shl(n),
+                a.saturating_add(b),
+                a.saturating_sub(b),
+                a.saturating_mul(b),
+                a.saturating_div(d),
+                a.saturating_pow(n),
+                a.unbounded_shl(n),
+                a.unbounded_shr(n),
+                a.midpoint(b),
+                a.abs_diff(b) as $ty,
+                a.max(0).isqrt(),
+                a.min(b),
+                a.clamp(b.min(7), b.max(7)),
+                a.rotate_left(n),
+                a.rotate_right(n),
+                a.swap_bytes(),
+                a.reverse_bits(),
+                a.to_be(),
+                $ty::from_be_bytes(a.to_le_bytes()),
+                $ty::from_ne_bytes(a.to_be_bytes()),
+                (a % 5).pow(3),
             ];
             let checked = [
-                a.checked_add(b), a.checked_sub(b), a.checked_mul(b), a.checked_div(b),
-                a.checked_rem(b), a.checked_div_euclid(b), a.checked_rem_euclid(b), a.checked_neg(),
-                a.checked_pow(n), a.checked_shl(n), a.checked_shr(n),
+                a.checked_add(b),
+                a.checked_sub(b),
+                a.checked_mul(b),
+                a.checked_div(b),
+                a.checked_rem(b),
+                a.checked_div_euclid(b),
+                a.checked_rem_euclid(b),
+                a.checked_neg(),
+                a.checked_pow(n),
+                a.checked_shl(n),
+                a.checked_shr(n),
             ];
             let flagged = [
-                a.overflowing_add(b), a.overflowing_sub(b), a.overflowing_mul(b), a.overflowing_div(d),
-                a.overflowing_rem(d), a.overflowing_div_euclid(d), a.overflowing_rem_euclid(d),
-                a.overflowing_neg(), a.overflowing_pow(n), a.overflowing_shl(n), a.overflowing_shr(n),
+                a.overflowing_add(b),
+                a.overflowing_sub(b),
+                a.overflowing_mul(b),
+                a.overflowing_div(d),
+                a.overflowing_rem(d),
+                a.overflowing_div_euclid(d),
+                a.overflowing_rem_euclid(d),
+                a.overflowing_neg(),
+                a.overflowing_pow(n),
+                a.overflowing_shl(n),
+                a.overflowing_shr(n),
             ];
             let counts = [
-                Some(a.count_ones()), Some(a.count_zeros()), Some(a.leading_zeros()),
-                Some(a.leading_ones()), Some(a.trailing_zeros()), Some(a.trailing_ones()),
-                a.checked_ilog2(), a.checked_ilog10(), a.checked_ilog(b),
+                Some(a.count_ones()),
+                Some(a.count_zeros()),
+                Some(a.leading_zeros()),
+                Some(a.leading_ones()),
+                Some(a.trailing_zeros()),
+                Some(a.trailing_ones()),
+                a.checked_ilog2(),
+                a.checked_ilog10(),
+                a.checked_ilog(b),
             ];
             (plain, checked, flagged, counts)
         }
@@ -118,7 +164,8 @@ fn panics_have_rusts_messages() {
 
 #[test]
 fn characters() {
-    let codes: Vec<u32> = (0..130).chain([0xE9, 0x141, 0xD7FF, 0xD800, 0xDFFF, 0xE000, 0x10FFFF, 0x110000]).collect();
+    let codes: Vec<u32> =
+        (0..130).chain([0xE9, 0x141, 0xD7FF, 0xD800, 0xDFFF, 0xE000, 0x10FFFF, 0x110000]).collect();
     agree!({ let mut out = vec![None; codes.len()]; } out, [] for i in 0..codes.len() {
         let Some(c) = char::from_u32(codes[i]) else { continue };
         let (byte, radix) = (c as u8, 2 + codes[i] % 35);

@@ -201,10 +201,41 @@ fn what_cannot_be_seen_is_refused() {
     }
     let (mut out, derived) = ([0; 1], Derived::default());
     let mut all = [Buffers { old: vec![1.0], new: vec![2.0] }];
-    refused!("on the impl", for i in 0..1 { out[i] = Hidden::default().0; });
-    refused!("`Clone`", for i in 0..1 { out[i] = Hidden(1).clone().0; });
-    refused!("`From` impl", for i in 0..1 { out[i] = Hidden::from(i).0; });
-    refused!("Shadowed::default", for i in 0..1 { out[i] = Shadowed::default().0; });
-    refused!("`Ord`", for i in 0..1 { out[i] = derived.max(derived).count as i32; });
-    refused!("Vec<f64>", for i in 0..1 { let both = &mut all[i]; mem::swap(&mut both.old, &mut both.new); });
+    refused!(
+        "on the impl",
+        for i in 0..1 {
+            out[i] = Hidden::default().0;
+        }
+    );
+    refused!(
+        "`Clone`",
+        for i in 0..1 {
+            out[i] = Hidden(1).clone().0;
+        }
+    );
+    refused!(
+        "`From` impl",
+        for i in 0..1 {
+            out[i] = Hidden::from(i).0;
+        }
+    );
+    refused!(
+        "Shadowed::default",
+        for i in 0..1 {
+            out[i] = Shadowed::default().0;
+        }
+    );
+    refused!(
+        "`Ord`",
+        for i in 0..1 {
+            out[i] = derived.max(derived).count as i32;
+        }
+    );
+    refused!(
+        "Vec<f64>",
+        for i in 0..1 {
+            let both = &mut all[i];
+            mem::swap(&mut both.old, &mut both.new);
+        }
+    );
 }
