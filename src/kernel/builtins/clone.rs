@@ -9,6 +9,10 @@ trait Clone: Sized {
         cx.refuse_heap(callee.returns.name)?;
         let place = cx.target(&this)?;
         if callee.returns.depth() == 0 {
+            if place.sample().adt().is_some_and(|adt| !adt.is_std() && adt.id != callee.returns.id)
+            {
+                return Err(cx.unexpected(&format!("a `{}`", callee.returns.name), place.sample()));
+            }
             return cx.clone_of(&place, callee.result.is_copy);
         }
         // It is the reference that is cloned.

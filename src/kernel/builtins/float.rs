@@ -197,10 +197,8 @@ trait Float: Sized {
             let [min, max] = [ends[0], ends[1]].map(Shown::Scalar);
             format!("min > max, or either was NaN. min = {min:?}, max = {max:?}")
         })?;
-        let below = cx.compare(Compare::Lt, this, min);
-        let raised = cx.select(below, min, this);
-        let above = cx.compare(Compare::Gt, raised, max);
-        cx.select(above, max, raised)
+        let raised = cx.limited(this, Compare::Lt, min);
+        cx.limited(raised, Compare::Gt, max)
     }
 
     fn rem_euclid(self, divisor: Self) -> Self {
@@ -292,6 +290,19 @@ impl Lowering {
     fn size_is(&mut self, x: Operand, op: Compare, limit: Operand) -> Operand {
         let size = self.math(Math::Abs, &[x]);
         self.compare(op, size, limit)
+    }
+
+    /// `limit` if `x op limit`, else `x`. `op` is `Lt` or `Gt`.
+    fn limited(&mut self, x: Operand, op: Compare, limit: Operand) -> Operand {
+        // LLVM 15 loses the sign of a zero that it compares with a constant -0.0 and then selects.
+        let beyond = if limit == self.float_like(x, -0.0) {
+            let least = self.by_width(x, f32::from_bits(1), f64::from_bits(1));
+            let outwards = if op == Compare::Lt { self.unary(Unary::Neg, x) } else { x };
+            self.compare(Compare::Ge, outwards, least)
+        } else {
+            self.compare(op, x, limit)
+        };
+        self.select(beyond, limit, x)
     }
 
     fn sign_bit(&mut self, x: Operand) -> Operand {

@@ -83,7 +83,8 @@ pub struct Builtin {
 pub(crate) enum Receiver {
     /// `self`: the value behind any references.
     Value,
-    /// `self` under `#[as_written]`: the value, which may be a reference.
+    /// `self` under `#[as_written]`: the value, which may be a reference. A method that a slice can
+    /// reach by an automatic borrow also needs `#[types(Self)]`.
     AsWritten,
     /// `self` under `#[lends_rows]`: as written, but a reference to an array or a slice, since Rust
     /// borrows a slice such as `a[1..]` to make the call.

@@ -100,6 +100,12 @@ impl Lowering {
         let place = self.place(receiver, callee.mutates)?;
         let this = match callee.code {
             Code::Builtin(builtin) => match builtin.receiver {
+                // Rust borrows a slice, which it cannot pass by value.
+                Receiver::AsWritten
+                    if (callee.types)()[0].depth() > self.peel(place.sample()).0 =>
+                {
+                    self.refer(&place)?
+                }
                 Receiver::LendsRows if place.sample().is_row() => self.refer(&place)?,
                 Receiver::AsWritten | Receiver::LendsRows => self.load(&place)?,
                 Receiver::Value => self.base(&place).and_then(|base| self.load(&base))?,

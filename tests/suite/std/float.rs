@@ -19,7 +19,7 @@ macro_rules! exact {
                     a.abs(), a.sqrt(), a.floor(), a.ceil(), a.trunc(), a.round(), a.round_ties_even(), a.fract(),
                     a.signum(), a.recip(), a.to_degrees(), a.to_radians(), a.next_up(), a.next_down(),
                     a.powi(0), a.powi(2), a.powi(7), a.powi(-3), a.powi(i as i32 % 26 - 13),
-                    a.clamp(-0.0, 2.0), $ty::from_bits(a.to_bits() ^ 1), $ty::from_be_bytes(a.to_be_bytes()),
+                    a.clamp(-0.0, 2.0), a.clamp(0.0, 1.0), a.clamp(-1.0, -0.0), if a < 0.0 { 0.0 } else { a }, $ty::from_bits(a.to_bits() ^ 1), $ty::from_be_bytes(a.to_be_bytes()),
                 ];
                 // Rust leaves open which zero is the lesser, and adding zero hides that.
                 let of_two = [
