@@ -14,6 +14,7 @@ pub use crate::launch::constant::Probe;
 pub use crate::launch::host::Chunk;
 pub use crate::launch::host::depth::Depth;
 pub use crate::launch::host::elements::{Container, Measured, at};
+pub use crate::launch::host::proved::{AsItIs, Indexed};
 pub use crate::launch::input::{Captured, Input, Reborrow, Scratch, hoist};
 pub use crate::launch::launcher::Launcher;
 pub use crate::launch::reduction::{Reduction, Total};

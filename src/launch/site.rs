@@ -4,7 +4,7 @@ use crate::data::{Seq, State};
 use crate::device::{Device, Program};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::analyse::{self, MemberLen, Proof, Summary};
-use crate::kernel::ir::{Arguments, CheckSet, Kernel};
+use crate::kernel::ir::{Arguments, CheckSet, Kernel, Stmt};
 use crate::kernel::layout::{AxisLayout, Form};
 use crate::kernel::lower::{Nest, Reduced};
 use crate::kernel::message::Raise;
@@ -25,6 +25,8 @@ const CLOSE_BUILDS: usize = 3;
 pub(super) struct Site {
     pub(super) kernel: Kernel,
     pub(super) summary: Summary,
+    /// All of the kernel's.
+    pub(super) checks: CheckSet,
     pub(super) reductions: Vec<Reduced>,
     pub(super) declared: Vec<&'static State>,
     pub(super) raise: Raise,
@@ -68,9 +70,16 @@ impl Site {
         let declared =
             declared.into_iter().filter_map(|handle| (handle as &dyn Any).downcast_ref()).collect();
         let summary = Summary::of(&kernel);
+        let mut checks = CheckSet::default();
+        kernel.visit(|stmt| {
+            if let Stmt::Check { message, .. } = stmt {
+                checks.insert(*message);
+            }
+        });
         Ok(Self {
             kernel,
             summary,
+            checks,
             reductions,
             declared,
             raise,

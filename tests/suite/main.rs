@@ -6,4 +6,6 @@ mod devices;
 mod language;
 mod loops;
 mod oracle;
+#[path = "std/mod.rs"]
+mod standard;
 mod support;
