@@ -10,14 +10,20 @@ use syn::visit::Visit;
 use syn::{Block, Expr, ExprClosure, Label, Lifetime, Local, Pat, ReturnType, Stmt};
 
 impl Translator<'_> {
-    pub(super) fn control(&mut self, expr: &mut Expr, at: Span) -> syn::Result<Json> {
+    pub(super) fn control(
+        &mut self,
+        expr: &mut Expr,
+        at: Span,
+        cast: Option<usize>,
+    ) -> syn::Result<Json> {
         Ok(match expr {
             Expr::Block(block) if block.label.is_some() => {
-                let (target, body) =
-                    self.targeted(&block.label, false, |this| this.block(&mut block.block))?;
+                let (target, body) = self.targeted(&block.label, false, |this| {
+                    this.block_cast_to(&mut block.block, cast)
+                })?;
                 node!(Labelled: target, body)
             }
-            Expr::Block(block) => self.block_kind(&mut block.block)?,
+            Expr::Block(block) => self.block_kind(&mut block.block, cast)?,
             Expr::If(branch) => {
                 let (condition, then) =
                     (self.expr(&mut branch.cond)?, self.block(&mut branch.then_branch)?);
@@ -118,16 +124,22 @@ impl Translator<'_> {
     }
 
     fn block(&mut self, block: &mut Block) -> syn::Result<Json> {
-        Ok(array(&[&block.brace_token.span.open().unwrap().line(), &self.block_kind(block)?]))
+        self.block_cast_to(block, None)
     }
 
-    fn block_kind(&mut self, block: &mut Block) -> syn::Result<Json> {
+    fn block_cast_to(&mut self, block: &mut Block, cast: Option<usize>) -> syn::Result<Json> {
+        Ok(array(&[&block.brace_token.span.open().unwrap().line(), &self.block_kind(block, cast)?]))
+    }
+
+    fn block_kind(&mut self, block: &mut Block, cast: Option<usize>) -> syn::Result<Json> {
         let (mut stmts, mut tail, last) = (Vec::new(), None, block.stmts.len().saturating_sub(1));
         let outer_items = std::mem::take(&mut self.pattern_items);
         for (position, stmt) in block.stmts.iter_mut().enumerate() {
             match stmt {
                 Stmt::Local(local) => stmts.push(self.local(local)?),
-                Stmt::Expr(expr, None) if position == last => tail = Some(self.expr(expr)?),
+                Stmt::Expr(expr, None) if position == last => {
+                    tail = Some(self.expr_cast_to(expr, cast)?)
+                }
                 Stmt::Expr(expr, _) => stmts.push(node!(Expr: self.expr(expr)?)),
                 Stmt::Item(_) | Stmt::Macro(_) => {}
             }

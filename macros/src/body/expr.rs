@@ -10,24 +10,23 @@ use crate::tokens::{
 use proc_macro2::Span;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprBinary, ExprLit, Ident, Lit, RangeLimits, Stmt, UnOp};
+use syn::{BinOp, Expr, ExprBinary, ExprLit, Ident, Lit, RangeLimits, UnOp};
 
 impl Translator<'_> {
     pub(crate) fn expr(&mut self, expr: &mut Expr) -> syn::Result<Json> {
         self.expr_cast_to(expr, None)
     }
 
-    /// `cast` is the slot of the cast that `expr` is the operand of. rustc types a literal there
-    /// from the cast, and would not if the witness wrapped it.
-    fn expr_cast_to(&mut self, expr: &mut Expr, cast: Option<usize>) -> syn::Result<Json> {
+    /// `cast` is the slot of the cast that `expr` is the operand of, directly or through signs and
+    /// the ends of blocks. rustc types a literal there from the cast, and would not if the witness
+    /// wrapped it.
+    pub(super) fn expr_cast_to(
+        &mut self,
+        expr: &mut Expr,
+        cast: Option<usize>,
+    ) -> syn::Result<Json> {
         if let Expr::Paren(paren) = expr {
             return self.expr_cast_to(&mut paren.expr, cast);
-        }
-        if let Expr::Block(block) = expr
-            && let (None, Some(_), [Stmt::Expr(only, None)]) =
-                (&block.label, cast, &mut block.block.stmts[..])
-        {
-            return self.expr_cast_to(only, cast);
         }
         let at = anchor(expr);
         let may_fault = matches!(
@@ -141,7 +140,7 @@ impl Translator<'_> {
             }
             Expr::Call(_) => self.call(expr, at)?,
             Expr::MethodCall(_) => self.method_call(expr, at)?,
-            _ => self.control(expr, at)?,
+            _ => self.control(expr, at, cast)?,
         })
     }
 

@@ -74,6 +74,19 @@ fn literals_have_rustcs_types() {
 }
 
 #[test]
+#[allow(clippy::unnecessary_cast, clippy::excessive_precision)]
+fn a_cast_types_the_literal_at_the_end_of_a_block() {
+    agree!({ let mut out = [(0, 0, 0.0, 0); 2]; } out, [] for i in 0..2 {
+        let mut n = i as i64;
+        let big = { n += 1; 5_000_000_000 } as i64;
+        let ones = !{ n += 1; 0 } as u128 >> 100;
+        let rounded_once = { n += 1; 16_777_217.000_000_001 } as f32;
+        let either = 'pick: { if i == 0 { break 'pick -6_000_000_000; } 7 } as i64;
+        out[i] = (big + n, ones, rounded_once, either);
+    });
+}
+
+#[test]
 #[allow(non_snake_case)]
 fn constants_statics_and_capital_variables() {
     const N: usize = 3;
