@@ -127,9 +127,9 @@ impl Generator {
     }
 
     /// A call of the runner's generic routine, whose closure may change variables.
-    pub(super) fn closure_argument(&mut self, ty: &Ty) -> Option<String> {
+    pub(super) fn closure_argument(&mut self, ty: &Ty) -> String {
         let first = self.operand(ty, Own);
-        Some(format!("twice({first}, {})", self.lambda(&[ty], ty)))
+        format!("twice({first}, {})", self.lambda(&[ty], ty))
     }
 
     /// A closure with no types written.

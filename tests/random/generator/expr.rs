@@ -17,7 +17,7 @@ impl Generator {
             5 => Some(self.loop_value(ty)),
             6 | 7 | 22 => self.routine_call(ty),
             8 => Some(self.projection(ty)),
-            9 => self.closure_argument(ty),
+            9 => Some(self.closure_argument(ty)),
             10..=13 => self.closure_call(ty).or_else(|| self.attempt(ty)),
             14..=19 => self.method(ty),
             20 | 21 => self.consumer(ty),

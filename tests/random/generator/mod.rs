@@ -75,7 +75,7 @@ impl Program {
             fuel: 0,
             latest: String::new(),
             names: 0,
-            routines_left: 1 + (seed % 3 == 0) as u32,
+            routines_left: 1 + u32::from(seed.is_multiple_of(3)),
         };
         generator.program.body = generator.body();
         generator.program
@@ -94,7 +94,7 @@ impl Generator {
             code += &self.reduction();
         }
         let mut used = Vec::new();
-        for variable in self.scope.variables[first..].to_vec() {
+        for variable in self.scope.variables.split_off(first) {
             code += &self.record(&variable.text, &variable.ty, &mut used);
         }
         format!("{{\n{code}}}")
