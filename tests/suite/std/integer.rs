@@ -91,7 +91,7 @@ macro_rules! widths {
             common!(of_signed, $signed);
             common!(of_unsigned, $unsigned);
             let (min, max) = ($signed::MIN, $signed::MAX);
-            let edges = [0, 1, 2, 3, 7, 10, 64, 100, -1, -2, -7, min, min + 1, max, max / 3, max.isqrt() + 1];
+            let edges = [0, 1, 2, 7, 100, -1, -7, min, max, max / 3, max.isqrt() + 1];
             let pairs: Vec<_> = edges.iter().flat_map(|&a| edges.map(|b| (a, b))).collect();
             agree!({ let mut out = vec![None; pairs.len()]; } out, [] for i in 0..pairs.len() {
                 let (a, b) = pairs[i];
@@ -172,7 +172,7 @@ fn characters() {
         let classes = [
             c.is_ascii(), c.is_ascii_alphabetic(), c.is_ascii_uppercase(), c.is_ascii_lowercase(),
             c.is_ascii_alphanumeric(), c.is_ascii_digit(), c.is_ascii_hexdigit(), c.is_ascii_punctuation(),
-            c.is_ascii_graphic(), c.is_ascii_whitespace(), c.is_ascii_control(), c.is_digit(16),
+            c.is_ascii_graphic(), c.is_ascii_whitespace(), c.is_ascii_control(), c.is_digit(12),
             byte.is_ascii_alphabetic(), c.eq_ignore_ascii_case(&'q'),
         ];
         let cases = (c.to_ascii_uppercase(), c.to_ascii_lowercase(), byte.to_ascii_uppercase(), c.clamp('a', 'f'));

@@ -1,5 +1,7 @@
 //! The methods of `Option` and `Result`.
 
+#![allow(clippy::complexity, clippy::style, reason = "each method is called for its own sake")]
+
 use crate::oracle::agree;
 
 #[derive(Clone, Copy, Debug, acc::DeepCopy)]
@@ -18,7 +20,6 @@ fn validate(x: i32) -> Result<i32, Fault> {
 }
 
 #[test]
-#[allow(clippy::unnecessary_lazy_evaluations, clippy::bind_instead_of_map)]
 fn options_by_value() {
     let pairs = [(None, None), (Some(3), None), (None, Some(4)), (Some(-5), Some(6_i32))];
     agree!({ let mut out = [None; 4]; } out, [] for i in 0..4 {
