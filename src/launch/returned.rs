@@ -8,7 +8,7 @@ use crate::data::DeepCopy;
 use crate::kernel::scalar::Scalar;
 use crate::kernel::types::Ty;
 use crate::kernel::unit::{Callee, Constant, Fact, Returned};
-use crate::kernel::witness::{Call, Pair, Slot, conjure};
+use crate::kernel::witness::{Call, Describe, Pair, Slot, conjure};
 
 /// The fact of a call, with what `ask` finds out about its result.
 pub fn knowing<F: Fn() -> (fn() -> Fact, Returned) + Copy>(_ask: F) -> fn() -> Fact {
@@ -30,11 +30,24 @@ impl<R, D, M> Slot<Call<R, D, M>> {
     pub fn result(self) -> Question<R> {
         Question(Slot::NEW)
     }
+
+    /// The type that a built-in clones.
+    pub fn subject(self) -> Question<D::Subject>
+    where
+        D: Describe,
+    {
+        Question(Slot::NEW)
+    }
 }
 
 impl<F, G, A, R> Slot<Pair<F, G, A, R>> {
     /// The result's type.
     pub fn result(self) -> Question<R> {
+        Question(Slot::NEW)
+    }
+
+    /// The arguments' types, as a tuple.
+    pub fn arguments(self) -> Question<A> {
         Question(Slot::NEW)
     }
 }

@@ -41,6 +41,8 @@ const STD_TRAITS: &[&str] = &[
     "PartialEq",
     "PartialOrd",
     "Ord",
+    "Iterator",
+    "IntoIterator",
     "Add",
     "Sub",
     "Mul",
@@ -50,9 +52,6 @@ const STD_TRAITS: &[&str] = &[
     "BitOr",
     "BitXor",
 ];
-
-/// Standard traits whose methods' twins are spread over several traits.
-const STD_ITERATORS: &[&str] = &["Iterator", "IntoIterator"];
 
 /// Functions of the standard traits, whose twins any type may have. A type's own function of the
 /// same name would hide the real one and not the twin, so the call is noted with its item.
@@ -104,8 +103,6 @@ fn associated_twin(path: &ExprPath) -> TokenStream {
             Some(_) => quote!(<#this as __acc::traits::#owner>::#last),
             None => quote!(__acc::traits::#owner::#last),
         }
-    } else if is_owned_by(&path, STD_ITERATORS) {
-        quote!(<#this>::#last)
     } else {
         quote!(#path)
     }
@@ -132,6 +129,8 @@ impl Translator<'_> {
     /// The slot of a call of `name`. A few built-ins need to know more of their result's type.
     fn call_slot(&mut self, at: Span, ask: &str, name: &str) -> (usize, Ident) {
         let question = match (name, ask) {
+            ("cloned" | "fill" | "clone_from_slice", "callee") => quote!(subject().for_clone()),
+            ("repeat" | "repeat_n", "function") => quote!(arguments().for_clone()),
             ("clone" | "cloned", _) => quote!(result().for_clone()),
             ("default" | "unwrap_or_default", _) | ("take", "function") => {
                 quote!(result().for_default())

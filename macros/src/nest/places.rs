@@ -186,8 +186,30 @@ impl Uses<'_> {
 
     fn parts(&mut self, expr: &mut Expr) {
         /// Methods whose last argument, if it is a name, is a function's.
-        const TAKE_FUNCTIONS: [&str; 7] =
-            ["map", "fold", "reduce", "for_each", "and_then", "filter_map", "flat_map"];
+        const TAKE_FUNCTIONS: &[&str] = &[
+            "map",
+            "fold",
+            "reduce",
+            "for_each",
+            "and_then",
+            "filter_map",
+            "flat_map",
+            "any",
+            "all",
+            "find_map",
+            "map_while",
+            "take_while",
+            "skip_while",
+            "min_by",
+            "max_by",
+            "min_by_key",
+            "max_by_key",
+            "sort_by",
+            "sort_by_key",
+            "fill_with",
+            "partition_point",
+            "binary_search_by",
+        ];
         match expr {
             Expr::Const(_) | Expr::Path(_) => {}
             Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),

@@ -1,9 +1,10 @@
 //! The methods that arrays and `Vec`s have beside those of slices.
 
+use super::convert::array_len;
 use super::iter::owned;
 use crate::kernel::ir::Operand;
 use crate::kernel::lower::{Lowered, Lowering, Node};
-use crate::kernel::unit::{Callee, TypeInfo};
+use crate::kernel::unit::Callee;
 
 #[acc_offload_macros::builtins(impl<T, const N: usize> [T; N])]
 trait Array<T, const N: usize>: Sized {
@@ -63,9 +64,4 @@ fn returned(
         cx.refuse(what, "fill the array in a loop")
     })?;
     cx.array_from_fn(len, element)
-}
-
-/// `N`, of a type `[T; N]`. Only its name tells, where nothing bounds the type.
-fn array_len(ty: TypeInfo) -> Option<u64> {
-    ty.name.strip_suffix(']')?.rsplit_once("; ")?.1.parse().ok()
 }

@@ -29,11 +29,6 @@ impl Lowering {
         self.clone_of(&place, callee.result.is_copy)
     }
 
-    /// A clone of the value at `place`, of whose type nothing more is known.
-    pub(super) fn cloned(&mut self, place: &Place) -> Lowered {
-        self.clone_of(place, false)
-    }
-
     /// A clone of the value at `place`. Unless it `is_copy`, the user's types in it need routines.
     pub(super) fn clone_of(&mut self, place: &Place, is_copy: bool) -> Lowered {
         let sample = place.sample().formed()?;

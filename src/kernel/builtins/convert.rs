@@ -47,7 +47,7 @@ trait TryFrom<S>: convert::TryFrom<S> {
 
 #[acc_offload_macros::builtins(impl<S: convert::TryInto<T>, T> S)]
 trait TryInto<T>: convert::TryInto<T> {
-    #[as_written]
+    #[lends_rows]
     #[types(Self, T)]
     fn try_into(self) -> Result<T, Self::Error> {
         let [from, to] = (callee.types)();
@@ -60,6 +60,8 @@ trait TryInto<T>: convert::TryInto<T> {
 pub struct Cast;
 
 impl Describe for Cast {
+    type Subject = ();
+
     fn code() -> Code {
         Code::Builtin(&Builtin {
             receiver: Receiver::Value,
@@ -87,7 +89,7 @@ fn error_outline<E: Debug, T: Debug>(examples: &[Result<T, E>]) -> Adt {
 }
 
 /// The length of an array type, behind any references.
-fn array_len(ty: TypeInfo) -> Option<u64> {
+pub(super) fn array_len(ty: TypeInfo) -> Option<u64> {
     let name = ty.name.trim_start_matches('&').trim_start_matches("mut ");
     name.strip_prefix('[')?.strip_suffix(']')?.rsplit_once("; ")?.1.parse().ok()
 }
@@ -148,7 +150,7 @@ impl Lowering {
         let slice = self.target(&value)?;
         let fits = self.len(&slice).map(|len| self.compare(Compare::Eq, len, wanted.into()))?;
         let array = |cx: &mut Self| {
-            let array = cx.subslice(&slice, 0_u64.into(), wanted.into())?;
+            let array = cx.subarray(&slice, wanted)?;
             if to.depth() == 0 { cx.load(&array) } else { cx.refer(&array) }.map(ok)
         };
         let error = error_outline(&[<[u8; 1]>::try_from(&[][..])]);

@@ -44,7 +44,7 @@ pub mod twins {
     pub use super::character::{Ascii as _, Char as _};
     pub use super::float::Float as _;
     pub use super::integer::{Integer as _, Signed as _, Unsigned as _};
-    pub use super::iter::{IntoIter as _, Iter as _, Peek as _};
+    pub use super::iter::{IntoIter as _, Iter as _, OptionIter as _, Peek as _};
     pub use super::option::{Bool as _, NestedOption as _, OptionOfReference as _, Optional as _};
     pub use super::order::Order as _;
     pub use super::overflow::{Overflow as _, SignedOverflow as _, UnsignedOverflow as _};
@@ -64,6 +64,7 @@ pub mod traits {
     pub use super::clone::Clone;
     pub use super::convert::{From, Into, TryFrom, TryInto};
     pub use super::default::Default;
+    pub use super::iter::{IntoIter as IntoIterator, Iter as Iterator};
     pub use super::operators::{Add, BitAnd, BitOr, BitXor, Div, Mul, Rem, Sub};
     pub use super::order::{Ord, PartialEq, PartialOrd};
 }
@@ -106,6 +107,8 @@ pub trait Family {
 pub struct Member<F, const POSITION: usize, A = (), B = ()>(PhantomData<(F, A, B)>);
 
 impl<F: Family, const POSITION: usize, A, B> Describe for Member<F, POSITION, A, B> {
+    type Subject = A;
+
     fn code() -> Code {
         Code::Builtin(&F::BUILTINS[POSITION])
     }

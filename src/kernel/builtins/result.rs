@@ -117,6 +117,7 @@ trait ResultOfReference<T, E>: Sized {
         )
     }
 
+    #[types(T)]
     fn cloned(self) -> Result<T, E>
     where
         T: Clone,

@@ -257,6 +257,17 @@ impl Lowering {
         })
     }
 
+    /// The first `len` elements, which are known to be in bounds, as an array. Its length is part
+    /// of the place itself, so it survives a reference being stored.
+    pub(crate) fn subarray(&mut self, place: &Place, len: u64) -> Lowered<Place> {
+        self.project(place, &mut |cx, spot| {
+            let spot = cx.enter(spot);
+            let (row, first, _) = cx.extent(&spot)?;
+            let node = Node::row(Len::Fixed(len), row.element.clone());
+            Ok(Place::One(Spot { node, span: Some((first, len.into())), ..spot }))
+        })
+    }
+
     /// Ordinary indexing borrows the whole row.
     fn enter(&mut self, spot: &Spot) -> Spot {
         if spot.reach == Reach::Outside { self.claimed(spot, false) } else { spot.clone() }

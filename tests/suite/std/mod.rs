@@ -2,5 +2,7 @@
 
 mod float;
 mod integer;
+mod iter;
 mod option;
+mod slice;
 mod traits;

@@ -2,10 +2,10 @@
 
 use super::sources::{over, over_option};
 use super::zip::zip;
-use super::{none, record, some};
+use super::{copy_marker, none, record, some};
 use crate::kernel::builtins::{Lower, array};
-use crate::kernel::lower::Node;
-use crate::kernel::unit::TypeInfo;
+use crate::kernel::lower::{Lowered, Node};
+use crate::kernel::unit::{Callee, TypeInfo};
 use std::iter;
 
 /// Each one's path and lowering.
@@ -22,10 +22,9 @@ pub(crate) fn functions() -> [(&'static str, Lower); 9] {
         }),
         (path_of(iter::once::<()>), |cx, _, args| over_option(cx, some(args[0].clone()))),
         (path_of(iter::empty::<()>), |cx, _, _| over_option(cx, none())),
-        (path_of(iter::repeat::<()>), |_, _, args| record("Repeat", [args[0].clone()])),
-        (path_of(iter::repeat_n::<()>), |cx, _, args| {
-            // In a tuple, so that a reference is not taken for one to the whole.
-            over("RepeatN", Node::tuple(vec![args[0].clone()]), cx.scalar(&args[1])?, 1_u64.into())
+        (path_of(iter::repeat::<()>), |_, callee, args| repeat(callee, &args[0])),
+        (path_of(iter::repeat_n::<()>), |cx, callee, args| {
+            over("RepeatN", repeat(callee, &args[0])?, cx.scalar(&args[1])?, 1_u64.into())
         }),
         (path_of(iter::repeat_with::<(), fn()>), |_, _, args| {
             record("RepeatWith", [args[0].clone()])
@@ -37,4 +36,8 @@ pub(crate) fn functions() -> [(&'static str, Lower); 9] {
             record("Successors", [args[1].clone(), args[0].clone()])
         }),
     ]
+}
+
+fn repeat(callee: &Callee, value: &Node) -> Lowered {
+    record("Repeat", [value.clone(), copy_marker(callee)])
 }

@@ -4,7 +4,7 @@ use super::adaptors::Peekable;
 use super::consume::{self, Order, extreme, open_target, search};
 use super::drive::{self, contents, optional, unwrap};
 use super::zip::zip;
-use super::{End, holds, into_iter, none, owned, record, some};
+use super::{End, copy_marker, holds, into_iter, none, owned, record, some};
 use crate::kernel::ir::Compare;
 use crate::kernel::lower::{Lowered, Node, Place};
 use crate::kernel::syntax::BinOp;
@@ -51,11 +51,12 @@ trait Iter: Iterator + Sized {
     }
 
     #[as_written]
+    #[types(T)]
     fn cloned<'a, T: Clone + 'a>(self) -> Cloned<Self>
     where
         Self: Iterator<Item = &'a T>,
     {
-        record("Cloned", [this])
+        record("Cloned", [this, copy_marker(callee)])
     }
 
     #[as_written]
@@ -155,7 +156,7 @@ trait Iter: Iterator + Sized {
     where
         Self: Clone,
     {
-        let original = cx.cloned(&Place::of(&this))?;
+        let original = cx.clone_of(&Place::of(&this), false)?;
         record("Cycle", [this, original])
     }
 
@@ -334,6 +335,17 @@ trait Peek<I: Iterator> {
             holds(cx, &f, lent).and_then(|wanted| cx.leave_unless(wanted, empty))?;
             open_target(cx, &this).and_then(|iter| drive::next(cx, &iter, End::Front, empty))
         })
+    }
+}
+
+#[acc_offload_macros::builtins(impl<T> Option<T>)]
+trait OptionIter<T> {
+    fn iter(&self) -> std::option::Iter<'_, T> {
+        into_iter(cx, this)
+    }
+
+    fn iter_mut(&mut self) -> std::option::IterMut<'_, T> {
+        into_iter(cx, this)
     }
 }
 

@@ -2,7 +2,9 @@
 
 use super::drive::{block, contents, unwrap};
 use super::run::{Run, distance, mirrored, offset};
-use super::{Access, Adaptor, Body, End, Opened, Pass, SOME, State, Trust, none, record};
+use super::{
+    Access, Adaptor, Body, End, Opened, Pass, SOME, State, Trust, clone_for, none, record,
+};
 use crate::kernel::ir::{Binary, Compare, Operand, Unary};
 use crate::kernel::lower::{Lowered, Lowering, Node, Place};
 use crate::kernel::scalar::Scalar;
@@ -24,7 +26,7 @@ pub(super) fn open(cx: &mut Lowering, name: &str, place: &Place) -> Lowered<Opti
         "FromFn" | "RepeatWith" | "Successors" => {
             return Generator::open(cx, name, place).map(Some);
         }
-        "Repeat" => return Ok(Some(Box::new(Repeat(cx.field(place, 0)?)))),
+        "Repeat" => return Ok(Some(Box::new(Repeat(place.clone())))),
         "slice::Iter" => (Trust::Random, |cx, slice, k, _| {
             cx.element(slice, k).and_then(|element| cx.refer(&element))
         }),
@@ -34,9 +36,7 @@ pub(super) fn open(cx: &mut Lowering, name: &str, place: &Place) -> Lowered<Opti
         "option::IntoIter" => (Trust::Len, |cx, option, _, _| {
             cx.payload(option, SOME, 0).and_then(|payload| cx.load(&payload))
         }),
-        "RepeatN" => {
-            (Trust::Len, |cx, held, _, _| cx.field(held, 0).and_then(|value| cx.cloned(&value)))
-        }
+        "RepeatN" => (Trust::Len, |cx, repeat, _, _| repeated(cx, repeat)),
         "Windows" => (Trust::Random, span),
         "ChunksExact" => (Trust::Random, |cx, slice, k, size| {
             let start = cx.binary(Binary::Mul, k, size);
@@ -243,6 +243,10 @@ impl Adaptor for Range {
     }
 }
 
+fn repeated(cx: &mut Lowering, repeat: &Place) -> Lowered {
+    cx.field(repeat, 0).and_then(|value| clone_for(cx, repeat, &value))
+}
+
 struct Repeat(Place);
 
 impl Adaptor for Repeat {
@@ -255,7 +259,7 @@ impl Adaptor for Repeat {
     }
 
     fn run(&self, _: &mut Lowering, _: Pass) -> Lowered<Run<'_>> {
-        Ok(Run::endless(|cx, _| cx.cloned(&self.0)))
+        Ok(Run::endless(|cx, _| repeated(cx, &self.0)))
     }
 }
 

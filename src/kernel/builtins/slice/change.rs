@@ -8,6 +8,7 @@ use std::ops::RangeBounds;
 
 #[acc_offload_macros::builtins(impl<T> [T])]
 trait Change<T> {
+    #[types(T)]
     fn fill(&mut self, value: T)
     where
         T: Clone,
@@ -19,7 +20,11 @@ trait Change<T> {
             let after = cx.binary(Binary::Add, k, ONE);
             let moves =
                 if is_number { true.into() } else { cx.compare(Compare::Eq, after, slice.len) };
-            let value = cx.branch(moves, |cx| cx.load(&value), |cx| cx.cloned(&value))?;
+            let value = cx.branch(
+                moves,
+                |cx| cx.load(&value),
+                |cx| cx.clone_of(&value, callee.result.is_copy),
+            )?;
             cx.store(element, value)
         })
     }
@@ -44,17 +49,22 @@ trait Change<T> {
         assign(cx, &this, &source, Lowering::load)
     }
 
+    #[types(T)]
     fn clone_from_slice(&mut self, source: &[T])
     where
         T: Clone,
     {
-        assign(cx, &this, &source, Lowering::cloned)
+        let (slice, is_copy) = (Slice::of(cx, &this)?, callee.result.is_copy);
+        // Where cloning is copying, the standard library goes through `copy_from_slice`.
+        if !is_copy && (callee.types)()[0].scalar().is_none() {
+            Slice::of(cx, &source).and_then(|source| check_alike(cx, &slice, &source))?;
+        }
+        assign(cx, &this, &source, |cx, element| cx.clone_of(element, is_copy))
     }
 
     fn swap_with_slice(&mut self, other: &mut [T]) {
         let (slice, other) = (Slice::of(cx, &this)?, Slice::of(cx, &other)?);
-        let alike = cx.compare(Compare::Eq, slice.len, other.len);
-        cx.check(alike, "destination and source slices have different lengths")?;
+        check_alike(cx, &slice, &other)?;
         slice.each(cx, |cx, k, a| other.at(cx, k).and_then(|b| exchange(cx, a, &b)))
     }
 
@@ -100,12 +110,17 @@ trait Change<T> {
     }
 }
 
+fn check_alike(cx: &mut Lowering, a: &Slice, b: &Slice) -> Lowered<()> {
+    let alike = cx.compare(Compare::Eq, a.len, b.len);
+    cx.check(alike, "destination and source slices have different lengths")
+}
+
 /// Stores in each element what `read` makes of its counterpart in `source`.
 fn assign(
     cx: &mut Lowering,
     this: &Node,
     source: &Node,
-    read: fn(&mut Lowering, &Place) -> Lowered,
+    read: impl Fn(&mut Lowering, &Place) -> Lowered,
 ) -> Lowered {
     let (slice, source) = (Slice::of(cx, this)?, Slice::of(cx, source)?);
     let alike = cx.compare(Compare::Eq, slice.len, source.len);
