@@ -138,7 +138,7 @@ struct Range {
 enum Bound {
     Excluded(State),
     /// With whether the last item has been given.
-    Included(State, State),
+    Included(State, Box<State>),
     Unbounded,
 }
 
@@ -154,7 +154,7 @@ impl Range {
         let end = match name {
             "Range" => Bound::Excluded(State::at(cx, place, 1)?),
             "RangeFrom" => Bound::Unbounded,
-            _ => Bound::Included(State::at(cx, place, 1)?, State::at(cx, place, 2)?),
+            _ => Bound::Included(State::at(cx, place, 1)?, Box::new(State::at(cx, place, 2)?)),
         };
         Ok(Box::new(Self { ty, start, end }))
     }
@@ -268,7 +268,7 @@ enum Generator {
     FromFn(Place),
     RepeatWith(Place),
     /// With the next item.
-    Successors(Place, Place),
+    Successors(Place, Box<Place>),
 }
 
 impl Generator {
@@ -277,7 +277,7 @@ impl Generator {
         Ok(Box::new(match name {
             "FromFn" => Self::FromFn(function),
             "RepeatWith" => Self::RepeatWith(function),
-            _ => Self::Successors(function, cx.field(place, 1)?),
+            _ => Self::Successors(function, Box::new(cx.field(place, 1)?)),
         }))
     }
 }
