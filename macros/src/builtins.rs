@@ -5,6 +5,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
+use syn::visit_mut::VisitMut;
 use syn::{FnArg, Generics, ItemTrait, ReturnType, Token, TraitItem, Type, parse_quote};
 
 /// `impl<T> [T]`: a type that has the methods.
@@ -17,6 +18,20 @@ impl Parse for Implementor {
     }
 }
 
+/// Rewrites a float's method for `Ahead<R>`.
+struct SelfIsFloat;
+
+impl VisitMut for SelfIsFloat {
+    fn visit_receiver_mut(&mut self, _: &mut syn::Receiver) {}
+
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match ty {
+            Type::Path(path) if path.path.is_ident("Self") => *ty = parse_quote!(R::Float),
+            _ => syn::visit_mut::visit_type_mut(self, ty),
+        }
+    }
+}
+
 pub(crate) fn expand(
     implementors: &Punctuated<Implementor, Token![,]>,
     mut family: ItemTrait,
@@ -24,7 +39,9 @@ pub(crate) fn expand(
     let (name, marker) = (family.ident.clone(), format_ident!("{}Family", family.ident));
     let of_numbers =
         family.attrs.extract_if(.., |attr| attr.path().is_ident("numbers")).count() > 0;
-    let mut builtins = Vec::new();
+    let comes_first =
+        family.attrs.extract_if(.., |attr| attr.path().is_ident("comes_first")).count() > 0;
+    let (mut builtins, mut inherent) = (Vec::new(), Vec::new());
     for item in &mut family.items {
         let TraitItem::Fn(method) = item else { continue };
         let marked = |word: &str| method.attrs.iter().any(|attr| attr.path().is_ident(word));
@@ -79,7 +96,13 @@ pub(crate) fn expand(
         method.sig.output = parse_quote! {
             -> crate::kernel::witness::Call<#result, crate::kernel::builtins::Member<#marker, #position, #types>, crate::kernel::witness::#mode>
         };
+        if comes_first && by_reference.is_none() {
+            let mut signature = method.sig.clone();
+            SelfIsFloat.visit_signature_mut(&mut signature);
+            inherent.push(quote!(#[doc = #doc] pub #signature { crate::kernel::witness::dead() }));
+        }
     }
+    let inherent = comes_first.then(|| quote!(impl<R: crate::kernel::shadow::FloatBehind + ?Sized> crate::kernel::shadow::Ahead<R> { #(#inherent)* }));
     family.vis = parse_quote!(pub);
     let arguments = family.generics.split_for_impl().1;
     let impls = implementors
@@ -91,6 +114,8 @@ pub(crate) fn expand(
         #family
 
         #(#impls)*
+
+        #inherent
 
         /// Their lowerings.
         #[derive(Debug)]

@@ -8,6 +8,7 @@
 use super::builtins::Member;
 use super::scalar::Primitive;
 use super::witness::{Call, Slot, dead};
+use std::ops::{Deref, DerefMut};
 
 /// The types at which lookup passes before it finds an inherent method. Decoys are for these.
 pub trait Early {}
@@ -119,3 +120,45 @@ pub trait OnOther {
 }
 
 impl<C, R: ?Sized, const V: bool> OnOther for Suspect<C, R, V> {}
+
+/// A receiver with one step of method lookup ahead of it, at which a float has its twins as inherent
+/// methods. So they win over a routine trait's of the same name, as the real methods do.
+#[derive(Debug)]
+pub struct Ahead<R: ?Sized>(Slot<R>);
+
+impl<R: ?Sized> Ahead<R> {
+    /// Stands for a receiver.
+    pub fn of(_: &R) -> Self {
+        dead()
+    }
+}
+
+impl<R: ?Sized> Deref for Ahead<R> {
+    type Target = R;
+
+    fn deref(&self) -> &R {
+        dead()
+    }
+}
+
+impl<R: ?Sized> DerefMut for Ahead<R> {
+    fn deref_mut(&mut self) -> &mut R {
+        dead()
+    }
+}
+
+/// A float, or a reference to one.
+pub trait FloatBehind {
+    /// The float.
+    type Float;
+}
+
+macro_rules! floats {
+    ($($ty:ty => $float:ty),*) => {$(
+        impl FloatBehind for $ty {
+            type Float = $float;
+        }
+    )*};
+}
+
+floats!(f32 => f32, &f32 => f32, &mut f32 => f32, f64 => f64, &f64 => f64, &mut f64 => f64);

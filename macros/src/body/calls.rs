@@ -76,10 +76,18 @@ const STD_METHODS: &[&str] = &[
     "clamp",
 ];
 
-const PRIMITIVES: [&str; 16] = [
+pub(crate) const PRIMITIVES: [&str; 16] = [
     "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128",
     "usize", "bool", "char",
 ];
+
+/// Whether a trait of the user's for floats may well repeat one of their own methods by this name.
+fn is_float_maths(name: &str) -> bool {
+    const NAMES: &str = "abs sqrt cbrt exp exp2 exp_m1 ln ln_1p log log2 log10 powf powi sin cos tan sin_cos asin acos atan atan2 \
+                         sinh cosh tanh asinh acosh atanh hypot mul_add floor ceil round trunc fract signum recip copysign \
+                         min max clamp is_nan is_finite is_infinite";
+    NAMES.split(' ').any(|known| known == name)
+}
 
 /// Whether the path names a function of a type or a trait, and not of a module.
 fn is_associated(path: &ExprPath) -> bool {
@@ -94,12 +102,21 @@ fn is_owned_by(path: &ExprPath, traits: &[&str]) -> bool {
 }
 
 fn associated_twin(path: &ExprPath) -> TokenStream {
+    let owner = match &path.qself {
+        Some(qself) => (qself.position == 0).then(|| qself.ty.to_token_stream()),
+        None => path.path.segments.iter().nth_back(1).map(ToTokens::to_token_stream),
+    };
+    let float = owner.filter(|owner| {
+        is_float_maths(&last_name(&path.path)) && matches!(&*owner.to_string(), "f32" | "f64")
+    });
     let mut path = path.clone();
     let Some(last) = path.path.segments.last_mut() else { return quote!(#path) };
     last.ident = twin(&last.ident);
     let (last, owner) = (last.clone(), path.path.segments.iter().nth_back(1));
     let this = path.qself.as_ref().map_or(quote!(_), |qself| qself.ty.to_token_stream());
-    if is_owned_by(&path, STD_TRAITS) {
+    if let Some(float) = float {
+        quote!(<#float as __acc::Float>::#last)
+    } else if is_owned_by(&path, STD_TRAITS) {
         match path.qself {
             Some(_) => quote!(<#this as __acc::traits::#owner>::#last),
             None => quote!(__acc::traits::#owner::#last),
@@ -206,6 +223,11 @@ impl Translator<'_> {
             *call.receiver =
                 Expr::Verbatim(quote_spanned!(generated(at)=> (*#noted.receiver(&(#value)))));
             self.decoys.push(Decoy::new(call, slot.clone(), noted));
+        }
+        if is_float_maths(&call.method.to_string()) {
+            let value = &call.receiver;
+            *call.receiver =
+                Expr::Verbatim(quote_spanned!(generated(at)=> __acc::shadow::Ahead::of(&(#value))));
         }
         call.method = twin(&call.method);
         *expr = Expr::Verbatim(quote_spanned!(generated(at)=> #slot.call(#expr)));

@@ -12,6 +12,7 @@ mod scope;
 mod std_macros;
 mod witness;
 
+pub(crate) use calls::PRIMITIVES;
 pub(crate) use desugar::ungroup;
 pub(crate) use expr::operator_name;
 pub(crate) use format::Output;

@@ -98,9 +98,10 @@ fn impl_twins(block: &mut ItemImpl, outer: Options, errors: &mut Vec<syn::Error>
             || quote!(Self::#name),
             |implemented| quote!(<Self as #implemented>::#name),
         );
+        let body = twin::spelt_out(&method.block, &header.self_ty);
         let function = Function {
             signature: &method.sig,
-            body: Some(&method.block),
+            body: Some(&body),
             path,
             has_owner: true,
             options,

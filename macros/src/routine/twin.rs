@@ -4,7 +4,8 @@ use super::describe::{Function, mentions};
 use crate::tokens::{method_code, numbered, quiet, refuse};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::{FnArg, Ident, ItemImpl, ReturnType, Signature, Type, Visibility, parse_quote};
+use syn::visit_mut::VisitMut;
+use syn::{Block, FnArg, Ident, ItemImpl, ReturnType, Signature, Type, Visibility, parse_quote};
 
 /// In a trait the twin asks for `Self: Sized`, so that the trait still works as `dyn`.
 pub(super) fn twin(
@@ -96,7 +97,9 @@ pub(super) fn unhidden(
     name: &Ident,
     beside: &mut TokenStream,
 ) -> Option<(TokenStream, &'static str)> {
-    if !header.generics.params.is_empty()
+    // A primitive type's own methods are built-ins, whose twins come first as they do.
+    if primitive(&header.self_ty).is_some()
+        || !header.generics.params.is_empty()
         || !matches!(*header.self_ty, Type::Path(_) | Type::Group(_))
         || mentions(header.self_ty.to_token_stream(), "_")
     {
@@ -121,4 +124,30 @@ pub(super) fn unhidden(
     });
     let help = "the type has an inherent method of the same name, which a call may mean: put `#[acc::routine]` on that too, or rename it";
     Some((quote!(#module::unhidden()), help))
+}
+
+fn primitive(ty: &Type) -> Option<Ident> {
+    syn::parse2::<Ident>(ty.to_token_stream())
+        .ok()
+        .filter(|name| crate::body::PRIMITIVES.iter().any(|known| name == known))
+}
+
+/// In an impl for a primitive type, `body` with that type's name in place of `Self` in each call,
+/// since a call is routed by how it is spelt.
+pub(super) fn spelt_out(body: &Block, this: &Type) -> Block {
+    struct Rename(Ident);
+
+    impl VisitMut for Rename {
+        fn visit_expr_path_mut(&mut self, path: &mut syn::ExprPath) {
+            if let Some(first) =
+                path.path.segments.first_mut().filter(|first| first.ident == "Self")
+            {
+                first.ident = self.0.clone();
+            }
+        }
+    }
+
+    let mut body = body.clone();
+    primitive(this).into_iter().for_each(|name| Rename(name).visit_block_mut(&mut body));
+    body
 }

@@ -11,6 +11,7 @@ use std::num::FpCategory;
 // `Real` has every one of these, since this trait gives it their twins.
 #[acc_offload_macros::builtins(impl f32, impl f64)]
 #[numbers]
+#[comes_first]
 trait Float: Sized {
     fn abs(self) -> Self {
         cx.math(Math::Abs, &[this])

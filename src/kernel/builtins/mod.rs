@@ -28,7 +28,7 @@ mod slice;
 
 pub(crate) use convert::Cast;
 pub use enums::outline;
-pub(crate) use float::Float;
+pub use float::Float;
 pub use functions::on_device;
 pub(crate) use functions::{constructor, std_function};
 

@@ -223,6 +223,17 @@ impl Lowering {
     ) -> Lowered {
         let args = args.into_iter().map(|arg| self.coerce(arg, callee.returns.depth()));
         let args = args.collect::<Lowered<Vec<_>>>()?;
+        // Types often have a `max` of their own, component by component, and only a path shows which is meant.
+        if args[0].is_users() && callee.item.is_none() {
+            let what = format!(
+                "`.{method}(..)` of {} may mean a method of its own that is not a routine",
+                args[0].describe()
+            );
+            return Err(self.refuse(
+                what,
+                format!("put `#[acc::routine]` on that method, or write `Ord::{method}(a, ..)`"),
+            ));
+        }
         if args[0].adt().is_some_and(|adt| !adt.derives("Ord")) {
             if let Some(routine) = self.overload(method, &args[0], &args[1]) {
                 return self.call_routine(routine, args);

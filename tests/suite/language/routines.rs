@@ -282,3 +282,43 @@ fn going_past_the_bound_is_a_fault_in_a_loop_only() {
         assert_eq!(result.unwrap_err(), "recursion in `is_even` went past its `max_depth` of 8");
     });
 }
+
+#[acc::routine]
+trait Scalar: Copy {
+    fn sqrt(self) -> Self;
+    fn abs(self) -> Self;
+    fn max(self, other: Self) -> Self;
+}
+
+macro_rules! scalars {
+    ($($ty:ty),*) => {$(
+        #[acc::routine]
+        impl Scalar for $ty {
+            fn sqrt(self) -> Self {
+                <$ty>::sqrt(self) + 1.0
+            }
+
+            fn abs(self) -> Self {
+                Self::abs(self) + 10.0
+            }
+
+            fn max(self, other: Self) -> Self {
+                self.max(other) + 100.0
+            }
+        }
+    )*};
+}
+
+scalars!(f32, f64);
+
+#[acc::routine]
+fn through_the_trait<T: Scalar>(x: T) -> T {
+    x.abs().sqrt().max(x)
+}
+
+#[test]
+fn a_trait_that_repeats_the_floats_own_methods() {
+    agree!({ let (x, mut out) = ([-6.0_f64, 15.0], [(0.0, 0.0, 0.0); 2]); } out, [] for (x, out) in x.iter().zip(&mut out) {
+        *out = (through_the_trait(*x as f32), x.abs().max(9.0).sqrt(), Scalar::abs(*x) + f64::abs(*x));
+    });
+}

@@ -140,7 +140,11 @@ pub(super) fn size(value: u64) -> E {
 pub(super) fn check(holds: E) {
     let message = with(|case| {
         let wording = Box::new(|_: &[Value]| String::new());
-        case.kernel.messages.push(Message { line: case.line, wording, raise: |_, _| unreachable!() });
+        case.kernel.messages.push(Message {
+            line: case.line,
+            wording,
+            raise: |_, _| unreachable!(),
+        });
         MessageId(case.kernel.messages.len() as u32 - 1)
     });
     emit(Stmt::Check { holds: holds.0, message, operands: vec![] });
