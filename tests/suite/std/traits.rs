@@ -102,7 +102,7 @@ fn the_users_own_impls_are_called() {
     agree!({ let mut out = [const { None }; 3]; } out, [] for i in 0..3 {
         let (a, b, byte) = (Odd(i as i32 - 3), Odd(2), i as u8);
         let orders = (a.cmp(&b), (1, &a).partial_cmp(&(1, &b)), a.eq(&b), a.gt(&b));
-        let made = [Odd::default(), byte.into(), Odd::from(&byte), convert(byte, i > 0), cmp::max(Odd(a.0), Odd(2)), Odd(a.0).min(Odd(2))];
+        let made = [Odd::default(), byte.into(), Odd::from(&byte), convert(byte, i > 0), cmp::max(Odd(a.0), Odd(2)), Ord::min(Odd(a.0), Odd(2))];
         let nested = ((Odd(a.0), [Some(Odd(7)), None]).clone(), <(u8, [Odd; 2])>::default(), Some(&b).cloned());
         out[i] = Some((orders, made, nested, a.clone()));
     });
@@ -160,8 +160,20 @@ fn on_device_tells_the_host_apart() {
     assert!(!acc::on_device());
 }
 
-#[derive(Clone, DeepCopy)]
+#[derive(DeepCopy, PartialEq, Eq, PartialOrd, Ord)]
 struct Hidden(i32);
+
+impl Clone for Hidden {
+    fn clone(&self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
+impl Hidden {
+    fn max(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+}
 
 impl Default for Hidden {
     fn default() -> Self {
@@ -184,6 +196,20 @@ impl Shadowed {
     }
 }
 
+#[test]
+fn derived_impls_go_field_by_field() {
+    #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, DeepCopy)]
+    enum Step {
+        Rest,
+        Move(i8, [u8; 2]),
+    }
+    let steps = [Step::Move(1, [2, 3]), Step::Rest, Step::Move(1, [2, 1])];
+    agree!({ let mut out = [const { None }; 3]; } out, [] for i in 0..3 {
+        let (a, b) = (&steps[i], &steps[(i + 1) % 3]);
+        out[i] = Some((a.cmp(b), cmp::max(a.clone(), b.clone()), steps.iter().min() == Some(a)));
+    });
+}
+
 #[derive(DeepCopy)]
 struct Buffers {
     old: Vec<f64>,
@@ -199,7 +225,7 @@ fn what_cannot_be_seen_is_refused() {
             assert!(error.to_string().contains($words), "{error}");
         };
     }
-    let (mut out, derived) = ([0; 1], Derived::default());
+    let mut out = [0; 1];
     let mut all = [Buffers { old: vec![1.0], new: vec![2.0] }];
     refused!(
         "on the impl",
@@ -226,9 +252,9 @@ fn what_cannot_be_seen_is_refused() {
         }
     );
     refused!(
-        "`Ord`",
+        "`Ord::max(a, ..)`",
         for i in 0..1 {
-            out[i] = derived.max(derived).count as i32;
+            out[i] = Hidden(1).max(Hidden(2)).0;
         }
     );
     refused!(
