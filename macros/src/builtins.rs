@@ -52,7 +52,6 @@ pub(crate) fn expand(
         let receiver = match by_reference {
             _ if marked("length") => quote!(Length),
             _ if marked("as_written") => quote!(AsWritten),
-            _ if marked("lends_rows") => quote!(LendsRows),
             Some(_) => quote!(Reference),
             None => quote!(Value),
         };

@@ -47,7 +47,7 @@ trait TryFrom<S>: convert::TryFrom<S> {
 
 #[acc_offload_macros::builtins(impl<S: convert::TryInto<T>, T> S)]
 trait TryInto<T>: convert::TryInto<T> {
-    #[lends_rows]
+    #[as_written]
     #[types(Self, T)]
     fn try_into(self) -> Result<T, Self::Error> {
         let [from, to] = (callee.types)();

@@ -87,9 +87,6 @@ pub(crate) enum Receiver {
     /// `self` under `#[as_written]`: the value, which may be a reference. A method that a slice can
     /// reach by an automatic borrow also needs `#[types(Self)]`.
     AsWritten,
-    /// `self` under `#[lends_rows]`: as written, but a reference to an array or a slice, since Rust
-    /// borrows a slice such as `a[1..]` to make the call.
-    LendsRows,
     /// `&self` or `&mut self`: one reference to what is behind any others.
     Reference,
     /// `&self` under `#[length]`: a reference that counts as no access to the elements.

@@ -106,8 +106,7 @@ impl Lowering {
                 {
                     self.refer(&place)?
                 }
-                Receiver::LendsRows if place.sample().is_row() => self.refer(&place)?,
-                Receiver::AsWritten | Receiver::LendsRows => self.load(&place)?,
+                Receiver::AsWritten => self.load(&place)?,
                 Receiver::Value => self.base(&place).and_then(|base| self.load(&base))?,
                 Receiver::Reference => {
                     self.base(&place).and_then(|base| self.borrow(&base, callee.mutates))?

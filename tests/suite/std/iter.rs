@@ -78,7 +78,7 @@ fn adaptors_over_slices() {
         let (s, n) = (&a[..i / 3], i % 3 + 1);
         out[i] = [
             nibble(s.iter().copied().skip(n).take(5), n),
-            nibble(s.iter().cloned().step_by(n), 1),
+            nibble(s.iter().cloned().step_by(n), 1) + digest([&a[i % 9], &a[0]].iter().cloned().copied()),
             nibble(s.iter().zip(&a[4..]).enumerate().map(|(k, (x, y))| k as i64 * x - y), n),
             nibble(s.iter().copied().filter(|x| *x > 0), n),
             nibble(s.iter().copied().chain([7, 8]), n),

@@ -8,7 +8,6 @@ use super::{End, copy_marker, holds, into_iter, none, owned, record, some};
 use crate::kernel::ir::Compare;
 use crate::kernel::lower::{Lowered, Node, Place};
 use crate::kernel::syntax::BinOp;
-use crate::kernel::unit::TypeInfo;
 use std::cmp::Ordering;
 use std::iter::{
     self, Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Fuse,
@@ -17,15 +16,9 @@ use std::iter::{
 
 #[acc_offload_macros::builtins(impl<I: IntoIterator> I)]
 trait IntoIter: IntoIterator + Sized {
-    #[lends_rows]
+    #[as_written]
+    #[types(Self)]
     fn into_iter(self) -> Self::IntoIter {
-        let by_value =
-            callee.returns.path() == TypeInfo::of::<std::array::IntoIter<(), 0>>().path();
-        let this = if by_value && this.is_reference() {
-            cx.target(&this).and_then(|array| cx.load(&array))?
-        } else {
-            this
-        };
         into_iter(cx, this)
     }
 }
@@ -50,8 +43,9 @@ trait Iter: Iterator + Sized {
         record("Copied", [this])
     }
 
+    // In a tuple, so that a `T` that is a reference is not taken for the receiver's type.
     #[as_written]
-    #[types(T)]
+    #[types((T,))]
     fn cloned<'a, T: Clone + 'a>(self) -> Cloned<Self>
     where
         Self: Iterator<Item = &'a T>,
