@@ -3,10 +3,9 @@
 #[path = "../peers/rayon.rs"]
 mod by_hand;
 
+use crate::heap::largest_during;
 use crate::table::{Entry, Table};
 use crate::{Options, Result, Section, stencil, stream};
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub const SECTION: Section =
     Section { name: "host", unit: "elements", default_size: 1 << 26, needs_opencl: false, run };
@@ -27,50 +26,9 @@ fn run(options: &Options, n: usize) -> Result<()> {
 
 /// Shows both by acc's own count and by the allocator's that no array was copied.
 fn without_copies(rows: impl FnOnce() -> Result<()>) -> Result<()> {
-    LARGEST.store(0, Relaxed);
-    rows()?;
-    let (transfers, largest) = (acc::stats().transfers, LARGEST.load(Relaxed));
+    let (result, largest) = largest_during(rows);
+    result?;
+    let transfers = acc::stats().transfers;
     println!("\n{transfers} transfers; the largest allocation was {largest} bytes.\n");
     if transfers > 0 { Err("the host device copied data".into()) } else { Ok(()) }
-}
-
-static LARGEST: AtomicUsize = AtomicUsize::new(0);
-
-/// The system's allocator, which also keeps [`LARGEST`].
-struct Watched;
-
-#[global_allocator]
-static ALLOCATOR: Watched = Watched;
-
-fn note(size: usize) {
-    // Most allocations only read, so threads do not contend.
-    if size > LARGEST.load(Relaxed) {
-        LARGEST.fetch_max(size, Relaxed);
-    }
-}
-
-// SAFETY: every call is passed on as it is.
-unsafe impl GlobalAlloc for Watched {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        note(layout.size());
-        // SAFETY: the caller's.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        note(layout.size());
-        // SAFETY: the caller's.
-        unsafe { System.alloc_zeroed(layout) }
-    }
-
-    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        note(size);
-        // SAFETY: the caller's.
-        unsafe { System.realloc(block, layout, size) }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: the caller's.
-        unsafe { System.dealloc(block, layout) }
-    }
 }

@@ -4,8 +4,11 @@
 //!
 //! Each section is a file here, and what it is compared with is in `benches/peers`.
 
+mod heap;
 mod host;
 mod launch;
+mod lu;
+mod mapping;
 mod peer;
 mod stencil;
 mod stream;
@@ -25,7 +28,14 @@ struct Section {
     run: fn(&Options, usize) -> Result<()>,
 }
 
-const SECTIONS: &[Section] = &[stream::SECTION, stencil::SECTION, launch::SECTION, host::SECTION];
+const SECTIONS: &[Section] = &[
+    stream::SECTION,
+    stencil::SECTION,
+    launch::SECTION,
+    host::SECTION,
+    lu::SECTION,
+    mapping::SECTION,
+];
 
 struct Options {
     /// Where peers that are already built are kept.

@@ -111,7 +111,7 @@ impl Table {
     }
 }
 
-fn median(mut samples: Vec<f64>) -> Option<f64> {
+pub fn median(mut samples: Vec<f64>) -> Option<f64> {
     samples.sort_by(f64::total_cmp);
     samples.get(samples.len() / 2).copied()
 }
