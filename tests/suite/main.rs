@@ -1,5 +1,6 @@
 //! The integration tests, in one binary so that they link once.
 
+mod burner;
 mod data;
 mod deep_copy;
 mod devices;
