@@ -4,6 +4,7 @@
 //!
 //! Each section is a file here, and what it is compared with is in `benches/peers`.
 
+mod burner;
 mod heap;
 mod host;
 mod launch;
@@ -35,6 +36,7 @@ const SECTIONS: &[Section] = &[
     host::SECTION,
     lu::SECTION,
     mapping::SECTION,
+    burner::SECTION,
 ];
 
 struct Options {
