@@ -22,23 +22,31 @@ fn sweep(grid: &[f64], next: &mut [f64], n: usize) -> acc::Result<f64> {
     Ok(change)
 }
 
-fn solve(n: usize) -> acc::Result<()> {
-    println!("Jacobi iteration, {n} x {n} points, on {}", acc::current_device()?);
+/// Makes `sweeps` sweeps over an `n` by `n` grid, and reports the largest change of every hundredth.
+pub(crate) fn solve(
+    n: usize,
+    sweeps: usize,
+    mut report: impl FnMut(usize, f64),
+) -> acc::Result<()> {
     let mut grid = vec![0.0; n * n];
     grid.iter_mut().step_by(n).for_each(|point| *point = 1.0);
     let mut next = grid.clone();
-
-    let start = Instant::now();
-    acc::data(|r| r.copy(&mut grid).copyin(&mut next)).run(|(mut grid, mut next)| {
-        for number in 0..SWEEPS {
+    acc::data(|r| r.copy(&mut grid).copy(&mut next)).run(|(mut grid, mut next)| {
+        for number in 0..sweeps {
             let change = sweep(grid, next, n)?;
             std::mem::swap(&mut grid, &mut next);
             if number % 100 == 0 {
-                println!("{number:5}, {change:.6}");
+                report(number, change);
             }
         }
         Ok(())
-    })?;
+    })
+}
+
+fn run(n: usize) -> acc::Result<()> {
+    println!("Jacobi iteration, {n} x {n} points, on {}", acc::current_device()?);
+    let start = Instant::now();
+    solve(n, SWEEPS, |number, change| println!("{number:5}, {change:.6}"))?;
     println!("total: {:.3} s", start.elapsed().as_secs_f64());
     Ok(())
 }
@@ -51,7 +59,7 @@ fn main() -> ExitCode {
         );
         return ExitCode::FAILURE;
     };
-    solve(size.into()).map_or_else(
+    run(size.into()).map_or_else(
         |error| {
             eprintln!("error: {error}");
             ExitCode::FAILURE

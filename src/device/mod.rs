@@ -103,11 +103,6 @@ impl Device {
         self.0.backend.is_none()
     }
 
-    /// In bytes.
-    pub(crate) fn largest_buffer(&self) -> u64 {
-        self.0.info.largest_buffer
-    }
-
     fn backend(&self) -> &'static dyn Backend {
         self.0.backend.expect("the host has no buffers and no programs")
     }

@@ -19,7 +19,7 @@ fn buffers_are_written_zeroed_and_copied_in_order() {
 #[test]
 fn a_buffer_past_the_largest_is_refused_with_both_sizes() {
     for device in opencl_devices() {
-        let largest = device.largest_buffer();
+        let largest = device.0.info.largest_buffer;
         let error = device.alloc(largest as usize + 1).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::OutOfMemory);
         assert!([largest, largest + 1].iter().all(|n| error.to_string().contains(&n.to_string())));

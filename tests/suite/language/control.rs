@@ -3,6 +3,7 @@
 use crate::oracle::agree;
 
 #[test]
+#[allow(clippy::needless_late_init)]
 fn loops_and_labels() {
     agree!({ let mut out = vec![0_i64; 40]; } out, [] 'cells: for i in 0..40 {
         if i == 7 {

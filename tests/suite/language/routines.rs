@@ -18,7 +18,7 @@ mod physics {
 use physics::reexported as renamed;
 
 #[acc::routine]
-fn row<'a>(table: &'a [f64], width: usize, j: usize) -> &'a [f64] {
+fn row<'a>(table: &'a [f64], width: &usize, j: usize) -> &'a [f64] {
     &table[j * width..(j + 1) * width]
 }
 
@@ -30,7 +30,7 @@ fn idx(i: usize, j: usize, width: usize) -> usize {
 #[test]
 fn functions_of_slices_through_renames() {
     agree!({ let (x, mut y, mut z) = (vec![1.0, 2.0, 3.0, 4.0], vec![0.5; 4], vec![0.0; 4]); } (y, z), [] for j in 0..2 {
-        renamed(2.0, row(&x, 2, 1 - j), &mut y[j * 2..(j + 1) * 2]);
+        renamed(2.0, row(&x, &2, 1 - j), &mut y[j * 2..(j + 1) * 2]);
         physics::inner::daxpy(-1.0, &[1.0], &mut y[j * 2..j * 2 + 1]);
         for i in 0..2 {
             z[idx(i, j, 2)] = x[idx(j, i, 2)];

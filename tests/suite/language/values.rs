@@ -68,7 +68,7 @@ fn literals_have_rustcs_types() {
         }
         let least: i8 = -128;
         let big = -(5_000_000_000) as i64 + { 6_000_000_000 } as i64;
-        let wide = 0xFFFF_FFFF_FFFF_FFFF_FFFF * (i as u128 + 3) >> 7;
+        let wide = (0xFFFF_FFFF_FFFF_FFFF_FFFF * (i as u128 + 3)) >> 7;
         out[i] = (big, least, sum as f64, 16_777_217.000_000_1 as f32, 1 << (30 + i) as u64 | 'ü' as u8 as u64, wide);
     });
 }

@@ -74,6 +74,33 @@ fn absent_data_is_an_error_that_touches_nothing() {
     });
 }
 
+#[test]
+fn an_array_beyond_the_largest_buffer_is_an_error() {
+    // PoCL is told to have 1 GiB. A real GPU's limit is more than a test can ask of the host.
+    isolated(&[("POCL_MEMORY_LIMIT", "1")], || {
+        let is_small = |device: &acc::Device| {
+            ["pthread", "cpu-", "Oclgrind"].iter().any(|name| device.name().starts_with(name))
+        };
+        for device in crate::support::test_devices().into_iter().filter(is_small) {
+            let mut huge = vec![0_u8; 5 << 28];
+            let error = acc::with_device(&device, || {
+                acc::parallel_loop!(for x in &mut huge {
+                    *x = 1
+                })
+            })
+            .unwrap_err();
+            let text = error.to_string();
+            assert!(
+                error.kind() == ErrorKind::OutOfMemory
+                    && text.contains("`huge`")
+                    && text.contains("largest buffer"),
+                "{text}"
+            );
+            assert_eq!(huge[0], 0);
+        }
+    });
+}
+
 struct Solver {
     u: Vec<f64>,
     k: acc::Resident<Vec<f64>>,
