@@ -69,9 +69,9 @@ fn trials(seed: u64, sequential: impl Fn(&[u64]) -> Result<Results, String>) -> 
         chosen
     };
     let (mut finishing, mut panics) = (vec![IDLE; ITERATIONS], BTreeMap::new());
-    for i in 0..ITERATIONS {
+    for (i, chosen) in finishing.iter_mut().enumerate() {
         match sequential(&with(&[IDLE; ITERATIONS], i)) {
-            Ok(_) => finishing[i] = seed,
+            Ok(_) => *chosen = seed,
             // Messages that differ only in their numbers count as one.
             Err(text) => drop(panics.insert(text.replace(|c: char| c.is_ascii_digit(), ""), i)),
         }
