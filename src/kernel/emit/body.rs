@@ -6,9 +6,11 @@
 use super::frame::VarHome;
 use super::scalar::{self, c_type, constant};
 use super::signature::position;
+use super::unrolling::Exits;
 use super::{Context, Pointer, Signature, Word};
 use crate::kernel::ir::{Binary, CheckSet, Compare, MessageId, Op, Operand, Stmt, Var};
 use crate::kernel::scalar::Value;
+use crate::kernel::schedule::Schedule;
 
 /// Clang allows 256 levels of brackets. Deeper than this, control flow is written with `goto`.
 const MOST_BRACES: usize = 32;
@@ -18,6 +20,7 @@ pub(super) struct Writer<'a> {
     pub(super) context: &'a Context<'a>,
     pub(super) variant: usize,
     omitted: &'a CheckSet,
+    exits: Exits<'a>,
     pub(super) signature: Signature,
     /// For each sequence, whether anything is stored to it.
     pub(super) stored: Vec<bool>,
@@ -37,6 +40,7 @@ impl<'a> Writer<'a> {
             context,
             variant,
             omitted,
+            exits: Exits::of(context.kernel, omitted),
             signature: Signature { name: format!("acc_loop{variant}"), ..Signature::default() },
             stored: vec![false; context.kernel.sequences.len()],
             fault_words: None,
@@ -165,7 +169,13 @@ impl<'a> Writer<'a> {
             Some(range) => self.counting(n, range),
             None => ["", "true", "", ""].map(String::from),
         };
-        if self.depth < MOST_BRACES {
+        let rolled =
+            self.context.target.schedule == Schedule::Lanes && self.exits.may_be_miscounted(body);
+        // Only a `for` takes the pragma, so these may have more of the brackets.
+        if self.depth < if rolled { 6 * MOST_BRACES } else { MOST_BRACES } {
+            if rolled {
+                self.line("#pragma unroll 1");
+            }
             self.open(format!("for ({first}; {more}; {next})"));
             self.line(enter);
             self.block(body);

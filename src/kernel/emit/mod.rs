@@ -13,6 +13,7 @@ mod reduce;
 mod scalar;
 mod signature;
 mod tables;
+mod unrolling;
 
 pub(crate) use signature::{AxisField, Pointer, Signature, Word};
 

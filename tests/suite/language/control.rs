@@ -109,6 +109,28 @@ fn a_variant_first_stored_late_in_a_loop_is_seen_on_the_next_trip() {
     });
 }
 
+/// NVIDIA's compiler cuts these loops short if it is allowed to unroll them.
+#[test]
+fn a_loop_that_is_tested_against_its_own_start_runs_to_its_end() {
+    agree!({ let (starts, n, mut out) = ([0_usize, 2, 5], 9, vec![[0; 4]; 3]); } out, [] for row in 0..3 {
+        let i = starts[row];
+        for j in i + 1..n {
+            out[row][0] += j - i;
+        }
+        for k in 0..n {
+            out[row][1] ^= i + k;
+        }
+        for k in 1..n as i64 {
+            out[row][2] ^= (i as i64 + k) as usize;
+        }
+        let mut j = i;
+        while j >= i && j != n {
+            out[row][3] ^= j;
+            j = j.wrapping_add(1);
+        }
+    });
+}
+
 #[test]
 fn operands_are_evaluated_in_rusts_order() {
     agree!({ let mut out = vec![[0; 4]; 3]; } out, [] for i in 0..3 {
