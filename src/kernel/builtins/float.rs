@@ -293,16 +293,9 @@ impl Lowering {
         self.compare(op, size, limit)
     }
 
-    /// `limit` if `x op limit`, else `x`. `op` is `Lt` or `Gt`.
+    /// `limit` if `x op limit`, else `x`.
     fn limited(&mut self, x: Operand, op: Compare, limit: Operand) -> Operand {
-        // LLVM 15 loses the sign of a zero that it compares with a constant -0.0 and then selects.
-        let beyond = if limit == self.float_like(x, -0.0) {
-            let least = self.by_width(x, f32::from_bits(1), f64::from_bits(1));
-            let outwards = if op == Compare::Lt { self.unary(Unary::Neg, x) } else { x };
-            self.compare(Compare::Ge, outwards, least)
-        } else {
-            self.compare(op, x, limit)
-        };
+        let beyond = self.compare(op, x, limit);
         self.select(beyond, limit, x)
     }
 

@@ -269,7 +269,10 @@ impl<'a> Writer<'a> {
             Op::OnDevice => text(true.into()),
             Op::Unary(op, a) => scalar::unary(op, kernel.type_of(a), &text(a)),
             Op::Binary(op, a, b) => scalar::binary(target, op, ty, &text(a), &text(b)),
-            Op::Compare(op, a, b) => scalar::compare(op, kernel.type_of(a), &text(a), &text(b)),
+            Op::Compare(op, a, b) => {
+                let (op, a, b) = scalar::without_zero(op, a, b);
+                scalar::compare(op, kernel.type_of(a), &text(a), &text(b))
+            }
             Op::Fits(op, a, b) => scalar::fits(op, kernel.type_of(a), &text(a), &text(b)),
             Op::Cast(a) => scalar::cast(kernel.type_of(a), ty, &text(a)),
             Op::Bits(a) => scalar::from_bits(ty, &text(a)),

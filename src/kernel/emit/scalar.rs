@@ -5,7 +5,7 @@
 //! may be repeated. A result has the right value once it is assigned to a variable of its type.
 
 use super::Target;
-use crate::kernel::ir::{Binary, Compare, Math, Unary};
+use crate::kernel::ir::{Binary, Compare, Math, Operand, Unary};
 use crate::kernel::scalar::{Scalar, Value};
 
 pub(super) fn c_type(ty: Scalar) -> &'static str {
@@ -136,6 +136,32 @@ fn select_unless(ty: Scalar, b_is_better: &str, a: &str, b: &str) -> String {
 /// An `f64` has over twice the digits of an `f32`, so rounding a quotient or a root twice is exact.
 fn through_f64(target: &Target, ty: Scalar) -> bool {
     ty == Scalar::F32 && !target.has_exact_f32_division
+}
+
+/// The same comparison, with the least float beside zero in place of a constant zero. LLVM 15
+/// takes `x < 0.0 ? -0.0 : x` for a maximum, and then gives a zero the wrong sign.
+pub(super) fn without_zero(op: Compare, a: Operand, b: Operand) -> (Compare, Operand, Operand) {
+    use Compare::{Ge, Gt, Le, Lt};
+    let zero = |operand: Operand| {
+        operand.constant().filter(|value| value.ty().is_float() && value.as_f64() == 0.0)
+    };
+    let (x, zero, is_below, is_strict) = match (op, zero(a), zero(b)) {
+        (Lt | Le | Gt | Ge, _, Some(zero)) => {
+            (a, zero, matches!(op, Lt | Le), matches!(op, Lt | Gt))
+        }
+        (Lt | Le | Gt | Ge, Some(zero), _) => {
+            (b, zero, matches!(op, Gt | Ge), matches!(op, Lt | Gt))
+        }
+        _ => return (op, a, b),
+    };
+    let (op, is_negative) = match (is_below, is_strict) {
+        (true, true) => (Le, true),
+        (true, false) => (Lt, false),
+        (false, true) => (Ge, false),
+        (false, false) => (Gt, true),
+    };
+    let sign = u128::from(is_negative) << (zero.ty().bits() - 1);
+    (op, x, Value::from_bits(zero.ty(), sign | 1).into())
 }
 
 pub(super) fn compare(op: Compare, ty: Scalar, a: &str, b: &str) -> String {

@@ -186,3 +186,20 @@ fn a_table_larger_than_constant_memory() {
         out[i] = SQUARES[i * 4999] + SQUARES[i];
     });
 }
+
+#[test]
+fn a_zero_that_is_chosen_keeps_its_sign() {
+    let x = [0.0, -0.0, 5e-324, -5e-324, 1.0, f64::NAN];
+    agree!({ let mut out = [([0.0; 6], [false; 8]); 6]; } out, [] for (&x, out) in x.iter().zip(&mut out) {
+        let y = x as f32;
+        out.0 = [
+            if x < -0.0 { -0.0 } else { x },
+            if x > -0.0 { -0.0 } else { x },
+            if x < 0.0 { -0.0 } else { x },
+            if 0.0 <= x { x } else { -0.0 },
+            if y <= 0.0 { -0.0 } else { y } as f64,
+            x.clamp(-0.0, 0.5),
+        ];
+        out.1 = [x < 0.0, x <= 0.0, x > 0.0, x >= 0.0, 0.0 < x, 0.0 <= x, -0.0 > x, -0.0 >= x];
+    });
+}
