@@ -1,7 +1,7 @@
 //! Gives a loop its data: what is present where it is, and the rest mapped for that loop alone.
 
 use super::Seq;
-use super::present::{self, Hit, Intent, Key, Mapping, Table};
+use super::present::{self, ColumnSet, Hit, Intent, Key, Mapping, Table};
 use super::report::{self, subject};
 use super::store::{Columns, Fill, Placement, View};
 use crate::device::{Buffer, Device, Fault};
@@ -19,6 +19,7 @@ pub(crate) struct Need<'a> {
     /// Nothing is needed if this is empty.
     pub(crate) touched: Range<usize>,
     pub(crate) written: bool,
+    pub(crate) stored: ColumnSet,
     /// Every scalar in `touched` is stored to, and none is loaded.
     pub(crate) overwritten: bool,
     /// Under `default(present)`.
@@ -41,6 +42,7 @@ struct Bound {
     placement: Arc<Placement>,
     /// `None` where the placement's own serves.
     layout: Option<Layout>,
+    first_column: usize,
 }
 
 impl Need<'_> {
@@ -98,7 +100,7 @@ impl Need<'_> {
         let is_ready = self.touched.start == 0 && view.is_whole_of(&placement);
         let layout = (!is_ready && placement.buffer().is_some())
             .then(|| placement.layout_of(view, self.touched.start));
-        Bound { mapping, placement, layout }
+        Bound { mapping, placement, layout, first_column: view.columns().start }
     }
 }
 
@@ -144,8 +146,9 @@ impl Binding {
             for (need, bound) in needs.iter().zip(&mut self.bound) {
                 match bound {
                     None => *bound = need.map(&self.device)?,
-                    Some(Bound { mapping: Some(mapping), .. }) if need.written => {
-                        mapping.make_writable()
+                    Some(Bound { mapping: Some(mapping), first_column, .. }) if need.written => {
+                        mapping.make_writable();
+                        mapping.note_stores(need.stored, *first_column);
                     }
                     Some(_) => {}
                 }
@@ -235,6 +238,7 @@ mod tests {
             name: "rows",
             touched,
             written: true,
+            stored: ColumnSet::default(),
             overwritten: true,
             must_be_present: false,
         }

@@ -2,13 +2,16 @@
 
 use super::describe::repr::Repr;
 use super::describe::unwrap::Itself;
-use super::{Binding, DeepCopy, Need, Parts, bind};
+use super::{Binding, ColumnSet, DeepCopy, Need, Parts, bind};
 use crate::device::Device;
 use crate::error::{Line, Result};
 use arc_swap::ArcSwap;
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 use std::any::Any;
+use std::cell::Cell;
 use std::fmt;
+use std::ptr;
 use std::sync::{Arc, OnceLock};
 
 /// A `static` that loops and routines read, and that the host may set between launches.
@@ -44,7 +47,7 @@ impl<T> Declare<T> {
 
 impl<T: DeepCopy + Copy + Send + Sync + 'static> Declare<T> {
     /// Sets the value for every later launch, on every device. Launches that are already queued
-    /// keep the value that they had.
+    /// or running keep the value that they had.
     pub fn set(&self, value: T) -> Result<()> {
         self.state().0.store(Snapshot::new(value));
         Ok(())
@@ -54,8 +57,14 @@ impl<T: DeepCopy + Copy + Send + Sync + 'static> Declare<T> {
     #[inline]
     pub fn get(&self) -> T {
         let Some(state) = self.state.get() else { return self.initial };
-        let snapshot = state.0.load();
-        *(&*snapshot.value as &dyn Any).downcast_ref().expect("a variable keeps its type")
+        let value = |snapshot: &Snapshot| {
+            *(&*snapshot.value as &dyn Any).downcast_ref().expect("a variable keeps its type")
+        };
+        // SAFETY: the pointer is set only while `Declared::pinned` has the borrow.
+        match unsafe { PINNED.get().as_ref() }.and_then(|declared| declared.of(state)) {
+            Some(snapshot) => value(snapshot),
+            None => value(&state.0.load()),
+        }
     }
 
     pub(crate) fn state(&self) -> &'static State {
@@ -79,9 +88,44 @@ unsafe impl<T> DeepCopy for Declare<T> {
 /// The current value of one variable.
 pub(crate) struct State(ArcSwap<Snapshot>);
 
-impl State {
-    pub(crate) fn current(&self) -> Arc<Snapshot> {
-        self.0.load_full()
+/// The variables that one launch reads, as they were when it began.
+pub(crate) struct Declared(SmallVec<[(&'static State, Arc<Snapshot>); 4]>);
+
+thread_local!(static PINNED: Cell<*const Declared> = const { Cell::new(ptr::null()) });
+
+impl Declared {
+    pub(crate) fn now(variables: &[&'static State]) -> Self {
+        Self(variables.iter().map(|&state| (state, state.0.load_full())).collect())
+    }
+
+    pub(crate) fn values(&self) -> impl Iterator<Item = &Snapshot> {
+        self.0.iter().map(|(_, value)| &**value)
+    }
+
+    /// Makes `get` give these values in `body`. The launch's proof holds for no others, and another
+    /// thread may call `set` at any time.
+    pub(crate) fn pinned<R>(&self, body: impl FnOnce() -> R) -> R {
+        struct Restore(*const Declared);
+
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                PINNED.set(self.0);
+            }
+        }
+
+        let _restore = Restore(PINNED.replace(self));
+        body()
+    }
+
+    #[inline]
+    fn of(&self, variable: &State) -> Option<&Snapshot> {
+        self.0.iter().find(|(state, _)| ptr::eq(*state, variable)).map(|(_, value)| &**value)
+    }
+}
+
+impl fmt::Debug for Declared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Declared({})", self.0.len())
     }
 }
 
@@ -130,6 +174,7 @@ impl Snapshot {
             name: "Declare",
             touched: 0..seq.len(),
             written: false,
+            stored: ColumnSet::default(),
             overwritten: false,
             must_be_present: false,
         };

@@ -13,6 +13,7 @@ mod present;
 mod region;
 mod report;
 mod resident;
+mod scalars;
 mod scope;
 mod store;
 mod update;
@@ -21,12 +22,15 @@ mod variables;
 pub(crate) use bind::{Binding, Need, bind, refuse_held};
 pub use clauses::Clauses;
 pub use declare::Declare;
-pub(crate) use declare::{Snapshot, State};
+pub(crate) use declare::{Declared, State};
 pub use describe::DeepCopy;
+pub(crate) use describe::parts::Raw;
 pub use describe::parts::{Parts, Seq};
 pub use holds::Holds;
+pub(crate) use present::ColumnSet;
 pub use region::{Data, Region, data, data_region};
 pub use resident::{Resident, ResidentError, enter_data_copyin, enter_data_create};
+pub(crate) use scalars::{Home, refresh};
 pub use scope::Clause;
 pub use update::{
     is_present, update_device, update_device_if_present, update_device_member, update_self,

@@ -49,7 +49,8 @@ pub fn enter_data_create<T: DeepCopy>(value: T) -> Result<Resident<T>, ResidentE
 /// Owns a value and its copy on a device. See [`enter_data_copyin`].
 ///
 /// It dereferences to the host's copy: to `[T]` for a `Vec<T>`, and otherwise to the value.
-/// Dropping it deletes the device's copy.
+/// Dropping it deletes the device's copy. Unless a panic is unwinding already, that raises the fault
+/// of a loop that nothing has waited for yet.
 pub struct Resident<T> {
     /// A `Box`, so that arrays in the value keep their addresses when the handle moves. It is raw
     /// because a loop writes through it while it has only the handle's address.
@@ -141,16 +142,18 @@ impl<T> Resident<T> {
 
 impl<T> Drop for Resident<T> {
     fn drop(&mut self) {
+        // SAFETY: the value came from a box, and the handle is not used again.
+        let mut value = unsafe { Box::from_raw(self.value.as_ptr()) };
+        let raw = Raw { at: (&raw mut *value).cast(), ..self.raw() };
         // The walk only learns which mappings are this value's, in case of swaps with another.
-        let (raw, mut exit) = (self.raw(), Exit::new(Ending::Dropped));
+        let mut exit = Exit::new(Ending::Dropped);
         exit.checks_members = false;
+        exit.look(&self.scope);
         self.scope.variables[0].0 = Clause::Create;
         // SAFETY: the handle owns the value.
         unsafe { exit.settle(&mut self.scope, raw) };
         // A reallocated member loses nothing when the whole value is thrown away.
         let _ = exit.finish(&mut self.scope);
-        // SAFETY: the value came from a box, and is not used again.
-        drop(unsafe { Box::from_raw(self.value.as_ptr()) });
     }
 }
 

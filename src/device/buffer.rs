@@ -70,9 +70,14 @@ impl Buffer {
         };
         let backend = self.device.backend();
         self.device.with_room(|| backend.copy((to, offset), (from, source_offset), len))?;
+        self.inherit(source);
+        Ok(())
+    }
+
+    /// Says that its contents come from `source`, so that it has the same faults to tell of.
+    pub(crate) fn inherit(&self, source: &Buffer) {
         let marks = source.marks.lock().clone();
         self.marks.lock().merge(&marks);
-        Ok(())
     }
 
     pub(super) fn device(&self) -> &Device {

@@ -4,7 +4,8 @@
 //! written here. Memory behind a `Vec`, `Box` or `&mut` is written through the pointer stored in
 //! it. An array in the capture's own bytes needs the capture itself lent through `&mut`.
 
-use crate::data::{DeepCopy, Parts};
+use crate::data::{DeepCopy, Parts, Raw};
+use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::types::Ty;
 use crate::kernel::witness::{Call, Exclusive, Shared, Slot};
 use std::marker::PhantomData;
@@ -29,13 +30,15 @@ pub struct Input<T> {
     at: *mut T,
     /// Whether its own bytes may be written.
     lent: bool,
+    /// The address of an exclusive borrow that was not of its own bytes.
+    borrowed: Option<usize>,
 }
 
 impl<T> Input<T> {
     /// Takes the address of a place.
     #[inline]
     pub fn new(place: &T) -> Self {
-        Self { at: ptr::from_ref(place).cast_mut(), lent: false }
+        Self { at: ptr::from_ref(place).cast_mut(), lent: false, borrowed: None }
     }
 
     /// Takes the right to write from `borrow`, if that is of the capture's own bytes.
@@ -48,9 +51,21 @@ impl<T> Input<T> {
     #[inline]
     pub fn lent_if(self, borrow: Option<*mut u8>) -> Self {
         match borrow {
-            Some(at) if at.addr() == self.at.addr() => Self { at: at.cast(), lent: true },
-            _ => self,
+            Some(at) if at.addr() == self.at.addr() => Self { at: at.cast(), lent: true, ..self },
+            _ => Self { borrowed: borrow.map(|at| at.addr()), ..self },
         }
+    }
+
+    /// Whether its own bytes were lent. If not, a user's `DerefMut` may have moved the place.
+    #[inline]
+    pub fn is_lent(&self) -> bool {
+        self.lent
+    }
+
+    /// Takes the address of the place as it is now.
+    #[inline]
+    pub fn again(self, place: &T) -> Self {
+        Self { at: ptr::from_ref(place).cast_mut(), ..self }
     }
 
     /// The place.
@@ -65,7 +80,7 @@ impl<T> Input<T> {
     where
         T: DeepCopy,
     {
-        Captured { lent: self.lent, ..Captured::at(self.at) }
+        Captured { lent: self.lent, borrowed: self.borrowed, ..Captured::at(self.at) }
     }
 }
 
@@ -101,9 +116,9 @@ impl Scratch {
 /// A capture of any type.
 #[derive(Debug)]
 pub struct Captured {
-    at: *mut u8,
-    size: usize,
+    pub(super) place: Raw,
     lent: bool,
+    borrowed: Option<usize>,
     pub(super) ty: fn() -> Ty,
     parts: unsafe fn(*mut u8, &mut Parts),
 }
@@ -119,19 +134,35 @@ impl Captured {
     fn at<T: DeepCopy>(at: *const T) -> Self {
         // SAFETY: the caller of `parts` passes this capture's own address, while it is live.
         let parts = |at: *mut u8, out: &mut Parts| unsafe { T::__parts(at.cast::<T>(), out) };
-        Self { at: at.cast_mut().cast(), size: size_of::<T>(), lent: false, ty: T::__ty, parts }
+        Self { place: Raw::new(at), lent: false, borrowed: None, ty: T::__ty, parts }
     }
 
     /// # Safety
     /// The place is live.
     pub(super) unsafe fn parts(&self, out: &mut Parts) {
         // SAFETY: the caller's.
-        unsafe { (self.parts)(self.at, out) }
+        unsafe { (self.parts)(self.place.at, out) }
+    }
+
+    /// Refuses a place that is one thing when it is read and another when it is written.
+    ///
+    /// # Safety
+    /// The place is live.
+    pub(super) unsafe fn check_borrow(&self) -> Result<()> {
+        // SAFETY: the caller's.
+        if self.borrowed.is_none_or(|address| unsafe { self.place.leads_to(address) }) {
+            return Ok(());
+        }
+        let what =
+            "this loop writes through a type whose `Deref` and `DerefMut` give different data";
+        Err(Error::new(ErrorKind::Unsupported, what)
+            .help("borrow it before the loop, as in `let x = &mut *x;`"))
     }
 
     /// The addresses that must not be written through this capture.
     pub(super) fn read_only(&self) -> Range<usize> {
-        self.at.addr()..self.at.addr() + if self.lent { 0 } else { self.size }
+        let Raw { at, repr, .. } = self.place;
+        at.addr()..at.addr() + if self.lent { 0 } else { repr.size }
     }
 }
 

@@ -6,7 +6,7 @@ use super::input::Captured;
 use super::reduction::Reduction;
 use super::site::Site;
 use super::space::Extent;
-use crate::data::{self, Clause, DeepCopy, Holds, Need, Parts, Snapshot};
+use crate::data::{self, Clause, Declared, DeepCopy, Holds, Need, Parts};
 use crate::device::{Device, Launch, current_device};
 use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::analyse::Proof;
@@ -84,7 +84,7 @@ impl Launcher {
 
     /// `default(present)`.
     pub fn require_present(&mut self) {
-        self.require_present = true;
+        self.require_present = self.offload;
     }
 
     /// Starts the construct's data clauses.
@@ -92,7 +92,7 @@ impl Launcher {
         Holds::new(&self.device, self.line)
     }
 
-    /// Enters one variable of a data clause.
+    /// Enters one variable of a data clause. Under `if(false)` the clauses do nothing.
     pub fn enter<T: DeepCopy + ?Sized>(
         &mut self,
         holds: &mut Holds,
@@ -100,7 +100,7 @@ impl Launcher {
         name: &'static str,
         value: &T,
     ) {
-        if self.result.is_ok() {
+        if self.offload && self.result.is_ok() {
             *self.result = holds.enter(clause, name, value);
             self.entered += usize::from(self.result.is_ok());
         }
@@ -178,22 +178,25 @@ impl Launcher {
 
         let mut parts = Parts::default();
         heads.iter().for_each(|head| head.parts(&mut parts));
-        // SAFETY: the captures are live throughout the loop.
-        captures.iter().for_each(|capture| unsafe { capture.parts(&mut parts) });
+        for capture in captures {
+            let first = parts.params.len();
+            // SAFETY: the captures are live throughout the loop.
+            unsafe {
+                capture.check_borrow()?;
+                capture.parts(&mut parts);
+                data::refresh(&self.device, capture.place, &mut parts.params[first..])?;
+            }
+        }
+        reductions.iter_mut().try_for_each(|reduction| reduction.load(&self.device))?;
         let seeds: Totals = reductions.iter().map(Reduction::seed).collect();
         parts.params.extend_from_slice(&seeds);
         let captured = parts.sequences.len();
-        let declared: SmallVec<[_; 4]> =
-            site.declared.iter().map(|variable| variable.current()).collect();
-        declared.iter().for_each(|value| value.parts(&mut parts));
+        let declared = Declared::now(&site.declared);
+        declared.values().for_each(|value| value.parts(&mut parts));
         let lens: SmallVec<[_; 8]> = parts.sequences.iter().map(|seq| seq.len() as u64).collect();
         let arguments = Arguments { params: &parts.params, lens: &lens, trips: &trips };
-        let proof = site.prove(arguments, || {
-            site.check_writable(
-                &parts.sequences,
-                &captures.iter().map(Captured::read_only).collect::<Vec<_>>(),
-            )
-        })?;
+        let proof = site.prove(arguments)?;
+        site.check_writable(&parts.sequences, captures)?;
 
         let needs: SmallVec<[_; 8]> = (parts.sequences[..captured].iter().enumerate())
             .map(|(position, &seq)| {
@@ -203,6 +206,7 @@ impl Launcher {
                     name: &site.kernel.sequences[position].name,
                     touched: footprint.touched.start as usize..footprint.touched.end as usize,
                     written: site.summary.sequences[position].written,
+                    stored: site.stored[position],
                     overwritten: footprint.overwritten,
                     must_be_present: self.require_present,
                 }
@@ -232,6 +236,7 @@ impl Launcher {
             {
                 (site.raise)(reduction.line, overflow);
             }
+            reduction.store(&self.device)?;
         }
         Ok(())
     }
@@ -259,6 +264,7 @@ impl Launcher {
                 trips: arguments.trips,
                 reductions: &site.reductions,
                 seeds,
+                declared,
                 cost: site.summary.cost,
                 in_parallel: proof.borrows_disjoint,
                 cannot_fault: site.checks.is_subset(&proof.proved),
@@ -266,7 +272,7 @@ impl Launcher {
             .run(host)
         } else {
             let tables = declared
-                .iter()
+                .values()
                 .map(|value| value.on(&self.device, self.line))
                 .collect::<Result<SmallVec<[_; 4]>>>()?;
             let bindings = [(&binding, needs.len())]
@@ -312,7 +318,7 @@ struct Proved<'a> {
     proof: &'a Arc<Proof>,
     arguments: Arguments<'a>,
     seeds: &'a [Value],
-    declared: &'a [Arc<Snapshot>],
+    declared: &'a Declared,
     host: Body<'a>,
 }
 

@@ -1,6 +1,7 @@
 //! Reductions: the variable's value before and after, and one host thread's running total.
 
-use crate::data::DeepCopy;
+use crate::data::{DeepCopy, Home, Raw};
+use crate::device::Device;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::eval;
 use crate::kernel::ir::Binary;
@@ -28,6 +29,8 @@ pub(super) fn from_value<T: DeepCopy>(value: Value, mut like: T) -> T {
 pub struct Reduction {
     /// `None` if it is no number.
     value: Option<Value>,
+    /// The variable, as a key.
+    place: Raw,
     op: Binary,
     name: &'static str,
     /// Whether an integer result that overflows panics.
@@ -40,6 +43,7 @@ impl Reduction {
     /// `op` is spelt as in the clause.
     pub fn new<T: DeepCopy>(
         value: T,
+        address: usize,
         op: &str,
         name: &'static str,
         checked: bool,
@@ -54,7 +58,8 @@ impl Reduction {
             "|" | "||" => Binary::Or,
             _ => Binary::Xor,
         };
-        Self { value: to_value(&value), op, name, checked, line }
+        let place = Raw::new::<T>(std::ptr::without_provenance(address));
+        Self { value: to_value(&value), place, op, name, checked, line }
     }
 
     /// The variable's new value.
@@ -84,6 +89,18 @@ impl Reduction {
             op: self.op,
             shadowed: self.checked && ty.is_int() && matches!(self.op, Binary::Add | Binary::Mul),
         })
+    }
+
+    /// Takes the device's value, if the variable is in a mapped element that loops have written.
+    pub(super) fn load(&mut self, device: &Device) -> Result<()> {
+        let home = Home::find(device, self.place, self.name)?;
+        home.map_or(Ok(()), |home| home.load(self.value.as_mut_slice()))
+    }
+
+    /// Gives the device the result, if the variable is in a mapped element.
+    pub(super) fn store(&self, device: &Device) -> Result<()> {
+        let home = Home::find(device, self.place, self.name)?;
+        home.zip(self.value).map_or(Ok(()), |(home, value)| home.store(value))
     }
 
     /// What each worker starts from: the variable's own value if counting that twice does no harm.

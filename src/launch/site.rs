@@ -1,10 +1,11 @@
 //! What is kept of a loop between launches: its IR, its proofs and its programs.
 
-use crate::data::{Seq, State};
+use super::input::Captured;
+use crate::data::{ColumnSet, Seq, State};
 use crate::device::{Device, Program};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::analyse::{self, MemberLen, Proof, Summary};
-use crate::kernel::ir::{Arguments, CheckSet, Kernel, Stmt};
+use crate::kernel::ir::{Arguments, CheckSet, Home, Kernel, Stmt};
 use crate::kernel::layout::{AxisLayout, Form};
 use crate::kernel::lower::{Nest, Reduced};
 use crate::kernel::message::Raise;
@@ -27,6 +28,8 @@ pub(super) struct Site {
     pub(super) summary: Summary,
     /// All of the kernel's.
     pub(super) checks: CheckSet,
+    /// The columns that it stores to, for each sequence.
+    pub(super) stored: Vec<ColumnSet>,
     pub(super) reductions: Vec<Reduced>,
     pub(super) declared: Vec<&'static State>,
     pub(super) raise: Raise,
@@ -71,15 +74,22 @@ impl Site {
             declared.into_iter().filter_map(|handle| (handle as &dyn Any).downcast_ref()).collect();
         let summary = Summary::of(&kernel);
         let mut checks = CheckSet::default();
+        let mut stored = vec![ColumnSet::default(); kernel.sequences.len()];
         kernel.visit(|stmt| {
             if let Stmt::Check { message, .. } = stmt {
                 checks.insert(*message);
+            }
+            if let Stmt::Store { array, .. } = stmt
+                && let Home::Column { sequence, column } = kernel.arrays[array.index()].home
+            {
+                stored[sequence].insert(column);
             }
         });
         Ok(Self {
             kernel,
             summary,
             checks,
+            stored,
             reductions,
             declared,
             raise,
@@ -90,12 +100,7 @@ impl Site {
         })
     }
 
-    /// `on_new` makes any other checks that depend only on what the proof depends on.
-    pub(super) fn prove(
-        &self,
-        arguments: Arguments<'_>,
-        on_new: impl FnOnce() -> Result<()>,
-    ) -> Result<Arc<Proof>> {
+    pub(super) fn prove(&self, arguments: Arguments<'_>) -> Result<Arc<Proof>> {
         let key = || {
             let params =
                 self.summary.deciding_params.iter().map(|&param| arguments.params[param].bits());
@@ -107,7 +112,6 @@ impl Site {
             return Ok(proof.clone());
         }
         let proof = Arc::new(analyse::prove(&self.kernel, &self.summary, arguments)?);
-        on_new()?;
         let mut proofs = self.proofs.lock();
         proofs.truncate(PROOFS_KEPT - 1);
         proofs.push_front((key().collect(), proof.clone()));
@@ -143,11 +147,8 @@ impl Site {
 
     /// The proof takes different captures for different data, and writing needs a `&mut` to have
     /// been lent. A user's `Deref` can defeat the first, and an unusual place the second.
-    pub(super) fn check_writable(
-        &self,
-        sequences: &[Seq],
-        read_only: &[Range<usize>],
-    ) -> Result<()> {
+    /// Addresses are no part of a proof's key, so every launch asks.
+    pub(super) fn check_writable(&self, sequences: &[Seq], captures: &[Captured]) -> Result<()> {
         let overlap = |a: &Range<usize>, b: &Range<usize>| a.start.max(b.start) < a.end.min(b.end);
         for (position, seq) in sequences
             .iter()
@@ -162,7 +163,10 @@ impl Site {
                 Some(twin) => {
                     format!("`{name}` and `{}` are the same data", self.kernel.sequences[twin].name)
                 }
-                None if read_only.iter().any(|range| overlap(range, &addresses)) => {
+                None if captures
+                    .iter()
+                    .any(|capture| overlap(&capture.read_only(), &addresses)) =>
+                {
                     format!("`{name}` is written in a way that acc cannot borrow it for")
                 }
                 None => continue,

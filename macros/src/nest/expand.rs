@@ -79,9 +79,10 @@ pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<
         #label loop { #(let #params = __acc::Space::item(&#space_names);)* #code }
     });
     let (unit, lent) = (translator.unit(&syntax), outside.inputs());
-    let numbers = 0..updates.len();
+    let (numbers, addresses) = (0..updates.len(), family("address", updates.len()));
     let run = quote_spanned! {span=> {
         #(let #seeds = *(#reduced).__acc_reborrow();)*
+        #(let #addresses = ::core::ptr::from_mut((#reduced).__acc_reborrow()).addr();)*
         #witness
         #(#lent)*
         let mut reductions = [#(#reductions),*];
@@ -206,7 +207,8 @@ fn describe_reduction(
     let line = translator.fault_line(updates.at.unwrap_or(at)) as u32;
     let (seed, op, name, wraps) =
         (numbered("seed", number), &reduction.op, reduction.place.to_string(), updates.wraps);
-    quote_spanned!(generated(at)=> __acc::Reduction::new(#seed, #op, #name, !#wraps && ::core::cfg!(debug_assertions), #line))
+    let address = numbered("address", number);
+    quote_spanned!(generated(at)=> __acc::Reduction::new(#seed, #address, #op, #name, !#wraps && ::core::cfg!(debug_assertions), #line))
 }
 
 /// What the markers in a loop's body stand for.
@@ -270,11 +272,18 @@ impl Surroundings<'_> {
             } else {
                 None
             };
-            match capture.is_pointer() {
-                true => quote_spanned!(at=> let #input = __acc::Input::new(&#value) #lent;),
+            let again = lent.as_ref().map(|_| {
+                quote_spanned!(at=> let #input = if #input.is_lent() { #input } else { #input.again(&#value) };)
+            });
+            let code = match capture.is_pointer() {
+                true => quote_spanned!(at=> let #input = __acc::Input::new(&#value) #lent; #again),
                 false => quote_spanned!(at=> let #input = &#value;),
-            }
+            };
+            (lent.is_none(), code)
         };
-        self.captures.iter().enumerate().map(input).collect()
+        // A user's `DerefMut` may move what the others are to read, as `Rc::make_mut` does.
+        let mut inputs: Vec<_> = self.captures.iter().enumerate().map(input).collect();
+        inputs.sort_by_key(|&(is_only_read, _)| is_only_read);
+        inputs.into_iter().map(|(_, code)| code).collect()
     }
 }

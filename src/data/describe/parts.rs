@@ -28,7 +28,7 @@ impl Parts {
         // SAFETY: the caller's.
         unsafe {
             value.visit(Way::START, &mut |part| match part {
-                Part::Scalar(value) => self.params.push(value),
+                Part::Scalar(value, _) => self.params.push(value),
                 Part::Sequence(seq, _) => self.sequences.push(seq),
             });
         }
@@ -92,7 +92,7 @@ impl Seq {
             // SAFETY: the element, and so any array in it, is live or null.
             unsafe {
                 element.visit(Way::START, &mut |part| match part {
-                    Part::Scalar(value) => {
+                    Part::Scalar(value, _) => {
                         columns[next].push(value);
                         next += 1;
                     }
@@ -127,7 +127,8 @@ pub(crate) struct Piece {
 }
 
 pub(crate) enum Part<'a> {
-    Scalar(Value),
+    /// With the scalar that has the value, or the enum whose tag it is.
+    Scalar(Value, Raw),
     Sequence(Seq, Way<'a>),
 }
 
@@ -189,6 +190,23 @@ impl Raw {
         }
     }
 
+    /// Whether the value is at `address`, or is a pointer that leads there.
+    ///
+    /// # Safety
+    ///
+    /// The value is live.
+    pub(crate) unsafe fn leads_to(self, address: usize) -> bool {
+        match &self.repr.kind {
+            _ if self.at.addr() == address => true,
+            // SAFETY: the pointer is live, and so its target is.
+            Kind::Pointer(pointer) => unsafe {
+                let (at, len) = (pointer.follow)(self.at);
+                Self { at, len, repr: pointer.target }.leads_to(address)
+            },
+            _ => false,
+        }
+    }
+
     /// The sequences among the parts, in order.
     ///
     /// # Safety
@@ -220,14 +238,14 @@ impl Raw {
         // SAFETY: `repr` describes the value, which is read only where it is not null.
         unsafe {
             match &repr.kind {
-                &Kind::Scalar(ty) if at.is_null() => each(Part::Scalar(Value::zero(ty))),
-                &Kind::Scalar(ty) => each(Part::Scalar(Value::read(ty, at))),
+                &Kind::Scalar(ty) if at.is_null() => each(Part::Scalar(Value::zero(ty), self)),
+                &Kind::Scalar(ty) => each(Part::Scalar(Value::read(ty, at), self)),
                 Kind::Tuple(fields) | Kind::Struct(_, fields) => {
                     visit_fields(at, fields, way, each)
                 }
                 Kind::Enum(adt) => {
                     let tag = if at.is_null() { 0 } else { (adt.tag)(at) };
-                    each(Part::Scalar(Value::from_bits(TAG, tag as u128)));
+                    each(Part::Scalar(Value::from_bits(TAG, tag as u128), self));
                     for (position, variant) in adt.variants.iter().enumerate() {
                         let at = if position == tag { at } else { ptr::null_mut() };
                         visit_fields(at, variant.fields, way, each);

@@ -1,6 +1,6 @@
 //! One entry of the present table.
 
-use super::writes::{Ending, Writes};
+use super::writes::{ColumnSet, Ending, Writes};
 use crate::data::Seq;
 use crate::data::describe::repr::Repr;
 use crate::data::report::{self, Name};
@@ -186,6 +186,20 @@ impl Mapping {
         writes.touched.insert(seq.addresses());
         if is_overwritten {
             writes.overwritten.insert(seq.addresses());
+        }
+    }
+
+    /// Notes that a loop stores to these columns of a part whose own start at `first`.
+    pub(in crate::data) fn note_stores(&self, columns: ColumnSet, first: usize) {
+        self.writes.lock().stored.add(columns, first);
+    }
+
+    /// Whether a loop may have stored to `view`. A swap takes members' values to other columns.
+    pub(in crate::data) fn was_stored(&self, view: &View) -> bool {
+        let stored = self.writes.lock().stored;
+        match view.is_outermost() {
+            true => view.columns().any(|column| stored.has(column)),
+            false => stored != ColumnSet::default(),
         }
     }
 

@@ -19,6 +19,27 @@ pub(super) struct Writes {
     pub(super) touched: RangeSet,
     /// Is certain to have been stored to.
     pub(super) overwritten: RangeSet,
+    /// Covers the columns that loops have stored to.
+    pub(super) stored: ColumnSet,
+}
+
+/// Covers some columns of a sequence. Those that are 128 apart stand for each other.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct ColumnSet(u128);
+
+impl ColumnSet {
+    pub(crate) fn insert(&mut self, column: usize) {
+        self.0 |= 1 << (column % 128);
+    }
+
+    /// Adds the columns of a part whose own start at `first`.
+    pub(super) fn add(&mut self, part: Self, first: usize) {
+        self.0 |= part.0.rotate_left((first % 128) as u32);
+    }
+
+    pub(super) fn has(self, column: usize) -> bool {
+        self.0 >> (column % 128) & 1 == 1
+    }
 }
 
 /// Ranges in order, with gaps between them.

@@ -290,6 +290,7 @@ impl Placement {
                 }
             });
         }
+        new.inherit(old);
         new.write(offset, &gathered)
     }
 }

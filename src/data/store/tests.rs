@@ -117,7 +117,7 @@ fn compare(
         u128::from_le_bytes(bits)
     };
     let mut each = |part: Part<'_>| match part {
-        Part::Scalar(value) => {
+        Part::Scalar(value, _) => {
             assert_eq!(load(layout.columns[column], value.ty().bytes()), value.bits());
             column += 1;
         }

@@ -6,6 +6,7 @@ use super::walk::{Segment, Walker};
 use crate::data::Seq;
 use crate::data::describe::repr::{Kind, Ownership, Repr};
 use crate::kernel::layout::{AxisLayout, Form, Layout};
+use crate::kernel::scalar::Scalar;
 use std::ops::Range;
 
 /// A sequence as part of a [`Placement`]: a sub-slice, a row, a field or a member, at any depth.
@@ -24,6 +25,16 @@ pub(in crate::data) struct View {
 }
 
 impl View {
+    /// The placement's numbers for the part's columns.
+    pub(in crate::data) fn columns(&self) -> Range<usize> {
+        self.first_column..self.first_column + self.plan.columns.len()
+    }
+
+    /// Whether it lies in the elements themselves, and not in an array or a member of one.
+    pub(in crate::data) fn is_outermost(&self) -> bool {
+        self.level == 0
+    }
+
     pub(in crate::data) fn is_whole_of(&self, placement: &Placement) -> bool {
         (self.level, self.position) == (0, 0) && std::ptr::eq(self.plan, placement.plan)
     }
@@ -136,6 +147,14 @@ impl Placement {
             };
             self.descend(span, seq)
         })
+    }
+
+    /// The type and the byte offset of each scalar in `view`, which is of one value. There are none
+    /// if the value has arrays or heap members.
+    pub(in crate::data) fn scalars(&self, view: View) -> impl Iterator<Item = (Scalar, usize)> {
+        let columns = view.plan.columns.iter().filter(move |_| view.plan.levels.len() == 1);
+        (columns.zip(&self.columns[view.first_column..]))
+            .map(move |(column, start)| (column.ty, start + view.position * column.ty.bytes()))
     }
 
     /// Walks `seq`, which is what `view` was found for.

@@ -6,7 +6,7 @@ pub(crate) mod proved;
 
 use super::code::Code;
 use super::reduction::{Total, combine, from_value, to_value};
-use crate::data::DeepCopy;
+use crate::data::{Declared, DeepCopy};
 use crate::kernel::ir::Binary;
 use crate::kernel::lower::Reduced;
 use crate::kernel::scalar::Value;
@@ -99,6 +99,7 @@ pub(super) struct Work<'a> {
     pub(super) trips: &'a [u64],
     pub(super) reductions: &'a [Reduced],
     pub(super) seeds: &'a [Value],
+    pub(super) declared: &'a Declared,
     /// Roughly the operations in one iteration.
     pub(super) cost: u64,
     /// Whether the proof lets iterations run at once.
@@ -161,7 +162,7 @@ impl Work<'_> {
             totals: Totals::new(),
         };
         let _in_loop = depth::InLoop::enter();
-        body.run(&mut chunk);
+        self.declared.pinned(|| body.run(&mut chunk));
         chunk.totals
     }
 

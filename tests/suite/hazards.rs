@@ -1,0 +1,193 @@
+//! Safe programs that could lose a result or a fault, or outrun the proof, without any error.
+
+use crate::oracle::outcome;
+use crate::support::on_each_device;
+use acc::{Declare, Device, ErrorKind, data, enter_data_copyin, parallel_loop};
+use std::ops::{Deref, DerefMut};
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+#[test]
+fn a_loop_keeps_the_declared_value_that_it_was_proved_with() {
+    static STRIDE: Declare<usize> = Declare::new(1);
+    let (done, mut a) = (AtomicBool::new(false), vec![0; 40_000]);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let strides = [1, 2].into_iter().cycle().take_while(|_| !done.load(Relaxed));
+            strides.for_each(|stride| STRIDE.set(stride).unwrap());
+        });
+        let is_steady = (0..20).all(|_| {
+            a.fill(0);
+            let launch = || {
+                parallel_loop!(for i in 0..20_000 {
+                    a[i * STRIDE.get()] = i;
+                })
+            };
+            acc::with_device(&Device::host(), launch).is_ok()
+                && [1, 2].iter().any(|stride| (0..20_000).all(|i| a[i * stride] == i))
+        });
+        done.store(true, Relaxed);
+        assert!(is_steady);
+    });
+}
+
+#[derive(Clone)]
+struct Field {
+    u: Vec<i32>,
+}
+
+struct Pair {
+    old: Field,
+    new: Field,
+    is_flipped: bool,
+}
+
+impl Deref for Pair {
+    type Target = Field;
+
+    fn deref(&self) -> &Field {
+        if self.is_flipped { &self.new } else { &self.old }
+    }
+}
+
+impl DerefMut for Pair {
+    fn deref_mut(&mut self) -> &mut Field {
+        &mut self.new
+    }
+}
+
+#[test]
+fn captures_are_told_apart_at_every_launch() {
+    on_each_device(|| {
+        let [old, new] = [1, 2].map(|value| Field { u: vec![value; 4] });
+        let mut pair = Pair { old, new, is_flipped: false };
+        let shift = |p: &mut Pair| {
+            parallel_loop!(for i in 1..4 {
+                p.new.u[i] = p.u[i - 1] + 2;
+            })
+        };
+        shift(&mut pair).unwrap();
+        assert_eq!(pair.new.u, [2, 3, 3, 3]);
+        pair.is_flipped = true;
+        assert_eq!(shift(&mut pair).unwrap_err().kind(), ErrorKind::Unsupported);
+    });
+}
+
+struct CopyOnWrite(Rc<Field>);
+
+impl Deref for CopyOnWrite {
+    type Target = Field;
+
+    fn deref(&self) -> &Field {
+        &self.0
+    }
+}
+
+impl DerefMut for CopyOnWrite {
+    fn deref_mut(&mut self) -> &mut Field {
+        Rc::make_mut(&mut self.0)
+    }
+}
+
+#[test]
+fn a_loop_never_writes_what_only_deref_gave_it() {
+    on_each_device(|| {
+        let original = Rc::new(Field { u: vec![1; 4] });
+        let mut copy = CopyOnWrite(original.clone());
+        let bump = |c: &mut CopyOnWrite| {
+            parallel_loop!(for i in 0..4 {
+                c.u[i] += 1;
+            })
+        };
+        bump(&mut copy).unwrap();
+        assert_eq!([&original.u, &copy.u], [&[1; 4], &[2; 4]]);
+
+        let [old, new] = [1, 2].map(|value| Field { u: vec![value; 4] });
+        let mut pair = Pair { old, new, is_flipped: false };
+        let refused = parallel_loop!(for i in 0..4 {
+            pair.u[i] += 1;
+        });
+        assert_eq!(refused.unwrap_err().kind(), ErrorKind::Unsupported);
+    });
+}
+
+#[test]
+fn a_false_if_turns_the_data_clauses_off() {
+    on_each_device(|| {
+        let (a, mut b) = ([1, 2], [0; 2]);
+        parallel_loop!(if(false), present(a), copy(b), for i in 0..2 { b[i] = a[i]; }).unwrap();
+        assert_eq!(b, a);
+    });
+}
+
+#[test]
+fn a_reduction_into_a_mapped_element_is_kept() {
+    let add = |sum: &mut i32| parallel_loop!(reduction(+: *sum), for i in 0..5 { *sum += i; });
+    on_each_device(|| {
+        let mut sums = vec![100; 2];
+        data(|r| r.copy(&mut sums))
+            .run(|(sums,)| {
+                add(&mut sums[0])?;
+                parallel_loop!(for i in 0..2 {
+                    sums[i] *= 2;
+                })?;
+                add(&mut sums[1])
+            })
+            .unwrap();
+        assert_eq!(sums, [220, 210]);
+    });
+}
+
+#[test]
+fn a_captured_scalar_of_a_mapped_element_is_the_devices() {
+    on_each_device(|| {
+        let mut cells = enter_data_copyin(vec![(1_u8, None, 3, Box::new(4_i64)); 3]).unwrap();
+        parallel_loop!(for i in 0..3 {
+            cells[i].0 = 10 + i as u8;
+            cells[i].1 = Some(20 + i as i16);
+            *cells[i].3 = 40 + i as i64;
+        })
+        .unwrap();
+        let (cell, mut seen) = (&cells[2], [(0, None, 0, 0)]);
+        parallel_loop!(for i in 0..1 {
+            seen[i] = (cell.0, cell.1, cell.2, *cell.3);
+        })
+        .unwrap();
+        assert_eq!(seen, [(12, Some(22), 3, 42)]);
+    });
+}
+
+fn divide(rows: &mut [Vec<i32>]) {
+    parallel_loop!(for i in 0..rows.len() {
+        rows[i][0] = 6 / rows[i][0];
+    })
+    .unwrap();
+}
+
+#[test]
+fn a_fault_follows_its_data_through_a_swap_and_to_another_thread() {
+    on_each_device(|| {
+        let device = acc::current_device().unwrap();
+        let result = outcome(|| {
+            let mut rows =
+                enter_data_copyin((0..300).map(|k| vec![k]).collect::<Vec<_>>()).unwrap();
+            divide(&mut rows);
+            rows.swap(1, 2);
+            let leave = move || {
+                acc::with_device(&device, || acc::update_device(&rows[1..3])).unwrap();
+                rows.exit_copyout().unwrap().len()
+            };
+            std::thread::spawn(leave).join().unwrap_or_else(|p| std::panic::resume_unwind(p))
+        });
+        assert_eq!(result.unwrap_err(), "attempt to divide by zero");
+    });
+}
+
+#[test]
+fn dropping_a_resident_does_not_drop_its_fault() {
+    on_each_device(|| {
+        let result = outcome(|| divide(&mut enter_data_copyin(vec![vec![0]; 300]).unwrap()));
+        assert_eq!(result.unwrap_err(), "attempt to divide by zero");
+        acc::wait_all().unwrap();
+    });
+}
