@@ -17,3 +17,14 @@
 #define ACC_LANE_COUNT ((uint)(get_local_size(0) * get_local_size(1) * get_local_size(2)))
 #define ACC_GROUP \
     ((uint)((get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0)))
+
+// A condition that NVIDIA's optimiser cannot see into. src/kernel/emit/unrolling.rs says why.
+#if defined(__NV_CL_C_VERSION) || defined(cl_nv_pragma_unroll)
+static uint acc_hidden(uint condition) {
+    uint copy;
+    asm("mov.b32 %0, %1;" : "=r"(copy) : "r"(condition));
+    return copy;
+}
+#else
+#define acc_hidden(condition) (condition)
+#endif

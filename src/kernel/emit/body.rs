@@ -21,6 +21,8 @@ pub(super) struct Writer<'a> {
     pub(super) variant: usize,
     omitted: &'a CheckSet,
     exits: Exits<'a>,
+    /// Whether this is inside a loop that must not be unrolled.
+    in_rolled_loop: bool,
     pub(super) signature: Signature,
     /// For each sequence, whether anything is stored to it.
     pub(super) stored: Vec<bool>,
@@ -41,6 +43,7 @@ impl<'a> Writer<'a> {
             variant,
             omitted,
             exits: Exits::of(context.kernel, omitted),
+            in_rolled_loop: false,
             signature: Signature { name: format!("acc_loop{variant}"), ..Signature::default() },
             stored: vec![false; context.kernel.sequences.len()],
             fault_words: None,
@@ -140,8 +143,15 @@ impl<'a> Writer<'a> {
         self.names
     }
 
-    fn branch(&mut self, condition: Operand, then: &[Stmt], otherwise: &[Stmt]) {
+    fn condition(&self, condition: Operand, hidden: bool) -> String {
         let condition = self.operand(condition);
+        if hidden { format!("acc_hidden({condition})") } else { condition }
+    }
+
+    fn branch(&mut self, condition: Operand, then: &[Stmt], otherwise: &[Stmt]) {
+        let decides_exit = self.in_rolled_loop
+            && [then, otherwise].iter().any(|arm| self.exits.may_be_miscounted(arm));
+        let condition = self.condition(condition, decides_exit);
         if self.depth < MOST_BRACES {
             self.open(format!("if ({condition})"));
             self.block(then);
@@ -171,6 +181,8 @@ impl<'a> Writer<'a> {
         };
         let rolled =
             self.context.target.schedule == Schedule::Lanes && self.exits.may_be_miscounted(body);
+        let was_in_rolled_loop = self.in_rolled_loop;
+        self.in_rolled_loop |= rolled;
         // Only a `for` takes the pragma, so these may have more of the brackets.
         if self.depth < if rolled { 6 * MOST_BRACES } else { MOST_BRACES } {
             if rolled {
@@ -185,6 +197,7 @@ impl<'a> Writer<'a> {
             self.block(body);
             self.line(format!("{next}; goto again{n}; done{n}:;"));
         }
+        self.in_rolled_loop = was_in_rolled_loop;
     }
 
     /// The parts of a counting loop. Its counter is its own, as `var` may be in the frame.
@@ -231,7 +244,10 @@ impl<'a> Writer<'a> {
     fn check(&mut self, holds: Operand, message: MessageId, operands: &[Operand]) {
         let words = self.words_of(operands);
         self.fault_words = self.fault_words.max(Some(words.len()));
-        self.open(format!("if (!{})", self.operand(holds)));
+        // Any loop may call a procedure.
+        let in_loop = self.in_rolled_loop || self.function != VarHome::Body;
+        let holds = self.condition(holds, in_loop && !self.exits.is_strict(holds));
+        self.open(format!("if (!{holds})"));
         self.line(format!("f->message = {};", message.0));
         for (n, word) in words.iter().enumerate() {
             self.line(format!("f->operand{n} = {word};"));

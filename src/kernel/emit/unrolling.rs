@@ -3,6 +3,9 @@
 //! NVIDIA's unroller (NVVM 7) miscounts a loop that goes on while `j >= i`, if `j` starts a constant
 //! away from `i` and moves away from it: it keeps an iteration or two and drops the rest. The
 //! overflow checks of `i + k` and `j - i` are such tests. It counts strict comparisons correctly.
+//!
+//! `#pragma unroll 1` does not stop it in every `while` loop, so the tests that may end such a loop
+//! are hidden from it too.
 
 use crate::kernel::ir::{CheckSet, Compare, Kernel, Op, Operand, Stmt, visit_block};
 use std::collections::HashSet;
@@ -31,6 +34,10 @@ impl<'a> Exits<'a> {
         exits
     }
 
+    pub(super) fn is_strict(&self, condition: Operand) -> bool {
+        matches!(condition, Operand::Var(var) if self.strict[var.index()])
+    }
+
     /// Whether anything but a strict check can leave `body` early.
     pub(super) fn may_be_miscounted(&self, body: &[Stmt]) -> bool {
         let (mut inner_labels, mut found) = (HashSet::new(), false);
@@ -38,7 +45,7 @@ impl<'a> Exits<'a> {
             Stmt::Block(label, _) => _ = inner_labels.insert(label.index()),
             Stmt::Exit(label) => found |= !inner_labels.contains(&label.index()),
             Stmt::Check { holds, message, .. } if !self.omitted.contains(*message) => {
-                found |= !matches!(holds, Operand::Var(var) if self.strict[var.index()]);
+                found |= !self.is_strict(*holds);
             }
             Stmt::Call(procedure) => found |= self.procedures[*procedure],
             _ => {}
