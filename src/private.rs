@@ -26,7 +26,7 @@ pub use inventory;
 pub mod probes {
     pub use crate::kernel::overload::{Known as _, Unknown as _};
     pub use crate::launch::constant::{Bare as _, Unit as _, Variable as _, Whole as _};
-    pub use crate::launch::returned::{Copies as _, Defaults as _, Unanswered as _};
+    pub use crate::launch::returned::{Defaults as _, Unanswered as _};
 }
 
 /// The twins of built-in methods, for a witness to import.

@@ -107,7 +107,6 @@ pub struct Callee {
 /// What is known of a call's result. Each part is absent unless the call asked for it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Returned {
-    pub(crate) is_copy: bool,
     pub(crate) ty: Option<fn() -> Ty>,
     /// Computes it on the host: the type's default, or the value of a function of no arguments.
     pub(crate) evaluate: Option<fn() -> Option<Constant>>,

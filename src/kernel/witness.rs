@@ -151,9 +151,6 @@ impl<R, D: Fn() -> Routine + Copy, M> Call<R, D, M> {
 
 /// A type that stands for the device code of one function.
 pub trait Describe {
-    /// The first of the types that a built-in asks about.
-    type Subject;
-
     /// That code.
     fn code() -> Code;
 
@@ -164,8 +161,6 @@ pub trait Describe {
 }
 
 impl<F: Fn() -> Routine + Copy> Describe for F {
-    type Subject = ();
-
     fn code() -> Code {
         Code::Routine(|| conjure::<F>().expect("a description captures only slots")())
     }
@@ -284,8 +279,6 @@ impl<A, R> Twin<A, R> for MaybeStd {
 }
 
 impl Describe for MaybeStd {
-    type Subject = ();
-
     fn code() -> Code {
         Code::Std
     }

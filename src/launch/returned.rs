@@ -1,6 +1,6 @@
 //! What a call's result type offers beyond the bounds of the callee.
 //!
-//! A twin cannot ask whether its type is `Copy` or `DeepCopy`. Method lookup at the call can, so
+//! A twin cannot ask whether its type is `DeepCopy`. Method lookup at the call can, so
 //! the macros add that question to the few calls that need it.
 
 use super::constant::constant;
@@ -8,7 +8,7 @@ use crate::data::DeepCopy;
 use crate::kernel::scalar::Scalar;
 use crate::kernel::types::Ty;
 use crate::kernel::unit::{Callee, Constant, Fact, Returned};
-use crate::kernel::witness::{Call, Describe, Pair, Slot, conjure};
+use crate::kernel::witness::{Call, Pair, Slot, conjure};
 
 /// The fact of a call, with what `ask` finds out about its result.
 pub fn knowing<F: Fn() -> (fn() -> Fact, Returned) + Copy>(_ask: F) -> fn() -> Fact {
@@ -21,7 +21,7 @@ pub fn knowing<F: Fn() -> (fn() -> Fact, Returned) + Copy>(_ask: F) -> fn() -> F
     }
 }
 
-/// A result type, for the choice between [`Copies`] or [`Defaults`] and [`Unanswered`].
+/// A result type, for the choice between [`Defaults`] and [`Unanswered`].
 #[derive(Debug)]
 pub struct Question<T>(Slot<T>);
 
@@ -30,24 +30,11 @@ impl<R, D, M> Slot<Call<R, D, M>> {
     pub fn result(self) -> Question<R> {
         Question(Slot::NEW)
     }
-
-    /// The type that a built-in clones.
-    pub fn subject(self) -> Question<D::Subject>
-    where
-        D: Describe,
-    {
-        Question(Slot::NEW)
-    }
 }
 
 impl<F, G, A, R> Slot<Pair<F, G, A, R>> {
     /// The result's type.
     pub fn result(self) -> Question<R> {
-        Question(Slot::NEW)
-    }
-
-    /// The arguments' types, as a tuple.
-    pub fn arguments(self) -> Question<A> {
         Question(Slot::NEW)
     }
 }
@@ -63,16 +50,6 @@ impl<F: Fn() -> usize + Copy, G> Slot<Pair<F, G, (), usize>> {
     }
 }
 
-/// The type is `Copy`.
-pub trait Copies: Sized {
-    /// Says so.
-    fn for_clone(self) -> Returned {
-        Returned { is_copy: true, ..Returned::default() }
-    }
-}
-
-impl<T: Copy> Copies for Question<T> {}
-
 /// The type has a default that the host can read.
 pub trait Defaults {
     /// The way to read it.
@@ -81,17 +58,12 @@ pub trait Defaults {
 
 impl<T: Default + DeepCopy> Defaults for Question<T> {
     fn for_default(self) -> Returned {
-        Returned { is_copy: false, ty: Some(T::__ty), evaluate: Some(|| constant(&T::default())) }
+        Returned { ty: Some(T::__ty), evaluate: Some(|| constant(&T::default())) }
     }
 }
 
-/// Method lookup comes to this when the others do not apply.
+/// Method lookup comes to this when that does not apply.
 pub trait Unanswered {
-    /// Nothing.
-    fn for_clone(&self) -> Returned {
-        Returned::default()
-    }
-
     /// Nothing.
     fn for_default(&self) -> Returned {
         Returned::default()

@@ -147,9 +147,6 @@ impl Translator<'_> {
     /// The slot of a call of `name`. A few built-ins need to know more of their result's type.
     fn call_slot(&mut self, at: Span, ask: &str, name: &str) -> (usize, Ident) {
         let question = match (name, ask) {
-            ("cloned" | "fill" | "clone_from_slice", "callee") => quote!(subject().for_clone()),
-            ("repeat" | "repeat_n", "function") => quote!(arguments().for_clone()),
-            ("clone" | "cloned", _) => quote!(result().for_clone()),
             ("default" | "unwrap_or_default", _) | ("take", "function") => {
                 quote!(result().for_default())
             }

@@ -13,7 +13,7 @@ trait Clone: Sized {
             {
                 return Err(cx.unexpected(&format!("a `{}`", callee.returns.name), place.sample()));
             }
-            return cx.clone_of(&place, callee.result.is_copy);
+            return cx.clone_of(&place);
         }
         // It is the reference that is cloned.
         let innermost = cx.refer(&place)?;
@@ -26,20 +26,19 @@ impl Lowering {
     pub(super) fn clone_behind(&mut self, reference: &Node, callee: &Callee) -> Lowered {
         self.refuse_heap(callee.returns.name)?;
         let place = self.deref(&Place::of(reference))?;
-        self.clone_of(&place, callee.result.is_copy)
+        self.clone_of(&place)
     }
 
-    /// A clone of the value at `place`. Unless it `is_copy`, the user's types in it need routines.
-    pub(super) fn clone_of(&mut self, place: &Place, is_copy: bool) -> Lowered {
+    /// A clone of the value at `place`. Even a `Copy` type of the user's may have a `Clone` of its own.
+    pub(super) fn clone_of(&mut self, place: &Place) -> Lowered {
         let sample = place.sample().formed()?;
         if sample.is_users() {
             return match self.overload("clone", sample, sample) {
                 Some(routine) => {
                     self.refer(place).and_then(|this| self.call_routine(routine, vec![this]))
                 }
-                None if is_copy => self.load(place),
                 None if sample.adt().is_some_and(|adt| adt.derives("Clone")) => {
-                    self.clone_parts(place, is_copy)
+                    self.clone_parts(place)
                 }
                 None => Err(self.refuse(
                     format!(
@@ -50,11 +49,11 @@ impl Lowering {
                 )),
             };
         }
-        self.clone_parts(place, is_copy)
+        self.clone_parts(place)
     }
 
     /// A clone that is made part by part, as the standard library's and a derive's are.
-    fn clone_parts(&mut self, place: &Place, is_copy: bool) -> Lowered {
+    fn clone_parts(&mut self, place: &Place) -> Lowered {
         let sample = place.sample().formed()?;
         let copy = self.load(place).and_then(|value| self.own(value))?;
         let replace = |cx: &mut Self, part: &dyn Fn(&mut Self, &Place) -> Lowered<Place>| {
@@ -62,7 +61,7 @@ impl Lowering {
             if from.sample().is_scalar() || from.sample().is_reference() {
                 return Ok(());
             }
-            cx.clone_of(&from, is_copy).and_then(|clone| cx.store(&to, clone))
+            cx.clone_of(&from).and_then(|clone| cx.store(&to, clone))
         };
         if let Some(record) = sample.as_record() {
             (0..record.fields.len())
@@ -80,5 +79,17 @@ impl Lowering {
             }
         }
         Ok(copy)
+    }
+}
+
+impl Node {
+    /// Whether cloning it is known to be copying.
+    pub(super) fn clones_by_copy(&self) -> bool {
+        let mut derived = true;
+        self.walk(&mut |part| {
+            derived &= part.adt().is_none_or(|adt| adt.derives("Clone"));
+            derived
+        });
+        derived
     }
 }

@@ -60,8 +60,6 @@ trait TryInto<T>: convert::TryInto<T> {
 pub struct Cast;
 
 impl Describe for Cast {
-    type Subject = ();
-
     fn code() -> Code {
         Code::Builtin(&Builtin {
             receiver: Receiver::Value,

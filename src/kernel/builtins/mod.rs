@@ -104,8 +104,6 @@ pub trait Family {
 pub struct Member<F, const POSITION: usize, A = (), B = ()>(PhantomData<(F, A, B)>);
 
 impl<F: Family, const POSITION: usize, A, B> Describe for Member<F, POSITION, A, B> {
-    type Subject = A;
-
     fn code() -> Code {
         Code::Builtin(&F::BUILTINS[POSITION])
     }

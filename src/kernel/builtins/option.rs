@@ -146,7 +146,6 @@ trait OptionOfReference<T>: Sized {
         cx.and_then(&this, |cx, x| cx.deref(&Place::of(&x)).and_then(|x| cx.load(&x)).map(some))
     }
 
-    #[types(T)]
     fn cloned(self) -> Option<T>
     where
         T: Clone,

@@ -117,7 +117,6 @@ trait ResultOfReference<T, E>: Sized {
         )
     }
 
-    #[types(T)]
     fn cloned(self) -> Result<T, E>
     where
         T: Clone,

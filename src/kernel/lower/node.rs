@@ -224,7 +224,7 @@ impl Node {
     }
 
     /// Calls `visit` on this node, and on the nodes below each for which it returns true.
-    pub(super) fn walk(&self, visit: &mut impl FnMut(&Self) -> bool) {
+    pub(crate) fn walk(&self, visit: &mut impl FnMut(&Self) -> bool) {
         let Ok(node) = self.formed() else { return };
         if !visit(node) {
             return;

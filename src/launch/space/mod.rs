@@ -19,7 +19,7 @@ pub trait Extent {
     /// How device code computes an item.
     fn head(&self) -> Head;
 
-    /// Appends the numbers and slices that its [`Head`] names.
+    /// Appends the numbers and slices that its head names.
     fn parts(&self, out: &mut Parts);
 }
 

@@ -160,9 +160,10 @@ fn on_device_tells_the_host_apart() {
     assert!(!acc::on_device());
 }
 
-#[derive(DeepCopy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Copy, DeepCopy, PartialEq, Eq, PartialOrd, Ord)]
 struct Hidden(i32);
 
+#[allow(clippy::non_canonical_clone_impl)]
 impl Clone for Hidden {
     fn clone(&self) -> Self {
         Self(self.0 + 1)
@@ -217,6 +218,7 @@ struct Buffers {
 }
 
 #[test]
+#[allow(clippy::clone_on_copy)]
 fn what_cannot_be_seen_is_refused() {
     macro_rules! refused {
         ($words:literal, $($code:tt)*) => {

@@ -135,7 +135,7 @@ impl Adaptor for Cycle {
                 })?;
                 may_go_on.get(cx).and_then(|go_on| cx.leave_unless(go_on, done))?;
                 may_go_on.set(cx, false.into())?;
-                cx.clone_of(&self.original, false).and_then(|fresh| cx.store(&self.current, fresh))
+                cx.clone_of(&self.original).and_then(|fresh| cx.store(&self.current, fresh))
             }))
         })
     }

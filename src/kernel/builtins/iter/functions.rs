@@ -2,10 +2,10 @@
 
 use super::sources::{over, over_option};
 use super::zip::zip;
-use super::{copy_marker, none, record, some};
+use super::{none, record, some};
 use crate::kernel::builtins::{Lower, array};
 use crate::kernel::lower::{Lowered, Node};
-use crate::kernel::unit::{Callee, TypeInfo};
+use crate::kernel::unit::TypeInfo;
 use std::iter;
 
 /// Each one's path and lowering.
@@ -22,9 +22,9 @@ pub(crate) fn functions() -> [(&'static str, Lower); 9] {
         }),
         (path_of(iter::once::<()>), |cx, _, args| over_option(cx, some(args[0].clone()))),
         (path_of(iter::empty::<()>), |cx, _, _| over_option(cx, none())),
-        (path_of(iter::repeat::<()>), |_, callee, args| repeat(callee, &args[0])),
-        (path_of(iter::repeat_n::<()>), |cx, callee, args| {
-            over("RepeatN", repeat(callee, &args[0])?, cx.scalar(&args[1])?, 1_u64.into())
+        (path_of(iter::repeat::<()>), |_, _, args| repeat(&args[0])),
+        (path_of(iter::repeat_n::<()>), |cx, _, args| {
+            over("RepeatN", repeat(&args[0])?, cx.scalar(&args[1])?, 1_u64.into())
         }),
         (path_of(iter::repeat_with::<(), fn()>), |_, _, args| {
             record("RepeatWith", [args[0].clone()])
@@ -38,6 +38,6 @@ pub(crate) fn functions() -> [(&'static str, Lower); 9] {
     ]
 }
 
-fn repeat(callee: &Callee, value: &Node) -> Lowered {
-    record("Repeat", [value.clone(), copy_marker(callee)])
+fn repeat(value: &Node) -> Lowered {
+    record("Repeat", [value.clone()])
 }

@@ -4,7 +4,7 @@ use super::adaptors::Peekable;
 use super::consume::{self, Order, extreme, open_target, search};
 use super::drive::{self, contents, optional, unwrap};
 use super::zip::zip;
-use super::{End, copy_marker, holds, into_iter, none, owned, record, some};
+use super::{End, holds, into_iter, none, owned, record, some};
 use crate::kernel::ir::Compare;
 use crate::kernel::lower::{Lowered, Node, Place};
 use crate::kernel::syntax::BinOp;
@@ -45,12 +45,11 @@ trait Iter: Iterator + Sized {
 
     // In a tuple, so that a `T` that is a reference is not taken for the receiver's type.
     #[as_written]
-    #[types((T,))]
     fn cloned<'a, T: Clone + 'a>(self) -> Cloned<Self>
     where
         Self: Iterator<Item = &'a T>,
     {
-        record("Cloned", [this, copy_marker(callee)])
+        record("Cloned", [this])
     }
 
     #[as_written]
@@ -150,7 +149,7 @@ trait Iter: Iterator + Sized {
     where
         Self: Clone,
     {
-        let original = cx.clone_of(&Place::of(&this), false)?;
+        let original = cx.clone_of(&Place::of(&this))?;
         record("Cycle", [this, original])
     }
 

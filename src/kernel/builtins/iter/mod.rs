@@ -25,7 +25,6 @@ pub(super) use sources::over;
 use super::option::{SOME, none, some};
 use crate::kernel::ir::Operand;
 use crate::kernel::lower::{Kind, Lowered, Lowering, Node, Place};
-use crate::kernel::unit::Callee;
 use drive::drive;
 use run::Run;
 use sources::over_option;
@@ -146,17 +145,6 @@ impl State {
 /// A value of one of the standard library's types.
 pub(super) fn record<const N: usize>(name: &'static str, fields: [Node; N]) -> Lowered {
     Ok(Node::record(Kind::Std(name), fields.into()))
-}
-
-/// Keeps in an iterator's state whether what `callee` clones is `Copy`.
-fn copy_marker(callee: &Callee) -> Node {
-    Node::record(Kind::Std(if callee.result.is_copy { "Copy" } else { "Clone" }), Vec::new())
-}
-
-/// Clones `value` for a `holder` whose second field is a [`copy_marker`].
-fn clone_for(cx: &mut Lowering, holder: &Place, value: &Place) -> Lowered {
-    let marker = cx.field(holder, 1)?;
-    cx.clone_of(value, name_of(marker.sample()) == Some("Copy"))
 }
 
 /// The name of the standard library's type that `node` has.

@@ -2,9 +2,7 @@
 
 use super::drive::{block, contents, unwrap};
 use super::run::{Run, distance, mirrored, offset};
-use super::{
-    Access, Adaptor, Body, End, Opened, Pass, SOME, State, Trust, clone_for, none, record,
-};
+use super::{Access, Adaptor, Body, End, Opened, Pass, SOME, State, Trust, none, record};
 use crate::kernel::ir::{Binary, Compare, Operand, Unary};
 use crate::kernel::lower::{Lowered, Lowering, Node, Place};
 use crate::kernel::scalar::Scalar;
@@ -244,7 +242,7 @@ impl Adaptor for Range {
 }
 
 fn repeated(cx: &mut Lowering, repeat: &Place) -> Lowered {
-    cx.field(repeat, 0).and_then(|value| clone_for(cx, repeat, &value))
+    cx.field(repeat, 0).and_then(|value| cx.clone_of(&value))
 }
 
 struct Repeat(Place);

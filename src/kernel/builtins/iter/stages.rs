@@ -2,7 +2,7 @@
 
 use super::drive::{block, drive, len, unwrap};
 use super::run::Run;
-use super::{Access, Adaptor, Body, End, Opened, Pass, State, Trust, clone_for, holds, open_inner};
+use super::{Access, Adaptor, Body, End, Opened, Pass, State, Trust, holds, open_inner};
 use crate::kernel::ir::{Operand, Unary};
 use crate::kernel::lower::{Exit, Lowered, Lowering, Node, Place};
 
@@ -28,8 +28,8 @@ pub(super) fn open(cx: &mut Lowering, name: &str, place: &Place) -> Lowered<Opti
         "Copied" => mapping(cx, Access::Random, Trust::Random, |cx, _, item| {
             cx.deref(&Place::of(&item)).and_then(|place| cx.load(&place))
         }),
-        "Cloned" => mapping(cx, Access::Random, Trust::Random, |cx, this, item| {
-            cx.deref(&Place::of(&item)).and_then(|place| clone_for(cx, this, &place))
+        "Cloned" => mapping(cx, Access::Random, Trust::Random, |cx, _, item| {
+            cx.deref(&Place::of(&item)).and_then(|place| cx.clone_of(&place))
         }),
         "Filter" => sieve(cx, false, |cx, this, item, ways| {
             let passes = accepts(cx, this, &item)?;

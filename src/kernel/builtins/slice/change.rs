@@ -8,7 +8,6 @@ use std::ops::RangeBounds;
 
 #[acc_offload_macros::builtins(impl<T> [T])]
 trait Change<T> {
-    #[types(T)]
     fn fill(&mut self, value: T)
     where
         T: Clone,
@@ -20,11 +19,7 @@ trait Change<T> {
             let after = cx.binary(Binary::Add, k, ONE);
             let moves =
                 if is_number { true.into() } else { cx.compare(Compare::Eq, after, slice.len) };
-            let value = cx.branch(
-                moves,
-                |cx| cx.load(&value),
-                |cx| cx.clone_of(&value, callee.result.is_copy),
-            )?;
+            let value = cx.branch(moves, |cx| cx.load(&value), |cx| cx.clone_of(&value))?;
             cx.store(element, value)
         })
     }
@@ -49,17 +44,16 @@ trait Change<T> {
         assign(cx, &this, &source, Lowering::load)
     }
 
-    #[types(T)]
     fn clone_from_slice(&mut self, source: &[T])
     where
         T: Clone,
     {
-        let (slice, is_copy) = (Slice::of(cx, &this)?, callee.result.is_copy);
+        let (slice, is_copy) = (Slice::of(cx, &this)?, cx.peel(&this).1.clones_by_copy());
         // Where cloning is copying, the standard library goes through `copy_from_slice`.
-        if !is_copy && (callee.types)()[0].scalar().is_none() {
+        if !is_copy {
             Slice::of(cx, &source).and_then(|source| check_alike(cx, &slice, &source))?;
         }
-        assign(cx, &this, &source, |cx, element| cx.clone_of(element, is_copy))
+        assign(cx, &this, &source, Lowering::clone_of)
     }
 
     fn swap_with_slice(&mut self, other: &mut [T]) {
