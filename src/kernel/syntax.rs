@@ -79,7 +79,8 @@ pub(crate) enum ExprKind {
     /// The ends, and whether it is `..=`.
     Range(Option<Expr>, Option<Expr>, bool),
     Field(Expr, String),
-    Index(Expr, Expr),
+    /// The slots, if any, are those of `index` and `index_mut`.
+    Index(Expr, Expr, Option<[Slot; 2]>),
     Deref(Expr),
     Borrow(bool, Expr),
     Neg(Expr, Option<Slot>),
@@ -92,6 +93,8 @@ pub(crate) enum ExprKind {
     Cast(Expr, Type),
     /// A value that is given a type with this many leading `&`.
     Coerce(Expr, usize),
+    /// A borrow that is given the type in the slot.
+    CoerceTo(Expr, Slot),
     Block(Vec<Stmt>, Option<Expr>),
     Labelled(Target, Expr),
     If(Expr, Expr, Option<Expr>),
@@ -171,6 +174,9 @@ pub(crate) struct Closure {
     pub(crate) body: Expr,
     /// The variables that a `move` closure takes.
     pub(crate) moved: Vec<Local>,
+    /// The variables that any other closure uses, and that may get a new value while it lives.
+    /// One that it may consume, and does not plainly write, comes with the methods called on it.
+    pub(crate) changing: Vec<(Local, Option<Vec<Slot>>)>,
 }
 
 /// The formatter, and its arguments with whether each is shown with `Debug` alone.

@@ -165,22 +165,29 @@ impl Translator<'_> {
         let is_local = plain_name(&call.func).is_some_and(|name| self.names.local(name).is_some());
         let path = match &*call.func {
             Expr::Path(path) if !is_local => path.clone(),
-            _ => return Ok(node!(Invoke: self.expr(&mut call.func)?, self.exprs(&mut call.args)?)),
+            _ => {
+                return Ok(
+                    node!(Invoke: self.expr(&mut call.func)?, self.coercibles(&mut call.args)?),
+                );
+            }
         };
-        let (name, args) = (last_name(&path.path), self.exprs(&mut call.args)?);
+        let name = last_name(&path.path);
         if is_capitalised(&name) {
-            let fields: Vec<_> = args
+            let fields: Vec<_> = self
+                .coercibles(&mut call.args)?
                 .iter()
                 .enumerate()
                 .map(|(position, arg)| array(&[&position.to_string(), arg]))
                 .collect();
             let (position, slot) = self.slot(at, "adt");
             // The pattern makes sure that this is a constructor, and no function with a capital.
+            // The value comes last, where the type that is expected of it guides its fields' coercions.
             *expr = Expr::Verbatim(
-                quote_spanned!(generated(at)=> (match #slot.is(#expr) { built @ #path(..) => built, built => built })),
+                quote_spanned!(generated(at)=> ({ if let #path(..) = #slot.get() {} #slot.is(#expr) })),
             );
             return Ok(node!(Construct: position, name, fields, None::<bool>));
         }
+        let args = self.exprs(&mut call.args)?;
         let is_standard = STD_METHODS.contains(&&*name) || is_owned_by(&path, STD_TRAITS);
         if is_associated(&path) && !is_standard {
             self.calls_methods = true;
@@ -213,6 +220,7 @@ impl Translator<'_> {
         let Expr::MethodCall(call) = expr else { unreachable!("the caller matched") };
         self.calls_methods = true;
         let (position, slot) = self.call_slot(at, "callee", &call.method.to_string());
+        self.receivers.extend(self.root_local(&call.receiver).map(|local| (local, position)));
         if let Some(outside) = self.outside {
             outside.note_receiver(call, &slot);
         }

@@ -1,13 +1,13 @@
-//! Statements, control flow and closures, as syntax trees and witnesses.
+//! Statements and control flow, as syntax trees and witnesses.
 
 use super::Translator;
-use super::pattern::{declared_depth, depth};
-use crate::json::{Json, array, node, object};
+use super::pattern::declared_depth;
+use crate::json::{Json, array, node};
 use crate::tokens::{generated, refuse, unparenthesised};
 use proc_macro2::Span;
-use quote::{quote, quote_spanned};
+use quote::quote_spanned;
 use syn::visit::Visit;
-use syn::{Block, Expr, ExprClosure, Label, Lifetime, Local, Pat, ReturnType, Stmt};
+use syn::{Block, Expr, Label, Lifetime, Local, Pat, Stmt};
 
 impl Translator<'_> {
     pub(super) fn control(
@@ -181,36 +181,9 @@ impl Translator<'_> {
         bindings.visit_pat(pattern);
         bindings.0.into_iter().filter_map(|name| self.names.local(name)).collect()
     }
-
-    fn closure(&mut self, closure: &mut ExprClosure) -> syn::Result<Json> {
-        let (outer_locals, first_mention) = (self.bound, self.mentions.len());
-        let outer =
-            (std::mem::take(&mut self.targets), std::mem::replace(&mut self.may_return, true));
-        let params = closure
-            .inputs
-            .iter()
-            .map(|param| Ok(array(&[&self.pattern(param)?, &declared_depth(param)])));
-        let params = params.collect::<syn::Result<Vec<_>>>()?;
-        let returns = if let ReturnType::Type(_, ty) = &closure.output { depth(ty) } else { 0 };
-        let body = coerced(self.expr(&mut closure.body)?, returns);
-        (self.targets, self.may_return) = outer;
-
-        let mut moved: Vec<_> = self.mentions[first_mention..]
-            .iter()
-            .copied()
-            .filter(|&local| local < outer_locals)
-            .collect();
-        moved.retain(|_| closure.capture.is_some());
-        moved.sort_unstable();
-        moved.dedup();
-        // A closure is borrow-checked on its own.
-        let inner = &closure.body;
-        *closure.body = Expr::Verbatim(quote!({ __acc::dead(); #inner }));
-        Ok(node!(Closure: object(&[("params", &params), ("body", &body), ("moved", &moved)])))
-    }
 }
 
-fn coerced(value: Json, depth: usize) -> Json {
+pub(super) fn coerced(value: Json, depth: usize) -> Json {
     if depth == 0 { value } else { array(&[&0, &node!(Coerce: value, depth)]) }
 }
 

@@ -10,7 +10,7 @@ use crate::tokens::{
 use proc_macro2::Span;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprBinary, ExprLit, Ident, Lit, RangeLimits, UnOp};
+use syn::{BinOp, Expr, ExprBinary, ExprIndex, ExprLit, Ident, Lit, RangeLimits, UnOp};
 
 impl Translator<'_> {
     pub(crate) fn expr(&mut self, expr: &mut Expr) -> syn::Result<Json> {
@@ -53,6 +53,25 @@ impl Translator<'_> {
         exprs.into_iter().map(|expr| self.expr(expr)).collect()
     }
 
+    /// An expression that rustc coerces to a type which lowering cannot see. Only a borrow gets a
+    /// slot for that type: `&x` is how a reference too many gets written.
+    pub(super) fn coercible(&mut self, expr: &mut Expr) -> syn::Result<Json> {
+        let (is_borrow, at) = (matches!(unparenthesised(expr), Expr::Reference(_)), anchor(expr));
+        let value = self.expr(expr)?;
+        Ok(if is_borrow {
+            array(&[&0, &node!(CoerceTo: value, self.noted(expr, at, "ty"))])
+        } else {
+            value
+        })
+    }
+
+    pub(super) fn coercibles<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e mut Expr>,
+    ) -> syn::Result<Vec<Json>> {
+        exprs.into_iter().map(|expr| self.coercible(expr)).collect()
+    }
+
     pub(super) fn optional(&mut self, expr: &mut Option<Box<Expr>>) -> syn::Result<Option<Json>> {
         expr.as_mut().map(|expr| self.expr(expr)).transpose()
     }
@@ -86,14 +105,14 @@ impl Translator<'_> {
                 }
                 None => self.function_value(expr, at),
             },
-            Expr::Tuple(tuple) => node!(Tuple: self.exprs(&mut tuple.elems)?),
-            Expr::Array(elements) => node!(Array: self.exprs(&mut elements.elems)?),
+            Expr::Tuple(tuple) => node!(Tuple: self.coercibles(&mut tuple.elems)?),
+            Expr::Array(elements) => node!(Array: self.coercibles(&mut elements.elems)?),
             Expr::Repeat(repeat) => {
                 node!(Repeat: self.expr(&mut repeat.expr)?, self.noted(expr, at, "array"))
             }
             Expr::Struct(record) => {
                 let fields = record.fields.iter_mut().map(|field| {
-                    Ok(array(&[&member_name(&field.member), &self.expr(&mut field.expr)?]))
+                    Ok(array(&[&member_name(&field.member), &self.coercible(&mut field.expr)?]))
                 });
                 let fields = fields.collect::<syn::Result<Vec<_>>>()?;
                 let (name, base) = (last_name(&record.path), self.optional(&mut record.rest)?);
@@ -105,9 +124,7 @@ impl Translator<'_> {
             Expr::Field(field) => {
                 node!(Field: self.expr(&mut field.base)?, member_name(&field.member))
             }
-            Expr::Index(index) => {
-                node!(Index: self.expr(&mut index.expr)?, self.expr(&mut index.index)?)
-            }
+            Expr::Index(index) => self.index(index, at)?,
             Expr::Reference(borrow) => {
                 node!(Borrow: borrow.mutability.is_some(), self.expr(&mut borrow.expr)?)
             }
@@ -204,6 +221,23 @@ impl Translator<'_> {
     fn operator(&mut self, at: Span, method: &str) -> (usize, Ident) {
         let code = method_code(method);
         self.slot_with(at, |slot| quote!(__acc::Method::<#code, _>(#slot).operator()))
+    }
+
+    /// An index gets slots only where it is unlikely to be a slice's: on `self`, or with several parts.
+    fn index(&mut self, index: &mut ExprIndex, at: Span) -> syn::Result<Json> {
+        let is_users = matches!(*index.index, Expr::Tuple(_) | Expr::Array(_))
+            || plain_name(&index.expr).is_some_and(|name| name.to_string().ends_with("_self"));
+        let (base, position) = (self.expr(&mut index.expr)?, self.expr(&mut index.index)?);
+        let slots = is_users.then(|| {
+            let ((shared, slot), code) = (self.operator(at, "index"), method_code("index_mut"));
+            let (at, base, position) = (generated(at), &index.expr, &index.index);
+            (*index.expr, *index.index) = (
+                Expr::Verbatim(quote_spanned!(at=> (*#slot.left_at(&(#base))))),
+                Expr::Verbatim(quote_spanned!(at=> #slot.right(#position))),
+            );
+            vec![shared, self.known(quote!(__acc::Method::<#code, _>(#slot).operator()))]
+        });
+        Ok(node!(Index: base, position, slots))
     }
 
     fn binary(&mut self, binary: &mut ExprBinary) -> syn::Result<Json> {

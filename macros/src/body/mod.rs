@@ -2,6 +2,7 @@
 //! syntax tree and a witness.
 
 mod calls;
+mod closure;
 mod control;
 mod decoys;
 mod desugar;

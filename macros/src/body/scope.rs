@@ -1,5 +1,6 @@
 //! Resolves variables, and gives each a name of its own so that later passes need no scopes.
 
+use crate::nest::places::{is_indexed, root};
 use crate::tokens::{generated, is_capitalised, plain_name};
 use std::collections::{HashMap, HashSet};
 use syn::ext::IdentExt;
@@ -14,6 +15,8 @@ pub(crate) struct Names {
     /// Items that the body declares or imports.
     items: HashSet<String>,
     has_glob: bool,
+    /// The variables that may be given a new value, each with whether `=` does that to it or a field.
+    pub(super) changed: HashMap<usize, bool>,
     /// A token of the user's own in the body.
     pub(super) context: Option<proc_macro2::Span>,
     /// Lower-case names in patterns that may fail, which rustc must agree are no constants.
@@ -205,6 +208,16 @@ impl VisitMut for Resolver {
                 this.visit_expr_mut(&mut closure.body);
             }),
             _ => visit_mut::visit_expr_mut(self, expr),
+        }
+        let (place, is_assigned) = match expr {
+            Expr::Assign(assign) => (&*assign.left, true),
+            Expr::Reference(borrow) if borrow.mutability.is_some() => (&*borrow.expr, false),
+            _ => return,
+        };
+        if !is_indexed(place)
+            && let Some(local) = plain_name(root(place)).and_then(|name| self.names.local(name))
+        {
+            *self.names.changed.entry(local).or_default() |= is_assigned;
         }
     }
 }

@@ -40,6 +40,8 @@ pub(crate) struct Translator<'a> {
     /// The variables mentioned so far, in order, and how many have been bound.
     pub(super) mentions: Vec<usize>,
     pub(super) bound: usize,
+    /// Each method call so far on part of a variable: the variable, and the call's slot.
+    pub(super) receivers: Vec<(usize, usize)>,
     /// Constants in the patterns of the current statement.
     pub(super) pattern_items: Vec<TokenStream>,
     pub(super) calls_methods: bool,
@@ -59,6 +61,7 @@ impl<'a> Translator<'a> {
             integers: BTreeSet::new(),
             mentions: Vec::new(),
             bound: 0,
+            receivers: Vec::new(),
             pattern_items: Vec::new(),
             calls_methods: false,
             decoys: Vec::new(),

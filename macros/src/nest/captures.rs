@@ -4,8 +4,11 @@ use super::clauses::Reduction;
 use super::places::{Place, Usage, base_mut, chain, each_use, is_indexed};
 use crate::body::Body;
 use crate::json::{Json, object};
-use crate::tokens::{FirstError, anchor, generated, is_capitalised, numbered, refuse, variable};
+use crate::tokens::{
+    FirstError, anchor, generated, is_capitalised, number_of, numbered, refuse, variable,
+};
 use syn::Expr;
+use syn::visit::Visit;
 
 pub(super) struct Capture {
     pub(super) place: Place,
@@ -113,5 +116,43 @@ pub(super) fn extract(body: &mut Body, reductions: &[Reduction]) -> syn::Result<
         marker.set_span(generated(anchor(part)));
         *part = variable(marker);
     });
+    let mut moves =
+        Moves { captures: &captures, reductions, inside: false, error: FirstError::default() };
+    moves.visit_expr(code);
+    moves.error.finish()?;
     Ok(captures)
+}
+
+/// Refuses a `move` closure that names something the loop writes. In sequence it would work on a
+/// copy of the whole, which no iteration may make.
+struct Moves<'a> {
+    captures: &'a [Capture],
+    reductions: &'a [Reduction],
+    inside: bool,
+    error: FirstError,
+}
+
+impl Visit<'_> for Moves<'_> {
+    fn visit_expr_closure(&mut self, closure: &syn::ExprClosure) {
+        let outer = self.inside;
+        self.inside |= closure.capture.is_some();
+        self.visit_expr(&closure.body);
+        self.inside = outer;
+    }
+
+    fn visit_expr(&mut self, expr: &Expr) {
+        if self.inside {
+            let capture = number_of("capture", expr).map(|number| &self.captures[number]);
+            let written = capture.filter(|capture| capture.written).map(|capture| &capture.place);
+            let reduction = number_of("total", expr).or_else(|| number_of("term", expr));
+            if let Some(place) = written.or(reduction.map(|number| &self.reductions[number].place))
+            {
+                let what = format!(
+                    "this `move` closure would take its own copy of `{place}`, which the loop writes"
+                );
+                self.error.note(refuse(expr, what, "remove `move`"));
+            }
+        }
+        syn::visit::visit_expr(self, expr);
+    }
 }

@@ -5,7 +5,7 @@ mod clauses;
 mod expand;
 mod heads;
 mod host;
-mod places;
+pub(crate) mod places;
 mod reductions;
 
 use crate::tokens::refuse;

@@ -81,17 +81,17 @@ pub(super) fn chain(expr: &Expr) -> impl Iterator<Item = &Expr> {
     std::iter::successors(Some(expr), |expr| base(expr))
 }
 
-pub(super) fn root(expr: &Expr) -> &Expr {
+pub(crate) fn root(expr: &Expr) -> &Expr {
     chain(expr).last().unwrap_or(expr)
 }
 
-pub(super) fn is_indexed(expr: &Expr) -> bool {
+pub(crate) fn is_indexed(expr: &Expr) -> bool {
     chain(expr).any(|step| matches!(step, Expr::Index(_)))
 }
 
 /// What is done to a place.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Usage {
+pub(crate) enum Usage {
     /// An operand, an index or a shared borrow.
     Read,
     /// Any other value, which is borrowed mutably in passing if it is a `&mut`.
@@ -162,7 +162,7 @@ impl Usage {
 
 /// Calls `visit` on every whole place expression that starts with a plain name, after the places
 /// in its indices.
-pub(super) fn each_use(code: &mut Expr, visit: &mut dyn FnMut(&mut Expr, Usage)) {
+pub(crate) fn each_use(code: &mut Expr, visit: &mut dyn FnMut(&mut Expr, Usage)) {
     Uses(visit).visit_expr_mut(code);
 }
 

@@ -93,6 +93,17 @@ pub(super) fn overload(
     let (this_side, other_side) = (side(this), side(&other));
     let (key, instances) = instances(&generics);
     let (import, quiet) = (import(), quiet());
+    // Indexing looks through references.
+    let references = method.starts_with("index").then(|| [quote!(&), quote!(&mut)]);
+    let references = references.into_iter().flatten().map(|reference| {
+        quote! {
+            impl #parameters __acc::Implements<#code, #other> for #reference #this #bounds {
+                fn operator() -> __acc::Operator {
+                    <#this as __acc::Implements<#code, #other>>::operator()
+                }
+            }
+        }
+    });
     quote! {
         #quiet
         const _: () = {
@@ -103,6 +114,8 @@ pub(super) fn overload(
                     __acc::Operator::Routine(|| #description)
                 }
             }
+
+            #(#references)*
 
             trait __AccInstance {
                 fn overload(self) -> ::core::option::Option<__acc::Overload>;

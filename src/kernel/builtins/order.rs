@@ -205,6 +205,21 @@ impl Lowering {
         self.scalar(&rank)
     }
 
+    /// Whether `partial_cmp` finds anything but a tie, and whether `a op b` follows from what it finds.
+    pub(crate) fn ordered_as(
+        &mut self,
+        op: BinOp,
+        a: &Place,
+        b: &Place,
+    ) -> Lowered<(Operand, Operand)> {
+        let rank = self.rank_places("partial_cmp", a, b)?;
+        let wanted = if matches!(op, BinOp::Lt | BinOp::Le) { LESS } else { GREATER };
+        Ok((
+            self.compare(Compare::Ne, rank, EQUAL.into()),
+            self.compare(Compare::Eq, rank, wanted.into()),
+        ))
+    }
+
     fn no_order(&self, method: &str, value: &Node) -> Stop {
         let std_trait = if method == "partial_cmp" { "PartialOrd" } else { "Ord" };
         self.refuse(

@@ -191,10 +191,18 @@ impl Lowering {
             let variable = self.frame.locals[local].clone().ok_or(Stop::Diverged)?;
             moved.push(self.load(&Place::of(&variable)).and_then(|value| self.own(value))?);
         }
-        Ok(Node::record(
-            Kind::Closure(Rc::new(Closure { syntax, scope: self.frame.clone() })),
-            moved,
-        ))
+        // Rust captures what is behind a reference, and takes what the body consumes, so a later
+        // assignment to the variable does not reach the closure.
+        let mut scope = self.frame.clone();
+        for (local, methods) in &syntax.changing {
+            let Some(variable) = &mut scope.locals[*local] else { continue };
+            let only_reads =
+                |slots: &Vec<Slot>| slots.iter().all(|&slot| !self.callee(slot).mutates);
+            if variable.is_reference() || methods.as_ref().is_some_and(only_reads) {
+                *variable = self.load(&Place::of(variable))?;
+            }
+        }
+        Ok(Node::record(Kind::Closure(Rc::new(Closure { syntax, scope })), moved))
     }
 
     /// Calls the closure or function at `function`, which must be [owned](Self::own) if it is `FnMut`.

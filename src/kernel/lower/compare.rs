@@ -38,6 +38,11 @@ impl Lowering {
                 // The first pair that differs decides, as in the standard library.
                 let result = self.leavable(|cx, decided| {
                     cx.pairs(&a, &b, &mut |cx, a, b| {
+                        // A type's `partial_cmp` may find a tie where its `==` does not.
+                        if !a.sample().formed()?.is_scalar() {
+                            let (differ, holds) = cx.ordered_as(op, a, b)?;
+                            return cx.when(differ, |cx| Err(cx.leave(decided, holds.into())));
+                        }
                         let differ = cx.compare_places(BinOp::Ne, a, b, Operator::Open)?;
                         cx.when(differ, |cx| {
                             let holds = cx.compare_places(op, a, b, Operator::Open)?;

@@ -52,7 +52,12 @@ impl Lowering {
             ExprKind::Field(base, name) => {
                 cx.place(base, exclusive).and_then(|base| cx.named_field(&base, name))
             }
-            ExprKind::Index(base, index) => cx.index_expr(base, index, exclusive),
+            ExprKind::Index(base, index, slots) => cx.index_expr(
+                base,
+                index,
+                slots.map(|slots| slots[usize::from(exclusive)]),
+                exclusive,
+            ),
             ExprKind::Deref(pointer) => {
                 cx.place(pointer, exclusive).and_then(|pointer| cx.deref(&pointer))
             }
@@ -111,8 +116,9 @@ impl Lowering {
             ExprKind::And(a, b) => self.short_circuit(true, a, b),
             ExprKind::Or(a, b) => self.short_circuit(false, a, b),
             ExprKind::Assign(target, value) => {
-                let value = self.expr(value)?;
-                self.place(target, true).and_then(|place| self.store(&place, value)).map(unit)
+                let (value, place) = (self.expr(value)?, self.place(target, true)?);
+                let value = self.coerce(value, self.peel(place.sample()).0)?;
+                self.store(&place, value).map(unit)
             }
             ExprKind::Compound(op, target, operand, slot) => {
                 self.compound(*op, target, operand, *slot).map(unit)
@@ -120,6 +126,9 @@ impl Lowering {
             ExprKind::Cast(operand, ty) => self.cast_expr(operand, ty),
             ExprKind::Coerce(value, depth) => {
                 self.expr(value).and_then(|value| self.coerce(value, *depth))
+            }
+            ExprKind::CoerceTo(value, slot) => {
+                self.expr(value).and_then(|value| self.coerce(value, self.slot_type(*slot).depth()))
             }
             ExprKind::Block(stmts, tail) => self.block_expr(stmts, tail.as_ref()),
             ExprKind::Labelled(target, body) => self.breakable(*target, |cx| cx.expr(body)),

@@ -150,6 +150,7 @@ impl Lowering {
         &mut self,
         base: &'static Expr,
         index: &'static Expr,
+        slot: Option<Slot>,
         exclusive: bool,
     ) -> Lowered<Place> {
         let base = self.place(base, exclusive)?;
@@ -159,7 +160,7 @@ impl Lowering {
             return self.index(&base, &index);
         }
         let method = if exclusive { "index_mut" } else { "index" };
-        let routine = self.implementation(method, Operator::Open, base.sample(), &index)?;
+        let routine = self.implementation(method, self.operator(slot), base.sample(), &index)?;
         let this = self.borrow(&base, exclusive)?;
         let element = self.call_routine(routine, vec![this, index])?;
         self.follow(&element)

@@ -69,3 +69,58 @@ fn arrays_are_values() {
         out[i] = copy;
     });
 }
+
+#[derive(acc::DeepCopy)]
+struct Token(f64);
+
+#[acc::routine]
+impl Token {
+    fn spend(self) -> f64 {
+        self.0
+    }
+
+    fn double(&mut self) {
+        self.0 *= 2.0;
+    }
+}
+
+#[test]
+fn a_closure_keeps_what_it_captured_when_the_variable_moves_on() {
+    agree!({ let (x, mut out) = ([1.0, 2.0, 4.0, 8.0, 16.0], [[0.0; 4]; 2]); } out, [] for i in 0..2 {
+        let mut rest = &x[i..];
+        let head = (0..2).map(|k| rest[k]);
+        rest = &rest[2..];
+        out[i][0] = head.sum::<f64>() + rest[0];
+
+        let mut token = Token(x[i]);
+        let spend = || token.spend();
+        token = Token(9.0);
+        out[i][1] = spend();
+
+        (0..2).for_each(|_| token.double());
+        (0..1).for_each(|_| rest = &rest[1..]);
+        (out[i][2], out[i][3]) = (token.0, rest[0]);
+    });
+}
+
+#[derive(acc::DeepCopy)]
+struct Lent<'a> {
+    pair: &'a [f64; 2],
+}
+
+#[test]
+#[allow(clippy::needless_borrow)]
+fn references_coerce_in_fields_arguments_and_assignments() {
+    agree!({ let (x, mut out) = ([[1.0, 2.0], [3.0, 4.0]], [[0.0; 5]; 2]); } out, [] for i in 0..2 {
+        let mut own = x[i];
+        let (mut chosen, pair) = (&x[0], &mut own);
+        if i > 0 {
+            chosen = &pair;
+        }
+        let (lent, some): (_, Option<&[f64; 2]>) = (Lent { pair: &pair }, Some(&pair));
+        let (list, slice): ([&[f64; 2]; 1], Option<&[f64]>) = ([&pair], Some(&x[1]));
+        let copies = (*chosen, *lent.pair, *some.unwrap(), *list[0]);
+        pair[0] = 9.0;
+        out[i] = [copies.0[0], copies.1[0], copies.2[0], copies.3[0], slice.unwrap()[i]];
+    });
+}

@@ -322,3 +322,56 @@ fn a_trait_that_repeats_the_floats_own_methods() {
         *out = (through_the_trait(*x as f32), x.abs().max(9.0).sqrt(), Scalar::abs(*x) + f64::abs(*x));
     });
 }
+
+/// Ordered by its first field, and equal by both.
+#[derive(Clone, Copy, PartialEq, acc::DeepCopy)]
+struct Ranked(f64, usize);
+
+#[acc::routine]
+impl PartialOrd for Ranked {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        self.0.partial_cmp(&other.0)
+    }
+}
+
+#[test]
+fn a_tie_in_a_part_is_decided_by_its_own_order() {
+    agree!({ let (x, mut out) = ([1.0, 1.0, 0.0, 2.0, f64::NAN], [[false; 4]; 5]); } out, [] for i in 0..5 {
+        let (a, b) = ((Ranked(1.0, 9), 0), (Ranked(x[i], i), i));
+        out[i] = [a < b, a <= b, a > b, a >= b];
+    });
+}
+
+#[derive(Clone, Copy, Debug, acc::DeepCopy)]
+struct Table<const R: usize, const C: usize>([[usize; C]; R]);
+
+#[acc::routine]
+impl<const R: usize, const C: usize> std::ops::Index<(usize, usize)> for Table<R, C> {
+    type Output = usize;
+
+    fn index(&self, (row, column): (usize, usize)) -> &usize {
+        &self.0[row][column]
+    }
+}
+
+#[acc::routine]
+impl<const R: usize, const C: usize> std::ops::IndexMut<(usize, usize)> for Table<R, C> {
+    fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut usize {
+        &mut self.0[row][column]
+    }
+}
+
+#[acc::routine]
+impl<const R: usize, const C: usize> Table<R, C> {
+    fn spread(&mut self) {
+        self[(R - 1, C - 1)] += self[(0, 1)];
+    }
+}
+
+#[test]
+fn a_matrix_of_any_size_can_be_indexed() {
+    agree!({ let mut out = [Table([[1; 7]; 2]); 2]; } out, [] for (i, table) in out.iter_mut().enumerate() {
+        table[(0, 1)] = i + 5;
+        table.spread();
+    });
+}

@@ -24,5 +24,7 @@ fn main() -> acc::Result<()> {
     acc::parallel_loop!(for i in 0..4 { dbg!(i); })?;
     acc::parallel_loop!(for i in 0..4 { #[cfg(any())] { a[i] = 1.0 } })?;
     acc::parallel_loop!(for i in (0..4).filter(|i| i % 2 == 0) { a[i] = 1.0 })?;
+    acc::parallel_loop!(reduction(+: last), for i in 0..4 { (0..i).for_each(move |k| last += k) })?;
+    acc::parallel_loop!(for i in 0..4 { let old = move || a[i]; a[i] = 1.0; a[i] += old() })?;
     Ok(())
 }
