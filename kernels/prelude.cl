@@ -18,13 +18,18 @@
 #define ACC_GROUP \
     ((uint)((get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0)))
 
-// A condition that NVIDIA's optimiser cannot see into. src/kernel/emit/unrolling.rs says why.
+// A number that NVIDIA's optimiser cannot see into. src/kernel/emit/unrolling.rs has one reason.
 #if defined(__NV_CL_C_VERSION) || defined(cl_nv_pragma_unroll)
-static uint acc_hidden(uint condition) {
+static uint acc_hidden(uint x) {
     uint copy;
-    asm("mov.b32 %0, %1;" : "=r"(copy) : "r"(condition));
+    asm("mov.b32 %0, %1;" : "=r"(copy) : "r"(x));
     return copy;
 }
 #else
-#define acc_hidden(condition) (condition)
+#define acc_hidden(x) (x)
 #endif
+
+// On NVIDIA, a 16-bit negation of -32768 that is then widened gives +32768. The optimiser makes
+// such negations out of subtractions, products and wider negations too, so anything that wraps at
+// 16 bits is computed in 32, behind an instruction that the optimiser cannot see through.
+static ushort acc_low_half(uint x) { return (ushort)acc_hidden(x); }

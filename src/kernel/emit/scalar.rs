@@ -39,6 +39,11 @@ fn unpromoted(ty: Scalar, a: &str) -> String {
     if ty.bytes() < 4 { format!("(uint){a}") } else { a.to_owned() }
 }
 
+/// The value of `expression`, which is computed in a wider type and may wrap in a `ty`.
+fn narrowed(ty: Scalar, expression: String) -> String {
+    if ty.bytes() == 2 { format!("acc_low_half({expression})") } else { expression }
+}
+
 pub(super) fn constant(value: Value) -> String {
     let (ty, bits) = (value.ty(), value.bits());
     match ty.bytes() {
@@ -90,7 +95,7 @@ pub(super) fn unary(op: Unary, ty: Scalar, a: &str) -> String {
         Unary::Not if is_wide(ty) => format!("u128_not({a})"),
         Unary::CountOnes if is_wide(ty) => format!("u128_popcount({a})"),
         Unary::LeadingZeros if is_wide(ty) => format!("u128_clz({a})"),
-        Unary::Neg => format!("-{}", unpromoted(ty, a)),
+        Unary::Neg => narrowed(ty, format!("-{}", unpromoted(ty, a))),
         Unary::Not => format!("~{}", unpromoted(ty, a)),
         Unary::CountOnes => format!("popcount({a})"),
         Unary::LeadingZeros => format!("clz({a})"),
@@ -120,6 +125,9 @@ pub(super) fn binary(target: &Target, op: Binary, ty: Scalar, a: &str, b: &str) 
         Binary::Div if through_f64(target, ty) => format!("(float)((double){a} / (double){b})"),
         Binary::Shr => format!("{} >> {b}", number(ty, a)),
         _ if has_sign => format!("{} {symbol} {}", number(ty, a), number(ty, b)),
+        Binary::Add | Binary::Sub | Binary::Mul => {
+            narrowed(ty, format!("{} {symbol} {b}", unpromoted(ty, a)))
+        }
         _ => format!("{} {symbol} {b}", unpromoted(ty, a)),
     }
 }
@@ -198,7 +206,8 @@ pub(super) fn fits(op: Binary, ty: Scalar, a: &str, b: &str) -> String {
         return format!("{}_{name}_fits({a}, {b})", wide(ty));
     }
     let (x, y) = (number(ty, a), number(ty, b));
-    let wrapped = number(ty, &format!("({})({} {symbol} {b})", c_type(ty), unpromoted(ty, a)));
+    let result = narrowed(ty, format!("{} {symbol} {b}", unpromoted(ty, a)));
+    let wrapped = number(ty, &format!("({})({result})", c_type(ty)));
     match (op, ty.is_signed()) {
         (Binary::Add, false) => format!("{wrapped} >= {a}"),
         (Binary::Sub, false) => format!("{a} >= {b}"),
@@ -216,7 +225,7 @@ pub(super) fn cast(from: Scalar, to: Scalar, a: &str) -> String {
     match (is_wide(from), is_wide(to)) {
         (true, true) => a.to_owned(),
         (true, false) if to.is_float() => format!("{}_to_{target}({a})", wide(from)),
-        (true, false) => format!("({target}){a}.lo"),
+        (true, false) => format!("({target}){}", narrowed(to, format!("{a}.lo"))),
         (false, true) if from.is_float() => format!("{}_from_{source}({a})", wide(to)),
         (false, true) if from.is_signed() => format!("i128_from_long({})", number(from, a)),
         (false, true) => format!("u128_make({a}, 0)"),
@@ -225,6 +234,7 @@ pub(super) fn cast(from: Scalar, to: Scalar, a: &str) -> String {
         (false, false) if (from, to) == (Scalar::I64, Scalar::F32) => {
             format!("(long){a} < 0 ? -(float)-{a} : (float){a}")
         }
+        (false, false) if from.bytes() > 2 && to.bytes() == 2 => narrowed(to, a.to_owned()),
         (false, false) => format!("({target}){}", number(from, a)),
     }
 }

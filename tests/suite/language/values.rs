@@ -203,3 +203,18 @@ fn a_zero_that_is_chosen_keeps_its_sign() {
         out.1 = [x < 0.0, x <= 0.0, x > 0.0, x >= 0.0, 0.0 < x, 0.0 <= x, -0.0 > x, -0.0 >= x];
     });
 }
+
+#[test]
+fn the_least_i16_is_its_own_negation() {
+    agree!({ let (x, mut out) = (vec![i16::MIN, -7, 0, i16::MAX], vec![([0; 5], 0.0, false); 4]); } out, [] for i in 0..4 {
+        let x = x[i];
+        let negations = [
+            x.wrapping_neg() as i64,
+            0_i16.wrapping_sub(x) as i64,
+            (!x).wrapping_add(1) as i64,
+            -(x as i32) as i16 as i64,
+            (x.wrapping_abs() / 32767) as i64,
+        ];
+        out[i] = (negations, x.wrapping_mul(-1) as f64, x.checked_mul(-1).is_some());
+    });
+}
