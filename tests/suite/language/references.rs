@@ -124,3 +124,13 @@ fn references_coerce_in_fields_arguments_and_assignments() {
         out[i] = [copies.0[0], copies.1[0], copies.2[0], copies.3[0], slice.unwrap()[i]];
     });
 }
+
+#[test]
+fn a_computed_index_reads_in_order_with_stores_to_the_whole_row() {
+    let (picks, rows) = (vec![773_774_u64, 4, 9, u64::MAX], vec![[9_i8, 8, 2]; 4]);
+    agree!({ let (mut wide, mut small, mut out) = (vec![[2, 4, usize::MAX]; 4], vec![[1, 5, 3]; 4], vec![(0, 0); 4]); } (wide, small, out), [] for i in 0..4 {
+        wide[i] = [wide[i][picks[i] as usize % 3], wide[i][0], i];
+        small[i] = rows[i];
+        out[i] = (wide[i][0], small[i][picks[i] as i16 as usize % 3]);
+    });
+}
