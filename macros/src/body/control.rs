@@ -162,7 +162,11 @@ impl Translator<'_> {
         {
             self.integers.extend(self.names.local(&binding.ident));
         }
-        let value = coerced(self.expr(&mut init.expr)?, declared_depth(&local.pat));
+        let value = match (&local.pat, declared_depth(&local.pat)) {
+            // An alias may hide a reference.
+            (Pat::Type(_), 0) => self.coercible(&mut init.expr)?,
+            (_, depth) => coerced(self.expr(&mut init.expr)?, depth),
+        };
         let otherwise =
             init.diverge.as_mut().map(|(_, otherwise)| self.expr(otherwise)).transpose()?;
         Ok(node!(Let: self.pattern(&local.pat)?, value, otherwise))

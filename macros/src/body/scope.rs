@@ -43,16 +43,6 @@ impl Names {
     pub(crate) fn as_users(&self, at: proc_macro2::Span) -> proc_macro2::Span {
         at.resolved_at(self.context.unwrap_or(at))
     }
-
-    fn import(&mut self, tree: &UseTree) {
-        match tree {
-            UseTree::Path(path) => self.import(&path.tree),
-            UseTree::Name(name) => _ = self.items.insert(name.ident.to_string()),
-            UseTree::Rename(rename) => _ = self.items.insert(rename.rename.to_string()),
-            UseTree::Glob(_) => self.has_glob = true,
-            UseTree::Group(group) => group.items.iter().for_each(|tree| self.import(tree)),
-        }
-    }
 }
 
 pub(super) fn resolve(params: &mut [Pat], code: &mut Expr) -> Names {
@@ -65,7 +55,7 @@ pub(super) fn resolve(params: &mut [Pat], code: &mut Expr) -> Names {
 #[derive(Default)]
 struct Resolver {
     names: Names,
-    /// The variables in scope, innermost last: how each was written, and its new name.
+    /// The variables and items in scope, innermost last: how each was written, and its new name.
     scope: Vec<(String, String)>,
     /// Where the current pattern's variables start in `scope`, and whether it may fail.
     pattern: (usize, bool),
@@ -83,6 +73,23 @@ impl Resolver {
     fn bind(&mut self, pattern: &mut Pat, may_fail: bool) {
         self.pattern = (self.scope.len(), may_fail);
         self.visit_pat_mut(pattern);
+    }
+
+    /// An item hides the variables around its block, from the block's start.
+    fn declare(&mut self, name: &Ident) {
+        self.names.items.insert(name.to_string());
+        self.scope.push((spelling(name), name.to_string()));
+    }
+
+    fn import(&mut self, tree: &UseTree) {
+        match tree {
+            UseTree::Path(path) => self.import(&path.tree),
+            UseTree::Name(name) if name.ident == "self" => {}
+            UseTree::Name(name) => self.declare(&name.ident),
+            UseTree::Rename(rename) => self.declare(&rename.rename),
+            UseTree::Glob(_) => self.names.has_glob = true,
+            UseTree::Group(group) => group.items.iter().for_each(|tree| self.import(tree)),
+        }
     }
 
     fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
@@ -142,7 +149,17 @@ impl VisitMut for Resolver {
     }
 
     fn visit_block_mut(&mut self, block: &mut Block) {
-        self.scoped(|this| block.stmts.iter_mut().for_each(|stmt| this.visit_stmt_mut(stmt)));
+        self.scoped(|this| {
+            for stmt in &block.stmts {
+                match stmt {
+                    Stmt::Item(Item::Const(item)) => this.declare(&item.ident),
+                    Stmt::Item(Item::Static(item)) => this.declare(&item.ident),
+                    Stmt::Item(Item::Use(item)) => this.import(&item.tree),
+                    _ => {}
+                }
+            }
+            block.stmts.iter_mut().for_each(|stmt| this.visit_stmt_mut(stmt));
+        });
     }
 
     fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
@@ -154,9 +171,6 @@ impl VisitMut for Resolver {
                     local.init.as_ref().is_some_and(|init| init.diverge.is_some()),
                 );
             }
-            Stmt::Item(Item::Const(item)) => _ = self.names.items.insert(item.ident.to_string()),
-            Stmt::Item(Item::Static(item)) => _ = self.names.items.insert(item.ident.to_string()),
-            Stmt::Item(Item::Use(item)) => self.names.import(&item.tree),
             Stmt::Expr(expr, _) => self.visit_expr_mut(expr),
             _ => {}
         }
@@ -173,7 +187,9 @@ impl VisitMut for Resolver {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         if let Some(name) = plain_name(expr) {
             let written = spelling(name);
-            if let Some((_, new)) = self.scope.iter().rfind(|entry| entry.0 == written) {
+            if let Some((_, new)) = self.scope.iter().rfind(|entry| entry.0 == written)
+                && self.names.locals.contains_key(new)
+            {
                 *expr = crate::tokens::variable(Ident::new(new, generated(name.span())));
             }
             return;

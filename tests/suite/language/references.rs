@@ -111,7 +111,8 @@ struct Lent<'a> {
 #[test]
 #[allow(clippy::needless_borrow)]
 fn references_coerce_in_fields_arguments_and_assignments() {
-    agree!({ let (x, mut out) = ([[1.0, 2.0], [3.0, 4.0]], [[0.0; 5]; 2]); } out, [] for i in 0..2 {
+    agree!({ let (x, mut out) = ([[1.0, 2.0], [3.0, 4.0]], [[0.0; 6]; 2]); } out, [] for i in 0..2 {
+        type Pair<'a> = &'a [f64; 2];
         let mut own = x[i];
         let (mut chosen, pair) = (&x[0], &mut own);
         if i > 0 {
@@ -119,9 +120,10 @@ fn references_coerce_in_fields_arguments_and_assignments() {
         }
         let (lent, some): (_, Option<&[f64; 2]>) = (Lent { pair: &pair }, Some(&pair));
         let (list, slice): ([&[f64; 2]; 1], Option<&[f64]>) = ([&pair], Some(&x[1]));
-        let copies = (*chosen, *lent.pair, *some.unwrap(), *list[0]);
+        let aliased: Pair<'_> = &pair;
+        let copies = (*chosen, *lent.pair, *some.unwrap(), *list[0], *aliased);
         pair[0] = 9.0;
-        out[i] = [copies.0[0], copies.1[0], copies.2[0], copies.3[0], slice.unwrap()[i]];
+        out[i] = [copies.0[0], copies.1[0], copies.2[0], copies.3[0], copies.4[0], slice.unwrap()[i]];
     });
 }
 

@@ -375,3 +375,14 @@ fn a_matrix_of_any_size_can_be_indexed() {
         table.spread();
     });
 }
+
+#[test]
+fn an_import_hides_the_variables_around_its_block() {
+    agree!({ let mut out = [0; 2]; } out, [] for i in 0..2 {
+        let min = |a: usize, b: usize| a + b;
+        out[i] = min(i, 7) * {
+            use std::cmp::min;
+            min(i + 2, 7)
+        };
+    });
+}
