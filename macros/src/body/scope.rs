@@ -1,5 +1,6 @@
 //! Resolves variables, and gives each a name of its own so that later passes need no scopes.
 
+use crate::nest::places::{is_indexed, root};
 use crate::tokens::{generated, is_capitalised, plain_name};
 use std::collections::{HashMap, HashSet};
 use syn::ext::IdentExt;
@@ -14,6 +15,8 @@ pub(crate) struct Names {
     /// Items that the body declares or imports.
     items: HashSet<String>,
     has_glob: bool,
+    /// The variables that may be given a new value, each with whether `=` does that to it or a field.
+    pub(super) changed: HashMap<usize, bool>,
     /// A token of the user's own in the body.
     pub(super) context: Option<proc_macro2::Span>,
     /// Lower-case names in patterns that may fail, which rustc must agree are no constants.
@@ -40,16 +43,6 @@ impl Names {
     pub(crate) fn as_users(&self, at: proc_macro2::Span) -> proc_macro2::Span {
         at.resolved_at(self.context.unwrap_or(at))
     }
-
-    fn import(&mut self, tree: &UseTree) {
-        match tree {
-            UseTree::Path(path) => self.import(&path.tree),
-            UseTree::Name(name) => _ = self.items.insert(name.ident.to_string()),
-            UseTree::Rename(rename) => _ = self.items.insert(rename.rename.to_string()),
-            UseTree::Glob(_) => self.has_glob = true,
-            UseTree::Group(group) => group.items.iter().for_each(|tree| self.import(tree)),
-        }
-    }
 }
 
 pub(super) fn resolve(params: &mut [Pat], code: &mut Expr) -> Names {
@@ -62,7 +55,7 @@ pub(super) fn resolve(params: &mut [Pat], code: &mut Expr) -> Names {
 #[derive(Default)]
 struct Resolver {
     names: Names,
-    /// The variables in scope, innermost last: how each was written, and its new name.
+    /// The variables and items in scope, innermost last: how each was written, and its new name.
     scope: Vec<(String, String)>,
     /// Where the current pattern's variables start in `scope`, and whether it may fail.
     pattern: (usize, bool),
@@ -80,6 +73,23 @@ impl Resolver {
     fn bind(&mut self, pattern: &mut Pat, may_fail: bool) {
         self.pattern = (self.scope.len(), may_fail);
         self.visit_pat_mut(pattern);
+    }
+
+    /// An item hides the variables around its block, from the block's start.
+    fn declare(&mut self, name: &Ident) {
+        self.names.items.insert(name.to_string());
+        self.scope.push((spelling(name), name.to_string()));
+    }
+
+    fn import(&mut self, tree: &UseTree) {
+        match tree {
+            UseTree::Path(path) => self.import(&path.tree),
+            UseTree::Name(name) if name.ident == "self" => {}
+            UseTree::Name(name) => self.declare(&name.ident),
+            UseTree::Rename(rename) => self.declare(&rename.rename),
+            UseTree::Glob(_) => self.names.has_glob = true,
+            UseTree::Group(group) => group.items.iter().for_each(|tree| self.import(tree)),
+        }
     }
 
     fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
@@ -139,7 +149,17 @@ impl VisitMut for Resolver {
     }
 
     fn visit_block_mut(&mut self, block: &mut Block) {
-        self.scoped(|this| block.stmts.iter_mut().for_each(|stmt| this.visit_stmt_mut(stmt)));
+        self.scoped(|this| {
+            for stmt in &block.stmts {
+                match stmt {
+                    Stmt::Item(Item::Const(item)) => this.declare(&item.ident),
+                    Stmt::Item(Item::Static(item)) => this.declare(&item.ident),
+                    Stmt::Item(Item::Use(item)) => this.import(&item.tree),
+                    _ => {}
+                }
+            }
+            block.stmts.iter_mut().for_each(|stmt| this.visit_stmt_mut(stmt));
+        });
     }
 
     fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
@@ -151,9 +171,6 @@ impl VisitMut for Resolver {
                     local.init.as_ref().is_some_and(|init| init.diverge.is_some()),
                 );
             }
-            Stmt::Item(Item::Const(item)) => _ = self.names.items.insert(item.ident.to_string()),
-            Stmt::Item(Item::Static(item)) => _ = self.names.items.insert(item.ident.to_string()),
-            Stmt::Item(Item::Use(item)) => self.names.import(&item.tree),
             Stmt::Expr(expr, _) => self.visit_expr_mut(expr),
             _ => {}
         }
@@ -170,7 +187,9 @@ impl VisitMut for Resolver {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         if let Some(name) = plain_name(expr) {
             let written = spelling(name);
-            if let Some((_, new)) = self.scope.iter().rfind(|entry| entry.0 == written) {
+            if let Some((_, new)) = self.scope.iter().rfind(|entry| entry.0 == written)
+                && self.names.locals.contains_key(new)
+            {
                 *expr = crate::tokens::variable(Ident::new(new, generated(name.span())));
             }
             return;
@@ -205,6 +224,16 @@ impl VisitMut for Resolver {
                 this.visit_expr_mut(&mut closure.body);
             }),
             _ => visit_mut::visit_expr_mut(self, expr),
+        }
+        let (place, is_assigned) = match expr {
+            Expr::Assign(assign) => (&*assign.left, true),
+            Expr::Reference(borrow) if borrow.mutability.is_some() => (&*borrow.expr, false),
+            _ => return,
+        };
+        if !is_indexed(place)
+            && let Some(local) = plain_name(root(place)).and_then(|name| self.names.local(name))
+        {
+            *self.names.changed.entry(local).or_default() |= is_assigned;
         }
     }
 }

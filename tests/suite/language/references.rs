@@ -69,3 +69,70 @@ fn arrays_are_values() {
         out[i] = copy;
     });
 }
+
+#[derive(acc::DeepCopy)]
+struct Token(f64);
+
+#[acc::routine]
+impl Token {
+    fn spend(self) -> f64 {
+        self.0
+    }
+
+    fn double(&mut self) {
+        self.0 *= 2.0;
+    }
+}
+
+#[test]
+fn a_closure_keeps_what_it_captured_when_the_variable_moves_on() {
+    agree!({ let (x, mut out) = ([1.0, 2.0, 4.0, 8.0, 16.0], [[0.0; 4]; 2]); } out, [] for i in 0..2 {
+        let mut rest = &x[i..];
+        let head = (0..2).map(|k| rest[k]);
+        rest = &rest[2..];
+        out[i][0] = head.sum::<f64>() + rest[0];
+
+        let mut token = Token(x[i]);
+        let spend = || token.spend();
+        token = Token(9.0);
+        out[i][1] = spend();
+
+        (0..2).for_each(|_| token.double());
+        (0..1).for_each(|_| rest = &rest[1..]);
+        (out[i][2], out[i][3]) = (token.0, rest[0]);
+    });
+}
+
+#[derive(acc::DeepCopy)]
+struct Lent<'a> {
+    pair: &'a [f64; 2],
+}
+
+#[test]
+#[allow(clippy::needless_borrow)]
+fn references_coerce_in_fields_arguments_and_assignments() {
+    agree!({ let (x, mut out) = ([[1.0, 2.0], [3.0, 4.0]], [[0.0; 6]; 2]); } out, [] for i in 0..2 {
+        type Pair<'a> = &'a [f64; 2];
+        let mut own = x[i];
+        let (mut chosen, pair) = (&x[0], &mut own);
+        if i > 0 {
+            chosen = &pair;
+        }
+        let (lent, some): (_, Option<&[f64; 2]>) = (Lent { pair: &pair }, Some(&pair));
+        let (list, slice): ([&[f64; 2]; 1], Option<&[f64]>) = ([&pair], Some(&x[1]));
+        let aliased: Pair<'_> = &pair;
+        let copies = (*chosen, *lent.pair, *some.unwrap(), *list[0], *aliased);
+        pair[0] = 9.0;
+        out[i] = [copies.0[0], copies.1[0], copies.2[0], copies.3[0], copies.4[0], slice.unwrap()[i]];
+    });
+}
+
+#[test]
+fn a_computed_index_reads_in_order_with_stores_to_the_whole_row() {
+    let (picks, rows) = (vec![773_774_u64, 4, 9, u64::MAX], vec![[9_i8, 8, 2]; 4]);
+    agree!({ let (mut wide, mut small, mut out) = (vec![[2, 4, usize::MAX]; 4], vec![[1, 5, 3]; 4], vec![(0, 0); 4]); } (wide, small, out), [] for i in 0..4 {
+        wide[i] = [wide[i][picks[i] as usize % 3], wide[i][0], i];
+        small[i] = rows[i];
+        out[i] = (wide[i][0], small[i][picks[i] as i16 as usize % 3]);
+    });
+}
