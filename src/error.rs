@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-/// The result of an operation that can fail for a reason other than a bug in a loop's body.
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, for a program that wants to react to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -79,6 +79,9 @@ pub use data::{
 pub use device::{
     Device, DeviceKind, Stats, current_device, devices, set_device, stats, wait_all, with_device,
 };
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind};
+
+/// The result of an operation that can fail for a reason other than a bug in a loop's body.
+pub type Result<T> = std::result::Result<T, Error>;
 pub use kernel::builtins::on_device;
 pub use real::Real;

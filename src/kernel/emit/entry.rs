@@ -1,5 +1,6 @@
 //! One variant of a kernel: its types, its procedures, and the loops of its schedule.
 
+use super::aliasing::Aliasing;
 use super::body::Writer;
 use super::frame::VarHome;
 use super::scalar::{c_type, constant};
@@ -106,13 +107,18 @@ impl Writer<'_> {
 
     fn prologue(&mut self) {
         let (variant, in_buffer) = (self.variant, self.signature.words_in_buffer);
+        let aliasing = Aliasing::of(self.context.kernel, &self.signature.pointers);
         let mut parameters = match in_buffer {
-            true => format!("global const Words{variant} *restrict words"),
+            true => format!("global const Words{variant} *{}words", aliasing.qualifier(None)),
             false => format!("const Words{variant} a"),
         };
-        // Two sequences may share a buffer, but never an element that is stored to.
         for &pointer in &self.signature.pointers {
-            parameters += &format!(", {}restrict {}", self.pointer_type(pointer), pointer.name());
+            parameters += &format!(
+                ", {}{}{}",
+                self.pointer_type(pointer),
+                aliasing.qualifier(Some(pointer)),
+                pointer.name()
+            );
         }
         self.open(format!("\nkernel void {}({parameters})", self.signature.name));
         if in_buffer {

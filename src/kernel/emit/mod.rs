@@ -3,6 +3,7 @@
 //! Every name in the source is made from a number, so no text of the user's reaches the driver.
 
 mod address;
+mod aliasing;
 mod body;
 mod entry;
 mod frame;

@@ -128,11 +128,16 @@ fn references_coerce_in_fields_arguments_and_assignments() {
 }
 
 #[test]
-fn a_computed_index_reads_in_order_with_stores_to_the_whole_row() {
+fn a_choice_between_read_only_data_and_data_just_written() {
     let (picks, rows) = (vec![773_774_u64, 4, 9, u64::MAX], vec![[9_i8, 8, 2]; 4]);
-    agree!({ let (mut wide, mut small, mut out) = (vec![[2, 4, usize::MAX]; 4], vec![[1, 5, 3]; 4], vec![(0, 0); 4]); } (wide, small, out), [] for i in 0..4 {
-        wide[i] = [wide[i][picks[i] as usize % 3], wide[i][0], i];
-        small[i] = rows[i];
-        out[i] = (wide[i][0], small[i][picks[i] as i16 as usize % 3]);
+    agree!({ let mut out = vec![[1, 15, 3], [5, 5, 3], [1, 5, 3], [12, 5, 3]]; } out, [] for i in 0..4 {
+        let k = picks[i] as usize % 3;
+        let chosen = if rows[i][k] < out[i][0] {
+            rows[i][0]
+        } else {
+            out[i] = rows[i];
+            out[i][k]
+        };
+        out[i][0] = chosen;
     });
 }
