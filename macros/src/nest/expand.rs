@@ -272,7 +272,8 @@ impl Surroundings<'_> {
             } else {
                 None
             };
-            let again = lent.as_ref().map(|_| {
+            // Only a field can be reached through a `DerefMut` of the user's.
+            let again = lent.as_ref().filter(|_| !capture.place.fields.is_empty()).map(|_| {
                 quote_spanned!(at=> let #input = if #input.is_lent() { #input } else { #input.again(&#value) };)
             });
             let code = match capture.is_pointer() {
