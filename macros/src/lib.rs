@@ -2,6 +2,7 @@
 
 mod body;
 mod builtins;
+mod clauses;
 mod derive;
 mod json;
 mod nest;

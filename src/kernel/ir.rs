@@ -163,6 +163,8 @@ pub(crate) enum Stmt {
         start: Operand,
         end: Operand,
         body: Block,
+        /// Set if the trips may run at once.
+        spread: Option<Box<Spread>>,
     },
     /// Unless `holds`, the iteration stops here and the launch faults with the message.
     Check {
@@ -180,6 +182,25 @@ pub(crate) enum Stmt {
     Call(usize),
     /// Does nothing; the race proof reads it.
     Claim(Claim),
+}
+
+/// Lets the workers or lanes of a gang share the trips of a [`Stmt::For`]. Running them in sequence
+/// is always right, and gives the same result but for the rounding of a float reduction.
+///
+/// No exit leaves the body. A variable that the body sets, other than a reduction's, carries no
+/// value into another trip or out of the loop.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Spread {
+    /// Whether the trips go to a gang's workers. If so, no enclosing loop is spread.
+    pub(crate) workers: bool,
+    /// Whether they go to a worker's vector lanes. If so, no enclosed loop is spread.
+    pub(crate) lanes: bool,
+    /// Variables that the body reads only to combine something into them, with this operator.
+    /// Their values from before the loop count once. [`Kernel::reductions`] are not listed.
+    pub(crate) reductions: Vec<(Var, Binary)>,
+    /// The private arrays that the body stores to and that outlive a trip, so that lanes share them.
+    pub(crate) shared: Vec<ArrayId>,
+    pub(crate) line: Line,
 }
 
 /// Says that the Rust code reads, writes or borrows these elements here. Every load from and store

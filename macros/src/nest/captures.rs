@@ -1,8 +1,8 @@
 //! The places outside a loop that its body uses, found as a closure's captures are.
 
-use super::clauses::Reduction;
 use super::places::{Place, Usage, base_mut, chain, each_use, is_indexed};
 use crate::body::Body;
+use crate::clauses::Reduction;
 use crate::json::{Json, object};
 use crate::tokens::{
     FirstError, anchor, generated, is_capitalised, number_of, numbered, refuse, variable,

@@ -1,11 +1,11 @@
 //! Puts a parallel loop together: the user's copy, the witness, the host's copy and the launch.
 
 use super::captures::{self, Capture};
-use super::clauses::{Clauses, Data, Default, Reduction};
 use super::places::{Place, Usage, base_mut, chain, root};
 use super::reductions::{self, Term, Updates};
 use super::{heads, host};
 use crate::body::{Body, Outside, Translator};
+use crate::clauses::{Clauses, Data, Default, Reduction};
 use crate::json::{Json, node, object};
 use crate::tokens::{anchor, generated, import, number_of, numbered, quiet, refuse, text};
 use proc_macro2::{Span, TokenStream};

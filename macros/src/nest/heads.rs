@@ -1,9 +1,9 @@
 //! The loops that a construct runs in parallel, and the spaces that they run over.
 
 use super::captures::Capture;
-use super::clauses::Clauses;
 use super::places::{Place, Usage, chain, each_use};
 use crate::body::spelling;
+use crate::clauses::Clauses;
 use crate::tokens::{FirstError, anchor, generated, last_name, refuse, text, unparenthesised};
 use proc_macro2::TokenStream;
 use quote::quote_spanned;

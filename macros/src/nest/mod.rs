@@ -1,15 +1,14 @@
 //! `parallel_loop!`.
 
 mod captures;
-mod clauses;
 mod expand;
 mod heads;
 mod host;
 pub(crate) mod places;
 mod reductions;
 
+use crate::clauses::{Clauses, Construct};
 use crate::tokens::refuse;
-use clauses::Clauses;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
@@ -25,15 +24,7 @@ impl Parse for Input {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         const HELP: &str =
             "write the clauses, each followed by a comma, and then `for i in 0..n { .. }`";
-        let mut clauses = Clauses::default();
-        while clauses::starts_clause(input) {
-            clauses.parse_one(input)?;
-            if !input.is_empty() {
-                input.parse::<Token![,]>().map_err(|error| {
-                    syn::Error::new(error.span(), format!("expected `,`\nhelp: {HELP}"))
-                })?;
-            }
-        }
+        let clauses = Clauses::parse_leading(input, Construct::ParallelLoop)?;
         if input.is_empty() {
             return Err(syn::Error::new(
                 input.span(),

@@ -10,13 +10,13 @@ use syn::{Expr, Ident, Pat, UnOp};
 
 /// A variable and fields of it. Dereferences between them do not change which place it is.
 #[derive(Clone)]
-pub(super) struct Place {
-    pub(super) root: Ident,
-    pub(super) fields: Vec<String>,
+pub(crate) struct Place {
+    pub(crate) root: Ident,
+    pub(crate) fields: Vec<String>,
 }
 
 impl Place {
-    pub(super) fn of(expr: &Expr) -> Option<Self> {
+    pub(crate) fn of(expr: &Expr) -> Option<Self> {
         match expr {
             Expr::Index(_) => None,
             Expr::Field(field) => Self::of(&field.base).map(|mut place| {
@@ -33,16 +33,16 @@ impl Place {
     }
 
     /// Whether `other` is this place or a part of it.
-    pub(super) fn contains(&self, other: &Self) -> bool {
+    pub(crate) fn contains(&self, other: &Self) -> bool {
         other.fields.starts_with(&self.fields)
             && crate::body::spelling(&self.root) == crate::body::spelling(&other.root)
     }
 
-    pub(super) fn overlaps(&self, other: &Self) -> bool {
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
         self.contains(other) || other.contains(self)
     }
 
-    pub(super) fn is(&self, expr: &Expr) -> bool {
+    pub(crate) fn is(&self, expr: &Expr) -> bool {
         Self::of(expr)
             .is_some_and(|other| other.fields.len() == self.fields.len() && self.contains(&other))
     }
@@ -56,7 +56,7 @@ impl fmt::Display for Place {
 }
 
 /// What a field access, an index, a dereference or parentheses apply to.
-pub(super) fn base(expr: &Expr) -> Option<&Expr> {
+pub(crate) fn base(expr: &Expr) -> Option<&Expr> {
     match expr {
         Expr::Field(field) => Some(&field.base),
         Expr::Index(index) => Some(&index.expr),
@@ -66,7 +66,7 @@ pub(super) fn base(expr: &Expr) -> Option<&Expr> {
     }
 }
 
-pub(super) fn base_mut(expr: &mut Expr) -> Option<&mut Expr> {
+pub(crate) fn base_mut(expr: &mut Expr) -> Option<&mut Expr> {
     match expr {
         Expr::Field(field) => Some(&mut field.base),
         Expr::Index(index) => Some(&mut index.expr),
@@ -77,7 +77,7 @@ pub(super) fn base_mut(expr: &mut Expr) -> Option<&mut Expr> {
 }
 
 /// `expr`, its base, the base of that, and so on.
-pub(super) fn chain(expr: &Expr) -> impl Iterator<Item = &Expr> {
+pub(crate) fn chain(expr: &Expr) -> impl Iterator<Item = &Expr> {
     std::iter::successors(Some(expr), |expr| base(expr))
 }
 
@@ -105,7 +105,7 @@ pub(crate) enum Usage {
 }
 
 impl Usage {
-    pub(super) fn of_receiver(method: &Ident) -> Self {
+    pub(crate) fn of_receiver(method: &Ident) -> Self {
         // Mistaking one of the user's methods for these costs the host its threads, and no more.
         const READ_ONLY: [&str; 26] = [
             "abs",

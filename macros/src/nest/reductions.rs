@@ -1,7 +1,7 @@
 //! Finds the updates of reduction variables, which are the only uses that a body may make of them.
 
-use super::clauses::Reduction;
 use crate::body::operator_name;
+use crate::clauses::Reduction;
 use crate::tokens::{
     anchor, generated, last_name, number_of, numbered, refuse, unparenthesised, variable,
 };

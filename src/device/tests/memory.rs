@@ -49,7 +49,7 @@ fn elements_are_found_in_every_form() {
         let digit = k.binary(Binary::Shl, element, place);
         k.reduce(Binary::Or, 0_u64.into(), digit);
     });
-    k.push(Stmt::For { var, start, end, body });
+    k.push(Stmt::For { var, start, end, body, spread: None });
     let kernel = k.finish();
 
     for device in opencl_devices() {
@@ -77,7 +77,7 @@ fn a_large_local_array_works_and_an_absurd_one_is_refused() {
             let value = k.set(Scalar::F64, Op::Cast(Operand::Var(var)));
             k.store(local, &[Operand::Var(var)], value);
         });
-        k.push(Stmt::For { var, start, end, body });
+        k.push(Stmt::For { var, start, end, body, spread: None });
         let from_end = k.binary(Binary::Sub, constant(len - 1), i);
         let value = k.load(local, &[from_end]);
         k.reduce(Binary::Add, 0.0.into(), value);

@@ -136,8 +136,9 @@ fn deep_nesting_compiles_and_procedures_share_state() {
     k.push(Stmt::Set(first, Op::Copy(constant(true))));
 
     let (var, start, end) = (k.var(Scalar::I8), constant(-2_i8), constant(3_i8));
-    let thrice = Stmt::For { var, start, end: constant(1_i8), body: vec![Stmt::Call(0)] };
-    let never = Stmt::For { var, start: end, end: start, body: vec![Stmt::Call(0)] };
+    let thrice =
+        Stmt::For { var, start, end: constant(1_i8), body: vec![Stmt::Call(0)], spread: None };
+    let never = Stmt::For { var, start: end, end: start, body: vec![Stmt::Call(0)], spread: None };
     let mut nest = vec![thrice, never, Stmt::Loop(vec![Stmt::Call(0), Stmt::Exit(Label(7))])];
     let condition = k.set(Scalar::Bool, Op::Compare(Compare::Lt, i, constant(5_u64)));
     for level in 0..DEPTH {

@@ -85,7 +85,7 @@ impl Walk<'_> {
                 Stmt::If { condition, then, otherwise } => self.branch(*condition, then, otherwise),
                 Stmt::Block(label, body) => self.labelled(*label, body),
                 Stmt::Loop(body) => self.repeat(body),
-                Stmt::For { var, start, end, body } => self.count(*var, *start, *end, body),
+                Stmt::For { var, start, end, body, .. } => self.count(*var, *start, *end, body),
                 _ => self.simple(stmt),
             };
             if !live {

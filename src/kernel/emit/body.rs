@@ -126,7 +126,7 @@ impl<'a> Writer<'a> {
                     self.label("after", label.index());
                 }
                 Stmt::Loop(body) => self.repeat(None, body),
-                Stmt::For { var, start, end, body } => {
+                Stmt::For { var, start, end, body, .. } => {
                     self.repeat(Some((*var, *start, *end)), body)
                 }
                 _ => self.simple(stmt),

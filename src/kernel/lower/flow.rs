@@ -180,7 +180,7 @@ impl Lowering {
             let k = cx.scalar(&Node::Cell(var))?;
             body(cx, k)
         })?;
-        self.push(Stmt::For { var, start, end, body });
+        self.push(Stmt::For { var, start, end, body, spread: None });
         Ok(())
     }
 

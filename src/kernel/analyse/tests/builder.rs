@@ -185,7 +185,13 @@ pub(super) fn exit_if(condition: E, label: Label) {
 
 pub(super) fn each(start: impl Typed, end: E, body: impl FnOnce(E)) {
     let (item, start) = (declare(end.ty()), start.typed(end.ty()));
-    emit(Stmt::For { var: item.var(), start: start.0, end: end.0, body: collect(|| body(item)) });
+    emit(Stmt::For {
+        var: item.var(),
+        start: start.0,
+        end: end.0,
+        body: collect(|| body(item)),
+        spread: None,
+    });
 }
 
 pub(super) fn repeat_while(condition: impl FnOnce() -> E, body: impl FnOnce()) {

@@ -112,7 +112,7 @@ impl Machine<'_> {
             Stmt::Loop(body) => loop {
                 self.trip(body)?;
             },
-            Stmt::For { var, start, end, body } => {
+            Stmt::For { var, start, end, body, .. } => {
                 let (mut item, end) = (self.get(*start), self.get(*end));
                 while eval::compare(Compare::Lt, item, end) {
                     self.vars[var.index()] = item;

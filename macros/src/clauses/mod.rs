@@ -1,0 +1,99 @@
+//! OpenACC's clauses. The macros and the attributes share this one grammar.
+
+mod construct;
+mod lists;
+mod parse;
+
+pub(crate) use construct::Construct;
+
+use crate::nest::places::Place;
+use syn::{Expr, Ident, LitInt, LitStr};
+
+#[derive(Clone, Default)]
+pub(crate) struct Clauses {
+    /// The name of each clause, in the order written.
+    words: Vec<Ident>,
+    /// Outermost first.
+    pub(crate) levels: Vec<Level>,
+    pub(crate) mode: Option<Mode>,
+    pub(crate) gangs: Option<Expr>,
+    pub(crate) workers: Option<Expr>,
+    pub(crate) vector_length: Option<Expr>,
+    pub(crate) collapse: Option<(usize, LitInt)>,
+    /// The innermost loop's size first. `None` is `*`.
+    pub(crate) tile: Vec<Option<Expr>>,
+    pub(crate) cache: Vec<Expr>,
+    pub(crate) private: Vec<Expr>,
+    pub(crate) firstprivate: Vec<Expr>,
+    pub(crate) reductions: Vec<Reduction>,
+    pub(crate) data: Vec<Data>,
+    pub(crate) default: Option<Default>,
+    pub(crate) condition: Option<Expr>,
+    /// `async`, and its queue unless that is the default one.
+    pub(crate) queue: Option<Option<Expr>>,
+    /// `wait`, and its queues. If it names none, it means all.
+    pub(crate) wait: Option<Vec<Expr>>,
+    pub(crate) fast_math: bool,
+    pub(crate) name: Option<LitStr>,
+    pub(crate) updates: Vec<Update>,
+    pub(crate) if_present: bool,
+}
+
+impl Clauses {
+    /// The first clause of this name, for an error to point at.
+    pub(crate) fn word(&self, name: &str) -> Option<&Ident> {
+        self.words.iter().find(|word| *word == name)
+    }
+}
+
+/// A level of parallelism. An outer one is less than an inner one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    Gang,
+    Worker,
+    Vector,
+}
+
+/// Who says that a loop's iterations keep apart. With none of these, the proof must.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mode {
+    Seq,
+    Auto,
+    Independent,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Default {
+    Present,
+    None,
+}
+
+/// One variable of a data clause.
+#[derive(Clone)]
+pub(crate) struct Data {
+    /// The variant of `acc`'s `Clause`.
+    pub(crate) clause: &'static str,
+    pub(crate) value: Expr,
+}
+
+impl Data {
+    pub(crate) fn copies_back(&self) -> bool {
+        matches!(self.clause, "Copy" | "CopyOut")
+    }
+}
+
+/// One variable of a `reduction` clause.
+#[derive(Clone)]
+pub(crate) struct Reduction {
+    /// As OpenACC spells it.
+    pub(crate) op: String,
+    pub(crate) value: Expr,
+    pub(crate) place: Place,
+}
+
+/// One variable of an `update` directive.
+#[derive(Clone)]
+pub(crate) struct Update {
+    pub(crate) to_device: bool,
+    pub(crate) value: Expr,
+}
