@@ -171,6 +171,7 @@ fn math(function: Math, a: Value, b: Value) -> Value {
     with_floats!(a, b => match function {
         Math::Abs => a.abs(),
         Math::Sqrt => a.sqrt(),
+        Math::InverseSqrt => a.sqrt().recip(),
         Math::Floor => a.floor(),
         Math::Ceil => a.ceil(),
         Math::Trunc => a.trunc(),

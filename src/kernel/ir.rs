@@ -5,6 +5,7 @@
 //! that needs it, and every operation is defined exactly, for every back end alike.
 
 use super::message::Message;
+use super::options::Options;
 use super::scalar::{Scalar, Value};
 use super::shape::Shape;
 use crate::error::Line;
@@ -40,6 +41,7 @@ handles! {
 pub(crate) struct Kernel {
     /// Where the user wrote it.
     pub(crate) line: Line,
+    pub(crate) options: Options,
     /// The types of the scalars that each launch supplies.
     pub(crate) params: Vec<Scalar>,
     /// The sequences that each launch supplies. The body need not touch them all.
@@ -276,7 +278,7 @@ pub(crate) enum Unary {
     LeadingZeros,
 }
 
-/// Integer arithmetic wraps. Float arithmetic is IEEE 754, never contracted.
+/// Integer arithmetic wraps. Float arithmetic is IEEE 754 and not contracted, barring `fast_math`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Binary {
     Add,
@@ -320,6 +322,8 @@ pub(crate) enum Math {
     Round,
     RoundTiesEven,
     Copysign,
+    /// `1.0 / x.sqrt()`. Only `fast_math` makes it.
+    InverseSqrt,
     Exp,
     Exp2,
     ExpM1,

@@ -4,6 +4,7 @@
 //! type-checked node by node. Names and labels are resolved and macros expanded; whatever depends
 //! on types is a [`Slot`].
 
+use super::options::Options;
 use dashmap::DashMap;
 use serde::Deserialize;
 use std::sync::LazyLock;
@@ -26,6 +27,8 @@ pub(crate) struct Syntax {
     /// How the user wrote each range or slice in the loop heads.
     #[serde(default)]
     pub(crate) sources: Vec<String>,
+    #[serde(default)]
+    pub(crate) options: Options,
 }
 
 /// A place outside a parallel loop that its body uses.

@@ -174,7 +174,7 @@ impl Launcher {
                 reductions: reductions.iter().map(Reduction::describe).collect::<Result<_>>()?,
             })
         })?;
-        let _span = tracing::debug_span!(target: "acc", "launch", line = %self.line, device = self.device.name(), ?trips).entered();
+        let _span = tracing::debug_span!(target: "acc", "launch", name = site.kernel.options.name, line = %self.line, device = self.device.name(), ?trips).entered();
 
         let mut parts = Parts::default();
         heads.iter().for_each(|head| head.parts(&mut parts));
@@ -252,7 +252,7 @@ impl Launcher {
         let binding = unsafe { data::bind(&self.device, needs, self.line) }?;
         let announce = || {
             self.device.counters().launches.fetch_add(1, Ordering::Relaxed);
-            tracing::debug!(target: "acc", line = %self.line, device = self.device.name(), "launch");
+            tracing::debug!(target: "acc", name = site.kernel.options.name, line = %self.line, device = self.device.name(), "launch");
         };
         let totals = if self.device.is_host() {
             if !proof.borrows_disjoint {

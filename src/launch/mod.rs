@@ -5,6 +5,7 @@ pub(crate) mod constant;
 pub(crate) mod host;
 pub(crate) mod input;
 pub(crate) mod launcher;
+pub(crate) mod named;
 pub(crate) mod reduction;
 pub(crate) mod returned;
 pub(crate) mod site;

@@ -49,6 +49,7 @@ pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<
             &captures.iter().map(|capture| capture.syntax(&clauses.reductions)).collect::<Vec<_>>(),
         ),
         ("sources", &sources),
+        ("options", &super::options::syntax(clauses)),
     ]);
     let reductions: Vec<_> = (clauses.reductions.iter().zip(&updates).enumerate())
         .map(|(number, (reduction, updates))| {
@@ -102,7 +103,7 @@ pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<
             quote!(match if __acc::Extent::count(&#outer) == 0 { ::core::option::Option::None } else { ::core::option::Option::Some(#space) } { #name => #run })
         }
     });
-    Ok(launch(clauses, outermost, &run))
+    Ok(super::options::named(clauses, launch(clauses, outermost, &run)))
 }
 
 /// The launcher and its clauses around `run`, beside the user's own copy of the loop.

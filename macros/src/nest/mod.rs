@@ -4,6 +4,7 @@ mod captures;
 mod expand;
 mod heads;
 mod host;
+pub(crate) mod options;
 pub(crate) mod places;
 mod reductions;
 

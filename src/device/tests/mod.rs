@@ -58,6 +58,7 @@ impl Builder {
             counters: counters.to_vec(),
             reductions: Vec::new(),
             body: Vec::new(),
+            options: Default::default(),
             procedures: Vec::new(),
             messages: Vec::new(),
         };

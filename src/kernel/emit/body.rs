@@ -44,7 +44,7 @@ impl<'a> Writer<'a> {
             omitted,
             exits: Exits::of(context.kernel, omitted),
             in_rolled_loop: false,
-            signature: Signature { name: format!("acc_loop{variant}"), ..Signature::default() },
+            signature: Signature::named(context.kernel.options.name.as_deref(), variant),
             stored: vec![false; context.kernel.sequences.len()],
             fault_words: None,
             function: VarHome::Body,
@@ -278,6 +278,7 @@ impl<'a> Writer<'a> {
         let ty = kernel.vars[var.index()];
         let text = |operand| self.operand(operand);
         let value = match *op {
+            _ if let Some(fast) = self.fast(op, ty) => fast,
             Op::Copy(a) => text(a),
             Op::Param(param) => {
                 scalar::from_words(ty, |part| self.word(Word::Param { param, part }))

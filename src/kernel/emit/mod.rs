@@ -1,11 +1,12 @@
 //! Writes a kernel as OpenCL C 1.2.
 //!
-//! Every name in the source is made from a number, so no text of the user's reaches the driver.
+//! Every name in the source is made from a number, but for the letters and digits of a `name` clause.
 
 mod address;
 mod aliasing;
 mod body;
 mod entry;
+mod fast_math;
 mod frame;
 mod inlining;
 mod needs;
@@ -88,6 +89,9 @@ pub(crate) fn emit(
     let context = Context { kernel, forms, target, tables, homes };
 
     let mut text = needs.library();
+    if kernel.options.fast_math {
+        text += fast_math::PRAGMAS;
+    }
     text += &context.tables.declarations;
     text += &reduce::definitions(&context);
     let variants = (omitted.iter().enumerate())
@@ -96,7 +100,9 @@ pub(crate) fn emit(
 
     // Warnings would go to the user's terminal, about code that is not theirs.
     let mut options = String::from("-cl-std=CL1.2 -w");
-    if target.has_exact_f32_division {
+    if kernel.options.fast_math {
+        options += fast_math::options(target);
+    } else if target.has_exact_f32_division {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
     if !target.optimise {

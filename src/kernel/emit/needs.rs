@@ -18,6 +18,7 @@ const MOST_OPERAND_WORDS: usize = 4096;
 #[derive(Default)]
 pub(super) struct Needs {
     types: HashSet<Scalar>,
+    fast_math: bool,
     f32_division: bool,
     reduces: bool,
     /// The size of the largest record's operands, if there is a check or a print.
@@ -28,6 +29,7 @@ pub(super) struct Needs {
 impl Needs {
     pub(super) fn of(kernel: &Kernel) -> Self {
         let mut needs = Self { reduces: !kernel.reductions.is_empty(), ..Self::default() };
+        needs.fast_math = kernel.options.fast_math;
         needs.types.extend(kernel.reductions.iter().map(|r| kernel.vars[r.var.index()]));
         kernel.visit(|stmt| {
             stmt.each_operand(|&operand| _ = needs.types.insert(kernel.type_of(operand)));
@@ -60,7 +62,7 @@ impl Needs {
     fn add(&mut self, op: &Op, ty: Scalar) {
         self.types.insert(ty);
         let divides = matches!(op, Op::Binary(Binary::Div, ..) | Op::Math(Math::Sqrt, _));
-        self.f32_division |= divides && ty == Scalar::F32;
+        self.f32_division |= divides && ty == Scalar::F32 && !self.fast_math;
     }
 
     /// Refuses a kernel that `target` could not run exactly.
@@ -70,16 +72,16 @@ impl Needs {
         if self.types.contains(&Scalar::F64) && !target.has_f64 {
             return lacks("`f64` arithmetic", "use `f32`, or choose another device");
         }
-        if self.types.contains(&Scalar::F32) && !target.has_ieee_f32 {
+        if self.types.contains(&Scalar::F32) && !target.has_ieee_f32 && !self.fast_math {
             return lacks(
                 "IEEE 754 `f32` arithmetic with denormals, so results would differ from the host's",
-                "use `f64`, or choose another device",
+                "add `fast_math`, use `f64`, or choose another device",
             );
         }
         if self.f32_division && !target.has_exact_f32_division && !target.has_f64 {
             return lacks(
                 "correctly rounded `f32` division and square root",
-                "choose another device",
+                "add `fast_math`, or choose another device",
             );
         }
         if self.private_bytes > MOST_PRIVATE_BYTES {
@@ -98,7 +100,9 @@ impl Needs {
 
     /// The hand-written C that the kernel calls.
     pub(super) fn library(&self) -> String {
-        let mut text = String::from(include_str!("../../../kernels/prelude.cl"));
+        let mut text = String::new();
+        line_to!(text, "#pragma OPENCL FP_CONTRACT {}", if self.fast_math { "ON" } else { "OFF" });
+        text += include_str!("../../../kernels/prelude.cl");
         if self.types.contains(&Scalar::I128) || self.types.contains(&Scalar::U128) {
             text += include_str!("../../../kernels/int128.cl");
         }

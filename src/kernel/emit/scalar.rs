@@ -262,6 +262,7 @@ pub(super) fn math(target: &Target, function: Math, ty: Scalar, operands: &[Stri
             return format!("(float)sqrt((double){})", operands[0]);
         }
         Math::Sqrt => "sqrt",
+        Math::InverseSqrt => "rsqrt",
         Math::Floor => "floor",
         Math::Ceil => "ceil",
         Math::Trunc => "trunc",

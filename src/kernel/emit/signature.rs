@@ -96,6 +96,15 @@ pub(super) fn position<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
 }
 
 impl Signature {
+    /// Vendors' profilers show the name. Its prefix keeps it from any of C's, and PoCL makes a file
+    /// name of it, so it is short.
+    pub(super) fn named(name: Option<&str>, variant: usize) -> Self {
+        let legal = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
+        let suffix = name.into_iter().flat_map(|name| ['_'].into_iter().chain(name.chars()));
+        let suffix: String = suffix.map(legal).take(64).collect();
+        Self { name: format!("acc_loop{variant}{suffix}"), ..Self::default() }
+    }
+
     /// Decides how the words travel, once all are known.
     pub(super) fn fit(&mut self, target: &Target) -> Result<()> {
         let room = target.argument_bytes / 8;

@@ -84,6 +84,7 @@ impl Nest {
         let mut cx = Lowering {
             kernel: Kernel {
                 line: self.line,
+                options: syntax.options.clone(),
                 params: Vec::new(),
                 sequences: Vec::new(),
                 vars: Vec::new(),
@@ -113,6 +114,7 @@ impl Nest {
         }
         cx.kernel.body.append(&mut cx.block);
         simplify(&mut cx.kernel);
+        crate::kernel::fast_math::relax(&mut cx.kernel);
         Ok((cx.kernel, cx.declared.into_iter().map(|(handle, _)| handle).collect()))
     }
 }

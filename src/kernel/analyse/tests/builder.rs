@@ -48,6 +48,7 @@ impl Case {
             counters: (0..N as u32).map(Var).collect(),
             reductions: vec![],
             body: vec![],
+            options: Default::default(),
             procedures: vec![],
             messages: vec![],
         };
