@@ -15,6 +15,7 @@
 //! | to | use |
 //! |---|---|
 //! | run a loop | [`parallel_loop!`] |
+//! | write the same as attributes | [`directives`] |
 //! | call a function from one | [`routine`] |
 //! | keep data on the device between loops | [`data()`], [`data_region`], [`Resident`], [`Declare`] |
 //! | bring your own types | [`DeepCopy`](trait@DeepCopy) |
@@ -70,6 +71,25 @@ pub use acc_offload_macros::parallel_loop;
 /// # acc::Result::Ok(())
 /// ```
 pub use acc_offload_macros::routine;
+
+/// ```
+/// #[acc::directives]
+/// fn relax(a: &mut [f64], next: &mut [f64], steps: usize) {
+///     let n = a.len();
+///     #[acc(data, copy(a), create(next))]
+///     for _ in 0..steps {
+///         #[acc(parallel_loop)]
+///         for i in 1..n - 1 { next[i] = 0.5 * (a[i - 1] + a[i + 1]); }
+///         #[acc(parallel_loop)]
+///         for i in 1..n - 1 { a[i] = next[i]; }
+///     }
+/// }
+///
+/// let mut a = [4.0, 0.0, 0.0, 0.0];
+/// relax(&mut a, &mut [0.0; 4], 2);
+/// assert_eq!(a, [4.0, 2.0, 1.0, 0.0]);
+/// ```
+pub use acc_offload_macros::directives;
 
 pub use data::{
     Clauses, Data, Declare, DeepCopy, Region, Resident, ResidentError, data, data_region,

@@ -1,6 +1,7 @@
 //! What generated code names. None of it is a stable interface.
 
-pub use crate::data::{Clause, derive};
+pub use crate::data::directive::{Directive, Split, fetch, or_panic, send};
+pub use crate::data::{Clause, Ending, derive};
 pub use crate::kernel::builtins::{Float, outline, traits};
 pub use crate::kernel::overload::{Implements, Method, NoInstance, Overload, Registration};
 pub use crate::kernel::shadow;

@@ -4,6 +4,7 @@ mod body;
 mod builtins;
 mod clauses;
 mod derive;
+mod directives;
 mod json;
 mod nest;
 mod routine;
@@ -40,6 +41,22 @@ pub fn parallel_loop(input: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn routine(arguments: TokenStream, item: TokenStream) -> TokenStream {
     routine::routine(arguments.into(), item.into()).into()
+}
+
+/// Lets the statements of a function, or of the methods of an impl block, carry OpenACC's
+/// directives as attributes. Delete them, and the sequential program remains.
+///
+/// | attribute | is |
+/// |---|---|
+/// | `#[acc(parallel_loop, ..)]`, `#[acc(serial, ..)]`, `#[acc(kernels, ..)]` | the macro of that name |
+/// | `#[acc(data, copy(a), ..)]` | a data region around the statement |
+/// | `#[acc(update, self(a), device(b[..n]))]` | updates before the statement |
+/// | `#[acc(wait(q))]` | a wait before the statement |
+///
+/// The signature stays as it is, so an `acc::Error` is a panic.
+#[proc_macro_attribute]
+pub fn directives(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    directives::directives(arguments.into(), item.into()).into()
 }
 
 /// Declares built-in methods. Only `acc` itself can use it.

@@ -1,5 +1,6 @@
 //! The end of a scope: its variables are walked again as they are now, and copied back.
 
+use super::DeepCopy;
 use super::describe::parts::{Piece, Raw};
 use super::present::{self, Ending, Intent, Key, Mapping};
 use super::report::{self, Name};
@@ -66,11 +67,18 @@ impl Exit {
         self.next += 1;
     }
 
+    /// Follows the swaps of the next variable, whose clause copies nothing back.
+    pub(super) fn settle_shared<T: DeepCopy + ?Sized>(&mut self, scope: &mut Scope, value: &T) {
+        assert!(scope.variables.get(self.next).is_none_or(|(clause, _)| !clause.copies_out()));
+        // SAFETY: the value is borrowed, and under such a clause it is only read.
+        unsafe { self.settle(scope, Raw::new(value)) }
+    }
+
     /// Copies the next variable back if its clause says so and this is its last holder.
     ///
     /// # Safety
     ///
-    /// `value` is live and exclusively borrowed.
+    /// `value` is live, and exclusively borrowed if its clause copies back.
     pub(super) unsafe fn settle(&mut self, scope: &mut Scope, value: Raw) {
         let variable = self.next;
         self.next += 1;

@@ -3,7 +3,7 @@
 use super::DeepCopy;
 use super::describe::parts::Raw;
 use super::exit::Exit;
-use super::present::{Access, Ending};
+use super::present::Ending;
 use super::scope::{Clause, Scope};
 use crate::device::Device;
 use crate::error::{Line, Result};
@@ -30,12 +30,8 @@ impl Holds {
         name: &'static str,
         value: &T,
     ) -> Result<()> {
-        let access = match clause {
-            Clause::Copy | Clause::CopyOut | Clause::Create => Access::Writable,
-            Clause::CopyIn | Clause::Present | Clause::NoCreate => Access::Reading,
-        };
         // SAFETY: the value is borrowed.
-        unsafe { self.scope.enter(clause, access, Some(name), Raw::new(value), self.line) }
+        unsafe { self.scope.enter(clause, clause.access(), Some(name), Raw::new(value), self.line) }
             .inspect_err(|_| self.loop_failed())
     }
 

@@ -27,6 +27,14 @@ impl Clause {
         matches!(self, Self::Copy | Self::CopyIn)
     }
 
+    /// The access to a variable that a macro has named, and does not keep borrowed.
+    pub(super) fn access(self) -> Access {
+        match self {
+            Self::Copy | Self::CopyOut | Self::Create => Access::Writable,
+            Self::CopyIn | Self::Present | Self::NoCreate => Access::Reading,
+        }
+    }
+
     pub(super) fn copies_out(self) -> bool {
         matches!(self, Self::Copy | Self::CopyOut)
     }

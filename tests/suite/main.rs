@@ -4,6 +4,7 @@ mod burner;
 mod data;
 mod deep_copy;
 mod devices;
+mod directives;
 mod hazards;
 mod jacobi;
 mod language;

@@ -6,7 +6,10 @@ mod parse;
 
 pub(crate) use construct::Construct;
 
-use crate::nest::places::Place;
+use crate::nest::places::{Place, base_mut};
+use crate::tokens::numbered;
+use proc_macro2::TokenStream;
+use quote::quote;
 use syn::{Expr, Ident, LitInt, LitStr};
 
 #[derive(Clone, Default)]
@@ -44,6 +47,13 @@ impl Clauses {
     pub(crate) fn word(&self, name: &str) -> Option<&Ident> {
         self.words.iter().find(|word| *word == name)
     }
+
+    /// What is copied back comes first, so that data in two clauses is mapped as writable.
+    pub(crate) fn data_in_entry_order(&self) -> Vec<&Data> {
+        let mut data: Vec<_> = self.data.iter().collect();
+        data.sort_by_key(|data| !data.copies_back());
+        data
+    }
 }
 
 /// A level of parallelism. An outer one is less than an inner one.
@@ -79,6 +89,22 @@ pub(crate) struct Data {
 impl Data {
     pub(crate) fn copies_back(&self) -> bool {
         matches!(self.clause, "Copy" | "CopyOut")
+    }
+
+    /// `let`s that compute its indices once, as variables of this family, and the place in terms of those.
+    pub(crate) fn with_saved_indices(&self, family: &str) -> (TokenStream, Expr) {
+        let (mut value, mut indices) = (self.value.clone(), Vec::new());
+        let mut step = Some(&mut value);
+        while let Some(part) = step {
+            if let Expr::Index(index) = part {
+                let saved = numbered(family, indices.len());
+                let again = Expr::Verbatim(quote!(::core::clone::Clone::clone(&#saved)));
+                let computed = std::mem::replace(&mut *index.index, again);
+                indices.insert(0, quote!(let #saved = #computed;));
+            }
+            step = base_mut(part);
+        }
+        (quote!(#(#indices)*), value)
     }
 }
 

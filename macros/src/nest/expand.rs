@@ -1,7 +1,7 @@
 //! Puts a parallel loop together: the user's copy, the witness, the host's copy and the launch.
 
 use super::captures::{self, Capture};
-use super::places::{Place, Usage, base_mut, chain, root};
+use super::places::{Place, Usage, chain, root};
 use super::reductions::{self, Term, Updates};
 use super::{heads, host};
 use crate::body::{Body, Outside, Translator};
@@ -109,8 +109,7 @@ pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<
 /// The launcher and its clauses around `run`, beside the user's own copy of the loop.
 fn launch(clauses: &Clauses, outermost: &ExprForLoop, run: &TokenStream) -> TokenStream {
     let span = Span::mixed_site();
-    let mut data: Vec<_> = clauses.data.iter().collect();
-    data.sort_by_key(|data| !data.copies_back());
+    let data = clauses.data_in_entry_order();
     let (entries, exits): (Vec<_>, Vec<_>) =
         data.into_iter().enumerate().map(|(number, data)| hold(number, data)).unzip();
     let condition = clauses.condition.as_ref().map_or(quote!(true), |condition| quote!(#condition));
@@ -151,22 +150,11 @@ fn launch(clauses: &Clauses, outermost: &ExprForLoop, run: &TokenStream) -> Toke
 
 /// The entry and the exit of one data clause. Each borrows afresh; indices are computed once.
 fn hold(number: usize, data: &Data) -> (TokenStream, TokenStream) {
-    let (mut value, mut indices, name) = (data.value.clone(), Vec::new(), text(&data.value));
-    let mut step = Some(&mut value);
-    while let Some(part) = step {
-        if let Expr::Index(index) = part {
-            let saved = numbered(&format!("clause{number}_"), indices.len());
-            let computed = std::mem::replace(
-                &mut *index.index,
-                Expr::Verbatim(quote!(::core::clone::Clone::clone(&#saved))),
-            );
-            indices.insert(0, quote!(let #saved = #computed;));
-        }
-        step = base_mut(part);
-    }
+    let ((indices, value), name) =
+        (data.with_saved_indices(&format!("clause{number}_")), text(&data.value));
     let at = generated(anchor(&data.value));
     let clause = Ident::new(data.clause, at);
-    let entry = quote_spanned!(at=> #(#indices)* launcher.enter(&mut holds, __acc::Clause::#clause, #name, &#value););
+    let entry = quote_spanned!(at=> #indices launcher.enter(&mut holds, __acc::Clause::#clause, #name, &#value););
     let exit = match data.copies_back() {
         true => quote_spanned!(at=> launcher.exit(&mut holds, (#value).__acc_reborrow());),
         false => quote_spanned!(at=> launcher.exit_shared(&mut holds);),

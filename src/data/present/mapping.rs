@@ -222,6 +222,11 @@ impl Mapping {
         elements.filter(|range| !range.is_empty()).collect()
     }
 
+    /// Whether anything in it may have changed on the device.
+    pub(in crate::data) fn was_written(&self) -> bool {
+        !self.writes.lock().touched.is_empty()
+    }
+
     fn has_in_elements(&self, seq: Seq) -> bool {
         self.key.addresses().contains(&seq.start.addr())
     }

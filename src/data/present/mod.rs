@@ -9,4 +9,4 @@ pub(super) use lookup::{Conflict, Intent, check_members, find, find_writable};
 pub(super) use mapping::{Access, Hit, Key, Mapping};
 pub(super) use table::Table;
 pub(crate) use writes::ColumnSet;
-pub(super) use writes::Ending;
+pub use writes::Ending;

@@ -5,10 +5,12 @@ use std::ops::Range;
 
 /// How a region came to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::data) enum Ending {
+pub enum Ending {
+    /// Its body ran to the end.
     Normal,
-    /// A guard went out of scope, which may be an early return with an error.
+    /// It was left early, which may be a return with an error.
     Dropped,
+    /// With an error or a fault.
     Failed,
 }
 

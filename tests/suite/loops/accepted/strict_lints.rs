@@ -49,3 +49,21 @@ fn main() -> acc::Result<()> {
     assert_eq!((sum, erased.size()), (10.0, 4.0));
     Ok(())
 }
+
+/// Has every directive, and each way out of a region.
+#[acc::directives]
+pub fn directed(a: &mut [f64], text: &str) -> Result<f64, std::num::ParseFloatError> {
+    let mut sum = 0.0;
+    #[acc(data, copy(a[1..]), if(a.len() > 1))]
+    loop {
+        #[acc(parallel_loop, reduction(+: sum))]
+        for i in 1..a.len() {
+            sum += a[i];
+        }
+        #[acc(update, self(a[1..]), if(sum > 0.0))]
+        #[acc(wait)]
+        if sum > text.parse()? {
+            return Ok(a[1]);
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! One `#[acc(..)]` in host code.
+
+use super::is_directive;
+use crate::clauses::{Clauses, Construct, Update};
+use crate::tokens::{refuse, text};
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::parse::ParseStream;
+use syn::{Attribute, Expr, Ident, Token};
+
+pub(super) enum Directive {
+    Compute(Compute),
+    Data(Box<Clauses>),
+    /// The calls of an `update` or a `wait`.
+    Before(TokenStream),
+}
+
+/// A directive that is one of the macros.
+pub(super) struct Compute {
+    name: Ident,
+    clauses: TokenStream,
+}
+
+impl Directive {
+    pub(super) fn parse(attr: &Attribute) -> syn::Result<Self> {
+        const HELP: &str =
+            "start with `parallel_loop`, `serial`, `kernels`, `data`, `update` or `wait`";
+        let all = attr.meta.require_list()?.tokens.clone();
+        if all.is_empty() {
+            return Err(refuse(attr, "this names no directive", HELP));
+        }
+        attr.parse_args_with(|input: ParseStream<'_>| {
+            let name = Ident::parse_any(input)?;
+            let rest = || {
+                if !input.is_empty() {
+                    input.parse::<Token![,]>()?;
+                }
+                input.parse::<TokenStream>()
+            };
+            let clauses = |construct, example: &str| {
+                let clauses = Clauses::parse(rest()?, construct)?;
+                if clauses.data.is_empty() && clauses.updates.is_empty() {
+                    let help = format!("write `#[acc({name}, {example})]`");
+                    return Err(refuse(&name, format!("`{name}` names no variable"), help));
+                }
+                Ok(clauses)
+            };
+            match name.to_string().as_str() {
+                "parallel_loop" | "serial" | "kernels" => {
+                    Ok(Self::Compute(Compute { clauses: rest()?, name }))
+                }
+                "data" => Ok(Self::Data(Box::new(clauses(Construct::Data, "copy(a)")?))),
+                "update" => {
+                    Ok(Self::Before(calls(&clauses(Construct::Update, "self(a)")?, name.span())))
+                }
+                "wait" => {
+                    input.parse::<TokenStream>()?;
+                    Ok(Self::Before(calls(&Clauses::parse(all, Construct::Wait)?, name.span())))
+                }
+                "gang" | "worker" | "vector" | "seq" | "auto" | "independent" | "atomic"
+                | "cache" => {
+                    let what = format!("`{name}` belongs inside a compute construct or a routine");
+                    Err(refuse(&name, what, HELP))
+                }
+                _ => Err(refuse(&name, format!("unknown directive `{name}`"), HELP)),
+            }
+        })
+    }
+}
+
+impl Compute {
+    /// The macro's call. The `inner` directives are those of device code.
+    pub(super) fn around(&self, inner: &[Attribute], code: &Expr) -> Expr {
+        let Self { name, clauses } = self;
+        let ends_in_comma =
+            clauses.clone().into_iter().last().is_none_or(|last| last.to_string() == ",");
+        let comma = (!ends_in_comma).then(|| quote!(,));
+        let code = match code {
+            _ if name == "parallel_loop" => quote!(#(#inner)* #code),
+            Expr::Block(block) if inner.is_empty() && block.label.is_none() => quote!(#code),
+            _ => quote!({ #(#inner)* #code; }),
+        };
+        let krate = krate_at(name.span());
+        let call = quote_spanned!(name.span()=> #krate::#name!(#clauses #comma #code));
+        Expr::Verbatim(or_panic(call, name.span()))
+    }
+}
+
+/// The library's path as if the user had written it here, so that what it leads to names this line.
+pub(super) fn krate_at(span: Span) -> TokenStream {
+    let place = |mut token: proc_macro2::TokenTree| {
+        token.set_span(span);
+        token
+    };
+    crate::krate().into_iter().map(place).collect()
+}
+
+pub(super) fn or_panic(result: TokenStream, at: Span) -> TokenStream {
+    let krate = krate_at(at);
+    quote_spanned!(at=> #krate::__private::or_panic(#result))
+}
+
+/// The waits and the updates that the clauses ask for.
+fn calls(clauses: &Clauses, at: Span) -> TokenStream {
+    let (krate, waits) = (krate_at(at), waits(clauses, at));
+    let updates = clauses.updates.iter().map(|Update { to_device, value }| {
+        let (name, required) = (text(value), !clauses.if_present);
+        let call = match to_device {
+            true => quote_spanned!(at=> #krate::__private::send(#name, &#value, #required)),
+            false => quote_spanned!(at=> #krate::__private::fetch(#name, (#value).__acc_reborrow(), #required)),
+        };
+        or_panic(call, at)
+    });
+    let (condition, quiet) = (clauses.condition.iter(), crate::tokens::quiet());
+    quote!(#quiet { use #krate::__private::Reborrow as _; #(if (#condition))* { #waits #(#updates;)* } })
+}
+
+pub(super) fn waits(clauses: &Clauses, at: Span) -> TokenStream {
+    let krate = krate_at(at);
+    let calls = match clauses.wait.as_deref() {
+        None => Vec::new(),
+        Some([]) => vec![quote_spanned!(at=> #krate::wait_all())],
+        Some(queues) => {
+            queues.iter().map(|queue| quote_spanned!(at=> #krate::wait(#queue))).collect()
+        }
+    };
+    let calls = calls.into_iter().map(|call| or_panic(call, at));
+    quote!(#(#calls;)*)
+}
+
+pub(super) fn take_directives(attrs: &mut Vec<Attribute>) -> Vec<Attribute> {
+    attrs.extract_if(.., |attr| is_directive(attr)).collect()
+}
+
+/// The attributes that stand before an expression. syn gives them to an operator's left side.
+pub(super) fn attributes(expr: &mut Expr) -> Option<&mut Vec<Attribute>> {
+    macro_rules! of {
+        ($($variant:ident)*) => {
+            match expr {
+                Expr::Assign(assign) => attributes(&mut assign.left),
+                Expr::Binary(binary) => attributes(&mut binary.left),
+                Expr::Cast(cast) => attributes(&mut cast.expr),
+                $(Expr::$variant(inner) => Some(&mut inner.attrs),)*
+                _ => None,
+            }
+        };
+    }
+    of!(Array Async Await Block Break Call Closure Const Continue Field ForLoop Group If Index Lit
+        Loop Macro Match MethodCall Paren Path Range Reference Repeat Return Struct Try Tuple Unary
+        Unsafe While)
+}

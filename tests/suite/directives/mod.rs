@@ -1,0 +1,4 @@
+//! `#[acc::directives]`: the attribute form.
+
+mod exits;
+mod forms;
