@@ -21,6 +21,7 @@ pub(crate) struct Launch<'a> {
     pub(crate) proved: &'a CheckSet,
     /// Requests, of any size from 1.
     pub(crate) gangs: Option<u64>,
+    pub(crate) workers: Option<u64>,
     pub(crate) vector_length: Option<u64>,
 }
 

@@ -20,6 +20,7 @@ pub(crate) mod shape;
 pub(crate) mod shown;
 pub(crate) mod simplify;
 pub(crate) mod syntax;
+pub(crate) mod team;
 pub(crate) mod types;
 pub(crate) mod unit;
 pub(crate) mod witness;

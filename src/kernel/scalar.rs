@@ -1,5 +1,6 @@
 //! Scalar types and their values.
 
+use super::ir::Binary;
 use std::fmt;
 
 /// A type that a device holds in one variable. `usize` and `isize` are `U64` and `I64`.
@@ -169,6 +170,18 @@ impl Value {
     /// All bits clear: `0`, `0.0`, `false` or `'\0'`.
     pub(crate) const fn zero(ty: Scalar) -> Self {
         Self { ty, bits: 0 }
+    }
+
+    /// What `Add`, `Mul` or `Xor` combines with any number to give that number.
+    #[inline]
+    pub(crate) fn neutral(ty: Scalar, op: Binary) -> Self {
+        match (op, ty.is_float()) {
+            (Binary::Mul, true) => Self::float(ty, 1.0),
+            (Binary::Mul, false) => Self::int(ty, 1),
+            // `-0.0 + -0.0` is the only sum that is `-0.0`.
+            (_, true) => Self::float(ty, -0.0),
+            (_, false) => Self::zero(ty),
+        }
     }
 
     #[inline]

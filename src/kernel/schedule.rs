@@ -10,7 +10,7 @@ use super::ir::{Kernel, Stmt};
 pub(crate) const LANES: u64 = 256;
 
 /// Keeps work-item numbers well within 32 bits, in which some drivers compute them.
-const MOST_WORK_ITEMS: u64 = 1 << 30;
+pub(super) const MOST_WORK_ITEMS: u64 = 1 << 30;
 
 /// NVIDIA's limit on the second and third dimensions, which OpenCL has no way to ask for.
 const MOST_GROUPS_ACROSS: u64 = 65_535;
@@ -19,7 +19,7 @@ const MOST_GROUPS_ACROSS: u64 = 65_535;
 const GROUPS_PER_UNIT: u64 = 32;
 
 /// The lanes that a GPU runs in step, whose accesses should be neighbours.
-const WARP: u64 = 32;
+pub(crate) const WARP: u64 = 32;
 
 /// A body with more statements than this gains too little from batches to be compiled for them.
 const MOST_BATCHED_STATEMENTS: usize = 128;

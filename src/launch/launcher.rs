@@ -27,6 +27,7 @@ pub struct Launcher {
     offload: bool,
     line: Line,
     gangs: Option<u64>,
+    workers: Option<u64>,
     vector_length: Option<u64>,
     require_present: bool,
     /// How many clauses were entered and are not left yet.
@@ -56,6 +57,7 @@ impl Launcher {
             offload,
             line,
             gangs: None,
+            workers: None,
             vector_length: None,
             require_present: false,
             entered: 0,
@@ -66,6 +68,11 @@ impl Launcher {
     /// `num_gangs`.
     pub fn gangs(&mut self, count: impl TryInto<u64> + Display + Copy) {
         self.gangs = self.size("num_gangs", count);
+    }
+
+    /// `num_workers`.
+    pub fn workers(&mut self, count: impl TryInto<u64> + Display + Copy) {
+        self.workers = self.size("num_workers", count);
     }
 
     /// `vector_length`.
@@ -290,6 +297,7 @@ impl Launcher {
                 sequences: &sequences,
                 proved,
                 gangs: self.gangs,
+                workers: self.workers,
                 vector_length: self.vector_length,
             };
             let mut totals: Totals = site

@@ -107,7 +107,7 @@ impl Reduction {
     pub(super) fn seed(&self) -> Value {
         let value = self.value.expect("`describe` accepted it");
         match self.op {
-            Binary::Add | Binary::Mul | Binary::Xor => neutral(value.ty(), self.op),
+            Binary::Add | Binary::Mul | Binary::Xor => Value::neutral(value.ty(), self.op),
             _ => value,
         }
     }
@@ -140,17 +140,6 @@ impl Reduction {
 
 pub(super) fn combine(op: Binary, a: Value, b: Value) -> Value {
     eval::binary(op, a, b).expect("a reduction's operator has no precondition")
-}
-
-#[inline]
-fn neutral(ty: Scalar, op: Binary) -> Value {
-    match (op, ty.is_float()) {
-        (Binary::Mul, true) => Value::float(ty, 1.0),
-        (Binary::Mul, false) => Value::int(ty, 1),
-        // `-0.0 + -0.0` is the only sum that is `-0.0`.
-        (_, true) => Value::float(ty, -0.0),
-        (_, false) => Value::zero(ty),
-    }
 }
 
 /// One host thread's part of a reduction.
@@ -192,13 +181,13 @@ impl<T: DeepCopy + Copy> Total<T> {
     /// What adding leaves a term as it is.
     #[inline]
     pub fn zero(&self) -> T {
-        T::__SCALAR.map_or(self.value, |ty| from_value(neutral(ty, Binary::Add), self.value))
+        T::__SCALAR.map_or(self.value, |ty| from_value(Value::neutral(ty, Binary::Add), self.value))
     }
 
     /// What multiplying by leaves a factor as it is.
     #[inline]
     pub fn one(&self) -> T {
-        T::__SCALAR.map_or(self.value, |ty| from_value(neutral(ty, Binary::Mul), self.value))
+        T::__SCALAR.map_or(self.value, |ty| from_value(Value::neutral(ty, Binary::Mul), self.value))
     }
 
     /// Adds, wrapping.

@@ -114,6 +114,7 @@ fn launch(clauses: &Clauses, outermost: &ExprForLoop, run: &TokenStream) -> Toke
         data.into_iter().enumerate().map(|(number, data)| hold(number, data)).unzip();
     let condition = clauses.condition.as_ref().map_or(quote!(true), |condition| quote!(#condition));
     let (gangs, lanes) = (clauses.gangs.iter(), clauses.vector_length.iter());
+    let workers = clauses.workers.iter();
     let present = clauses.default.map(|_| quote_spanned!(span=> launcher.require_present();));
     let (start_holds, finish) = match entries.is_empty() {
         true => (None, quote_spanned!(span=> launcher.finish())),
@@ -135,6 +136,7 @@ fn launch(clauses: &Clauses, outermost: &ExprForLoop, run: &TokenStream) -> Toke
                 use __acc::Reborrow as _;
                 let mut launcher = __acc::Launcher::new(#condition);
                 #(launcher.gangs(#gangs);)*
+                #(launcher.workers(#workers);)*
                 #(launcher.vector_length(#lanes);)*
                 #present
                 #start_holds

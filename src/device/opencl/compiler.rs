@@ -83,6 +83,12 @@ impl Function {
         unsafe { call!(clSetKernelArg(self.handle.0, argument as u32, len, value)) }
     }
 
+    /// Gives each work-group this much local memory, through an argument that points to some.
+    pub(super) fn set_local(&mut self, argument: usize, bytes: u64) -> Result<()> {
+        // SAFETY: there is no value for the driver to read, and `&mut self` keeps other threads out.
+        unsafe { call!(clSetKernelArg(self.handle.0, argument as u32, bytes as usize, null())) }
+    }
+
     pub(super) fn set_buffer(&mut self, argument: usize, mem: Option<&Mem>) -> Result<()> {
         if self.buffers.len() <= argument {
             self.buffers.resize(argument + 1, None);

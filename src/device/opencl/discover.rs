@@ -5,7 +5,8 @@ use super::driver::{self, DeviceId};
 use crate::device::DeviceKind;
 use crate::device::backend::Info;
 use crate::kernel::emit::Target;
-use crate::kernel::schedule::{Limits, Schedule};
+use crate::kernel::schedule::{Limits, Schedule, WARP};
+use crate::kernel::team::Support;
 use opencl3::device::{
     CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
     CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, CL_FP_DENORM, CL_FP_INF_NAN, CL_FP_ROUND_TO_NEAREST,
@@ -101,7 +102,14 @@ fn target(device: Device, info: &Info) -> Result<Target, ClError> {
         has_exact_f32_division: single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
         argument_bytes: device.max_parameter_size()?,
         optimise: !is_oclgrind(info),
+        teams: Support { warp: warp(device)?, local_bytes: device.local_mem_size()? },
     })
+}
+
+/// From Volta on, any lanes of one of NVIDIA's warps can wait for each other, in inline PTX.
+fn warp(device: Device) -> Result<u64, ClError> {
+    let is_nvidia = device.extensions()?.contains("cl_nv_device_attribute_query");
+    Ok(if is_nvidia && device.compute_capability_major_nv()? >= 7 { WARP } else { 1 })
 }
 
 fn limits(device: Device) -> Result<Limits, ClError> {

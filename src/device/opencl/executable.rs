@@ -11,6 +11,7 @@ use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::layout::Form;
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::schedule::{Batch, Grid, Limits, Schedule, Work};
+use crate::kernel::team::Shape;
 use parking_lot::Mutex;
 
 pub(super) struct Compiled {
@@ -20,6 +21,7 @@ pub(super) struct Compiled {
     /// The same for every variant, so that a proof cannot change a reduction's order.
     limits: Limits,
     batch: Option<Batch>,
+    teams: Option<Shape>,
     tables: Option<Mem>,
     /// Held from a launch's first argument until it is queued, or until its totals are read.
     state: Mutex<State>,
@@ -98,7 +100,16 @@ impl Compiled {
         }
         let state = Mutex::new(State { variants, reducer });
         let batch = Batch::of(kernel);
-        Ok(Self { device: device.clone(), backend, queue, limits, batch, tables, state })
+        Ok(Self {
+            device: device.clone(),
+            backend,
+            queue,
+            limits,
+            batch,
+            teams: source.teams,
+            tables,
+            state,
+        })
     }
 
     fn enqueue(
@@ -134,6 +145,11 @@ impl Compiled {
                 Pointer::Tables => self.tables.as_ref(),
                 Pointer::Log => Some(mem(log.expect("a variant that logs has a log").memory)),
                 Pointer::Partials => partials,
+                Pointer::Local => {
+                    let teams = self.teams.expect("only teams take local memory");
+                    function.set_local(argument, teams.local_bytes(grid))?;
+                    continue;
+                }
             };
             function.set_buffer(argument, buffer)?;
         }
@@ -180,7 +196,10 @@ impl Executable for Compiled {
             gangs,
             vector_length,
         };
-        let grid = schedule.grid(&self.limits, work);
+        let grid = match &self.teams {
+            Some(teams) => teams.grid(&self.limits, work, launch.workers),
+            None => schedule.grid(&self.limits, work),
+        };
 
         if let Some(reducer) = reducer {
             self.enqueue(variant, launch, &grid, log, Some(&reducer.partials))?;

@@ -260,6 +260,7 @@ fn a_device_that_would_give_other_bits_is_refused() {
             has_exact_f32_division: false,
             argument_bytes: 1024,
             optimise: true,
+            teams: crate::kernel::team::Support { warp: 1, local_bytes: 32 << 10 },
         };
         let source = emit(&k.0, &[], &[&CheckSet::default()], &target);
         source.is_err_and(|error| error.kind() == crate::ErrorKind::Unsupported)

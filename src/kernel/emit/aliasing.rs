@@ -5,6 +5,10 @@
 //! not see the kernel's own stores. It also merges loads from two branches into one, and may then
 //! use that cache for data that was just written. Where such a merge is possible, those pointers go
 //! without. The ones that are stored to still tell the optimiser that nothing else aliases them.
+//!
+//! Where teams share loops, one work-item loads what another has stored. The optimiser takes it that
+//! a barrier cannot change what a `restrict` pointer points to, so there it is the written ones that
+//! go without.
 
 use super::Pointer;
 use crate::kernel::ir::{Home, Kernel, Op, Stmt};
@@ -15,6 +19,7 @@ pub(super) struct Aliasing {
     stored: Vec<Pointer>,
     /// Whether a load of written data and one of read-only data might become one.
     may_merge: bool,
+    has_teams: bool,
 }
 
 impl Aliasing {
@@ -40,14 +45,20 @@ impl Aliasing {
         };
         let may_merge = branches && !stored.is_disjoint(&loaded);
         Self {
-            stored: stored.iter().map(through).chain([Pointer::Log, Pointer::Partials]).collect(),
+            stored: stored
+                .iter()
+                .map(through)
+                .chain([Pointer::Log, Pointer::Partials, Pointer::Local])
+                .collect(),
             may_merge,
+            has_teams: pointers.contains(&Pointer::Local),
         }
     }
 
     /// The qualifier of a pointer, or of the arguments' buffer if there is none.
     pub(super) fn qualifier(&self, pointer: Option<Pointer>) -> &'static str {
         let is_stored = pointer.is_some_and(|pointer| self.stored.contains(&pointer));
-        if is_stored || !self.may_merge { "restrict " } else { "" }
+        let is_alone = if is_stored { !self.has_teams } else { !self.may_merge };
+        if is_alone { "restrict " } else { "" }
     }
 }

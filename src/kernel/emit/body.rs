@@ -6,6 +6,8 @@
 use super::frame::VarHome;
 use super::scalar::{self, c_type, constant};
 use super::signature::position;
+use super::spread::Failure;
+use super::team::Runner;
 use super::unrolling::Exits;
 use super::{Context, Pointer, Signature, Word};
 use crate::kernel::ir::{Binary, CheckSet, Compare, MessageId, Op, Operand, Stmt, Var};
@@ -20,9 +22,11 @@ pub(super) struct Writer<'a> {
     pub(super) context: &'a Context<'a>,
     pub(super) variant: usize,
     omitted: &'a CheckSet,
-    exits: Exits<'a>,
+    pub(super) exits: Exits<'a>,
     /// Whether this is inside a loop that must not be unrolled.
-    in_rolled_loop: bool,
+    pub(super) in_rolled_loop: bool,
+    pub(super) runner: Runner,
+    pub(super) failure: Failure,
     pub(super) signature: Signature,
     /// For each sequence, whether anything is stored to it.
     pub(super) stored: Vec<bool>,
@@ -44,6 +48,8 @@ impl<'a> Writer<'a> {
             omitted,
             exits: Exits::of(context.kernel, omitted),
             in_rolled_loop: false,
+            runner: Runner::Lane,
+            failure: Failure::to("fail"),
             signature: Signature::named(context.kernel.options.name.as_deref(), variant),
             stored: vec![false; context.kernel.sequences.len()],
             fault_words: None,
@@ -120,6 +126,11 @@ impl<'a> Writer<'a> {
     pub(super) fn block(&mut self, block: &[Stmt]) {
         for stmt in block {
             match stmt {
+                _ if self
+                    .context
+                    .teams
+                    .as_ref()
+                    .is_some_and(|teams| self.for_team(teams, stmt)) => {}
                 Stmt::If { condition, then, otherwise } => self.branch(*condition, then, otherwise),
                 Stmt::Block(label, body) => {
                     self.block(body);
@@ -138,7 +149,7 @@ impl<'a> Writer<'a> {
         self.line(format!("{name}{number}:;"));
     }
 
-    fn fresh(&mut self) -> usize {
+    pub(super) fn fresh(&mut self) -> usize {
         self.names += 1;
         self.names
     }
@@ -212,7 +223,7 @@ impl<'a> Writer<'a> {
         ]
     }
 
-    fn simple(&mut self, stmt: &Stmt) {
+    pub(super) fn simple(&mut self, stmt: &Stmt) {
         match stmt {
             Stmt::Set(var, op) => self.set(*var, op),
             Stmt::Store { array, indices, value, .. } => {
@@ -226,7 +237,8 @@ impl<'a> Writer<'a> {
                 self.record("acc_print", &message.0.to_string(), self.words_of(operands));
             }
             Stmt::Call(procedure) => {
-                self.line(format!("if (!{}(f)) goto fail;", self.procedure_name(*procedure)));
+                let stop = self.failure.jump();
+                self.line(format!("if (!{}(f)) {stop}", self.procedure_name(*procedure)));
             }
             Stmt::Claim(_) => {}
             Stmt::If { .. } | Stmt::Block(..) | Stmt::Loop(_) | Stmt::For { .. } => {
@@ -252,7 +264,8 @@ impl<'a> Writer<'a> {
         for (n, word) in words.iter().enumerate() {
             self.line(format!("f->operand{n} = {word};"));
         }
-        self.line("goto fail;");
+        let stop = self.failure.jump();
+        self.line(stop);
         self.close();
     }
 

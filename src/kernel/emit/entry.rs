@@ -4,9 +4,10 @@ use super::aliasing::Aliasing;
 use super::body::Writer;
 use super::frame::VarHome;
 use super::scalar::{c_type, constant};
+use super::team::{self, Runner};
 use super::{Context, Pointer, Signature, Word, inlining, line_to};
 use crate::error::Result;
-use crate::kernel::ir::{CheckSet, Home, Kernel};
+use crate::kernel::ir::{ArrayId, CheckSet, Home, Kernel};
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::schedule::{Batch, Schedule};
 use std::mem::take;
@@ -33,12 +34,12 @@ pub(super) fn write(
     Ok(writer.signature)
 }
 
-/// Each private array's name, type and length. C has no empty arrays.
-fn private_arrays(kernel: &Kernel) -> impl Iterator<Item = (String, Scalar, u64)> {
-    kernel.arrays.iter().enumerate().filter_map(|(id, array)| {
+/// Each private array's number, type and length. C has no empty arrays.
+fn private_arrays(kernel: &Kernel) -> impl Iterator<Item = (ArrayId, Scalar, u64)> {
+    (0..).map(ArrayId).zip(&kernel.arrays).filter_map(|(id, array)| {
         let Home::Private { extents } = &array.home else { return None };
         let len = extents.iter().fold(1_u64, |len, &extent| len.saturating_mul(extent));
-        Some((format!("p{id}"), array.ty, len.max(1)))
+        Some((id, array.ty, len.max(1)))
     })
 }
 
@@ -47,7 +48,7 @@ impl Writer<'_> {
     fn procedures(&mut self) {
         let kept_apart = inlining::kept_apart(self.context.kernel);
         for (procedure, block) in self.context.kernel.procedures.iter().enumerate() {
-            self.function = VarHome::Procedure(procedure);
+            (self.function, self.runner) = (VarHome::Procedure(procedure), Runner::Caller);
             let name = self.procedure_name(procedure);
             let attribute = if kept_apart[procedure] { "__attribute__((noinline)) " } else { "" };
             self.open(format!("\n{attribute}static bool {name}(Frame{} *f)", self.variant));
@@ -57,7 +58,7 @@ impl Writer<'_> {
             self.line("fail: return false;");
             self.close();
         }
-        self.function = VarHome::Body;
+        (self.function, self.runner) = (VarHome::Body, Runner::Lane);
     }
 
     fn pointer_type(&self, pointer: Pointer) -> &'static str {
@@ -67,6 +68,7 @@ impl Writer<'_> {
             }
             Pointer::Tables => "global const uchar *",
             Pointer::Log | Pointer::Partials => "global ulong *",
+            Pointer::Local => "local ulong *",
         }
     }
 
@@ -81,7 +83,7 @@ impl Writer<'_> {
         let pointers = self.signature.pointers.iter();
         let pointers = pointers.map(|&pointer| (self.pointer_type(pointer).into(), pointer.name()));
         let arrays =
-            private_arrays(kernel).map(|(name, ty, _)| (format!("{} *", c_type(ty)), name));
+            private_arrays(kernel).map(|(id, ..)| (self.array_pointer(id), format!("p{}", id.0)));
         [words].into_iter().chain(pointers).chain(arrays).collect()
     }
 
@@ -92,6 +94,9 @@ impl Writer<'_> {
         self.open("typedef struct");
         self.line("ulong iteration;");
         self.line("uint message;");
+        if self.context.teams.is_some() {
+            self.line("acc_team team;");
+        }
         for n in 0..self.fault_words.unwrap_or(0) {
             self.line(format!("ulong operand{n};"));
         }
@@ -125,8 +130,13 @@ impl Writer<'_> {
             self.line(format!("const Words{variant} a = *words;"));
         }
         // To the optimiser, memory that was never stored to is not merely unspecified.
-        for (name, ty, len) in private_arrays(self.context.kernel) {
-            let zero = constant(Value::zero(ty));
+        for (id, ty, len) in private_arrays(self.context.kernel) {
+            let teams = self.context.teams.as_ref();
+            if let Some(shared) = teams.and_then(|t| team::declare_shared(t, id, c_type(ty))) {
+                self.line(shared);
+                continue;
+            }
+            let (name, zero) = (format!("p{}", id.0), constant(Value::zero(ty)));
             self.line(format!("{} {name}[{len}];", c_type(ty)));
             self.line(format!("for (uint k = 0; k < {len}; k++) {name}[k] = {zero};"));
         }
@@ -141,6 +151,7 @@ impl Writer<'_> {
         self.depth = 1;
         self.seed_reductions();
         match self.context.target.schedule {
+            _ if let Some(teams) = &self.context.teams => self.gangs(teams),
             Schedule::Lanes => self.lanes(),
             Schedule::Runs => self.runs(),
         }
@@ -148,6 +159,9 @@ impl Writer<'_> {
         self.line("fail:;");
         if let Some(words) = self.fault_words {
             let operands = (0..words).map(|n| format!("f->operand{n}")).collect();
+            if self.context.teams.is_some() {
+                self.line("if (f->message == ACC_NO_MESSAGE) goto finish;");
+            }
             self.record("acc_fault", "f->message", operands);
         }
         self.line("finish:;");
@@ -164,7 +178,7 @@ impl Writer<'_> {
     }
 
     /// Declares the counters `c0..` of the outermost `levels` loops, from their joint position.
-    fn split(&mut self, position: &str, levels: usize) {
+    pub(super) fn split(&mut self, position: &str, levels: usize) {
         self.line(format!("ulong c0 = {position};"));
         for level in (1..levels).rev() {
             let trips = self.trips(level);
@@ -223,7 +237,7 @@ impl Writer<'_> {
         self.line(format!("const uint gap = {gap}, reach = min({trips} - batch, gap * {run});"));
     }
 
-    fn open_lane_loop(&mut self, counter: &str, first: &str, trips: &str, stride: &str) {
+    pub(super) fn open_lane_loop(&mut self, counter: &str, first: &str, trips: &str, stride: &str) {
         // Unrolling would cost each lane a division, to find that its loop runs once.
         self.line("#pragma unroll 1");
         self.open(format!(
@@ -253,7 +267,7 @@ impl Writer<'_> {
         self.close();
     }
 
-    fn iteration(&mut self) {
+    pub(super) fn iteration(&mut self) {
         let kernel = self.context.kernel;
         self.declare_locals();
         for (level, &counter) in kernel.counters.iter().enumerate() {

@@ -14,7 +14,9 @@ pub(crate) mod record;
 mod reduce;
 mod scalar;
 mod signature;
+mod spread;
 mod tables;
+mod team;
 mod unrolling;
 
 pub(crate) use signature::{AxisField, Pointer, Signature, Word};
@@ -22,6 +24,7 @@ pub(crate) use signature::{AxisField, Pointer, Signature, Word};
 use super::ir::{CheckSet, Kernel};
 use super::layout::Form;
 use super::schedule::Schedule;
+use super::team::{Shape, Support, Teams};
 use crate::error::Result;
 
 /// Adds a line to a `String`.
@@ -49,6 +52,7 @@ pub(crate) struct Target {
     pub(crate) argument_bytes: usize,
     /// Oclgrind cannot run all that its own optimiser produces.
     pub(crate) optimise: bool,
+    pub(crate) teams: Support,
 }
 
 /// An OpenCL program.
@@ -60,6 +64,8 @@ pub(crate) struct Source {
     pub(crate) variants: Vec<Signature>,
     /// The contents of [`Pointer::Tables`].
     pub(crate) tables: Vec<u8>,
+    /// What chooses the grid in place of the schedule, if teams share inner loops.
+    pub(crate) teams: Option<Shape>,
 }
 
 /// The kernel that combines partial results, in a program that has reductions. It takes
@@ -74,6 +80,7 @@ struct Context<'a> {
     tables: tables::Tables,
     /// For each variable, the function that keeps it.
     homes: Vec<frame::VarHome>,
+    teams: Option<Teams>,
 }
 
 /// Writes one variant of `kernel` for each set in `omitted`, without the checks in that set.
@@ -86,12 +93,15 @@ pub(crate) fn emit(
     let needs = needs::Needs::of(kernel);
     needs.check(target)?;
     let (tables, homes) = (tables::Tables::of(kernel), frame::homes(kernel));
-    let context = Context { kernel, forms, target, tables, homes };
+    let teams =
+        (target.schedule == Schedule::Lanes).then(|| Teams::of(kernel, target.teams)).flatten();
+    let context = Context { kernel, forms, target, tables, homes, teams };
 
     let mut text = needs.library();
     if kernel.options.fast_math {
         text += fast_math::PRAGMAS;
     }
+    text.extend(context.teams.as_ref().map(team::library));
     text += &context.tables.declarations;
     text += &reduce::definitions(&context);
     let variants = (omitted.iter().enumerate())
@@ -108,5 +118,6 @@ pub(crate) fn emit(
     if !target.optimise {
         options += " -cl-opt-disable";
     }
-    Ok(Source { text, options, variants, tables: context.tables.buffer })
+    let teams = context.teams.map(|teams| teams.shape);
+    Ok(Source { text, options, variants, tables: context.tables.buffer, teams })
 }

@@ -63,6 +63,8 @@ pub(crate) enum Pointer {
     Log,
     /// Room for every reduction's words, for each work-group.
     Partials,
+    /// Not a buffer: `team::Shape::local_bytes` of local memory.
+    Local,
 }
 
 impl Pointer {
@@ -73,6 +75,7 @@ impl Pointer {
             Self::Tables => "tables".to_owned(),
             Self::Log => "records".to_owned(),
             Self::Partials => "partials".to_owned(),
+            Self::Local => "shared".to_owned(),
         }
     }
 }
