@@ -13,3 +13,4 @@ mod oracle;
 #[path = "std/mod.rs"]
 mod standard;
 mod support;
+mod validation;

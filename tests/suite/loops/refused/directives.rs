@@ -20,6 +20,4 @@ fn main() {
     #[acc(data, copy(a))]
     #[acc(parallel_loop)]
     for i in 0..4 { if a[i] > 0 { return } }
-    #[acc(data, copyin(a))]
-    drop(a);
 }
