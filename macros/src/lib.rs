@@ -6,6 +6,7 @@ mod clauses;
 mod derive;
 mod directives;
 mod json;
+mod levels;
 mod nest;
 mod routine;
 mod tokens;

@@ -202,6 +202,12 @@ pub(crate) struct Spread {
     pub(crate) reductions: Vec<(Var, Binary)>,
     /// The private arrays that the body stores to and that outlive a trip, so that lanes share them.
     pub(crate) shared: Vec<ArrayId>,
+    /// What the user calls each of `shared`, if the loop names it.
+    pub(crate) names: Vec<Option<String>>,
+    /// Whether it is `auto`: trips that may meet then run in sequence, and are no error.
+    pub(crate) optional: bool,
+    /// Whether the user vouches that the trips keep apart.
+    pub(crate) independent: bool,
     pub(crate) line: Line,
 }
 

@@ -3,6 +3,7 @@
 
 pub(crate) mod analyse;
 pub(crate) mod builtins;
+pub(crate) mod effects;
 pub(crate) mod emit;
 pub(crate) mod eval;
 mod fast_math;
@@ -13,6 +14,7 @@ pub(crate) mod message;
 mod operands;
 pub(crate) mod options;
 pub(crate) mod overload;
+mod reduction;
 pub(crate) mod scalar;
 pub(crate) mod schedule;
 pub mod shadow;

@@ -27,6 +27,9 @@ pub(crate) struct Syntax {
     /// How the user wrote each range or slice in the loop heads.
     #[serde(default)]
     pub(crate) sources: Vec<String>,
+    /// The innermost level that a construct names.
+    #[serde(default)]
+    pub(crate) level: Option<Level>,
     #[serde(default)]
     pub(crate) options: Options,
 }
@@ -107,6 +110,8 @@ pub(crate) enum ExprKind {
     Loop(Target, Expr),
     While(Target, Expr, Expr),
     For(Target, Pat, Expr, Expr),
+    /// A `for` loop whose trips may run at once.
+    Nested(Nested),
     Break(Target, Option<Expr>),
     Continue(Target),
     Return(Option<Expr>),
@@ -119,6 +124,54 @@ pub(crate) enum ExprKind {
     Panic(Format),
     /// Whether it goes to standard error.
     Print(Format, bool),
+}
+
+/// A level of parallelism. An outer one is less than an inner one.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Level {
+    Gang,
+    Worker,
+    Vector,
+}
+
+impl std::fmt::Display for Level {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(["gang", "worker", "vector"][*self as usize])
+    }
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Nested {
+    /// Outermost first.
+    pub(crate) levels: Vec<Level>,
+    /// Whether it is `auto`.
+    pub(crate) optional: bool,
+    pub(crate) independent: bool,
+    /// The numbers of gangs, of workers and of lanes that it asks for.
+    pub(crate) sizes: [Option<Expr>; 3],
+    /// The pattern and the items of each collapsed loop.
+    pub(crate) heads: Vec<(Pat, Expr)>,
+    /// The innermost of those loops.
+    pub(crate) target: Target,
+    pub(crate) body: Expr,
+    /// The number by which the body knows the first of `reductions`. Lower ones are outer loops'.
+    pub(crate) first_total: usize,
+    pub(crate) reductions: Vec<NestedReduction>,
+    /// The variables from outside it that it mentions, with their names.
+    pub(crate) outer: Vec<(Local, String)>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct NestedReduction {
+    pub(crate) name: String,
+    pub(crate) variable: Expr,
+    /// As the clause spells it.
+    pub(crate) op: String,
+    /// Whether some update does not panic on overflow.
+    pub(crate) wraps: bool,
+    /// That of its first update.
+    pub(crate) line: u32,
 }
 
 /// A number literal in decimal, with its sign.

@@ -8,6 +8,7 @@ mod directives;
 mod hazards;
 mod jacobi;
 mod language;
+mod levels;
 mod loops;
 mod oracle;
 #[path = "std/mod.rs"]

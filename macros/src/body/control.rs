@@ -60,10 +60,12 @@ impl Translator<'_> {
                     self.targeted(&each.label, true, |this| this.block(&mut each.body))?;
                 node!(For: target, pattern, items, body)
             }
-            Expr::Break(leave) => match self.target(&leave.label).filter(|&target| target != 0) {
-                Some(target) => node!(Break: target, self.optional(&mut leave.expr)?),
-                None => return Err(leaves_loop(expr)),
-            },
+            Expr::Break(leave) => {
+                match self.target(&leave.label).filter(|&target| target != self.unbreakable) {
+                    Some(target) => node!(Break: target, self.optional(&mut leave.expr)?),
+                    None => return Err(leaves_loop(expr)),
+                }
+            }
             Expr::Continue(next) => {
                 node!(Continue: self.target(&next.label).ok_or_else(|| leaves_loop(expr))?)
             }
@@ -99,7 +101,7 @@ impl Translator<'_> {
         }
     }
 
-    fn targeted<T>(
+    pub(super) fn targeted<T>(
         &mut self,
         label: &Option<Label>,
         is_loop: bool,
@@ -123,7 +125,7 @@ impl Translator<'_> {
         found.map(|target| target.1)
     }
 
-    fn block(&mut self, block: &mut Block) -> syn::Result<Json> {
+    pub(super) fn block(&mut self, block: &mut Block) -> syn::Result<Json> {
         self.block_cast_to(block, None)
     }
 

@@ -1,6 +1,6 @@
 //! Rewrites sugar into the forms that later passes know, and refuses what a device cannot run.
 
-use super::std_macros;
+use super::{directive, std_macros};
 use crate::tokens::{FirstError, last_name, numbered, refuse, variable};
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
@@ -24,7 +24,6 @@ pub(crate) fn ungroup(expr: &mut Expr) {
 }
 
 pub(super) fn desugar(code: &mut Expr) -> syn::Result<()> {
-    ungroup(code);
     let mut pass = Desugar(FirstError::default());
     pass.visit_expr_mut(code);
     pass.0.finish()
@@ -37,7 +36,10 @@ impl VisitMut for Desugar {
         const HARMLESS: [&str; 7] = ["allow", "expect", "warn", "deny", "doc", "rustfmt", "inline"];
         for attr in attrs.drain(..) {
             let name = attr.path().segments[0].ident.to_string();
-            if !HARMLESS.contains(&&*name) {
+            if directive::is_directive(&attr) {
+                let help = "put it on a `for` loop, whose number of trips is known when it starts";
+                self.0.note(refuse(attr, "this attribute cannot go on this statement", help));
+            } else if !HARMLESS.contains(&&*name) {
                 let help = if name == "cfg" { "write `if cfg!(..)`" } else { "remove it" };
                 self.0.note(refuse(attr, "this attribute is not supported in device code", help));
             }
@@ -76,6 +78,15 @@ impl VisitMut for Desugar {
                 ungroup(expr);
             }
             Expr::Const(_) => return,
+            Expr::ForLoop(each) if each.attrs.iter().any(directive::is_directive) => {
+                let tokens = directive::take(&mut each.attrs).map(Option::unwrap_or_default);
+                self.visit_expr_for_loop_mut(each);
+                let each = std::mem::replace(expr, parse_quote!(()));
+                return match tokens.and_then(|tokens| crate::levels::marker(&tokens, each)) {
+                    Ok(marker) => *expr = marker,
+                    Err(error) => self.0.note(error),
+                };
+            }
             Expr::Assign(assign) if destructures(&assign.left) => {
                 self.visit_attributes_mut(&mut assign.attrs);
                 let (mut targets, value) = (Vec::new(), &assign.right);

@@ -39,7 +39,8 @@ impl Translator<'_> {
                 | Expr::ForLoop(_)
         );
         let line = if may_fault { self.fault_line(at) } else { at.unwrap().line() };
-        let kind = match self.outside.and_then(|outside| outside.translate(self, expr)) {
+        let marked = self.nested(expr).or_else(|| self.outside?.translate(self, expr));
+        let kind = match marked {
             Some(kind) => kind?,
             None => self.kind(expr, at, cast)?,
         };

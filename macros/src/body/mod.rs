@@ -6,8 +6,10 @@ mod closure;
 mod control;
 mod decoys;
 mod desugar;
+mod directive;
 mod expr;
 mod format;
+mod nested;
 mod pattern;
 mod scope;
 mod std_macros;
@@ -15,11 +17,13 @@ mod witness;
 
 pub(crate) use calls::PRIMITIVES;
 pub(crate) use desugar::ungroup;
+pub(crate) use directive::{Directive, Strip, is_directive, take as take_directive};
 pub(crate) use expr::operator_name;
 pub(crate) use format::Output;
-pub(crate) use scope::{Names, spelling};
+pub(crate) use scope::{Names, as_written, spelling};
 pub(crate) use witness::{Outside, Translator};
 
+use crate::levels::{self, Enclosing, Privatise};
 use syn::{Expr, Pat};
 
 /// Code in which macros and sugar are gone, and every variable has a name of its own.
@@ -30,11 +34,18 @@ pub(crate) struct Body {
 }
 
 impl Body {
-    pub(crate) fn new(mut params: Vec<Pat>, mut code: Expr) -> syn::Result<Self> {
+    pub(crate) fn new(
+        mut params: Vec<Pat>,
+        mut code: Expr,
+        enclosing: Enclosing<'_>,
+    ) -> syn::Result<Self> {
         let context = Some(crate::tokens::anchor(&code));
+        ungroup(&mut code);
+        Privatise::device_code(&mut code)?;
         desugar::desugar(&mut code)?;
         let mut names = scope::resolve(&mut params, &mut code);
         names.context = context;
+        levels::check(&mut code, enclosing)?;
         Ok(Self { params, code, names })
     }
 }

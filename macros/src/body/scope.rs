@@ -28,6 +28,12 @@ impl Names {
         self.locals.get(&name.to_string()).copied()
     }
 
+    /// A variable's name as the user wrote it.
+    pub(super) fn written(&self, local: usize) -> &str {
+        let name = self.locals.iter().find(|entry| *entry.1 == local);
+        name.map_or("", |(name, _)| as_written(name))
+    }
+
     pub(crate) fn count(&self) -> usize {
         self.locals.len()
     }
@@ -43,6 +49,12 @@ impl Names {
     pub(crate) fn as_users(&self, at: proc_macro2::Span) -> proc_macro2::Span {
         at.resolved_at(self.context.unwrap_or(at))
     }
+}
+
+/// A name without the number that resolving it added.
+pub(crate) fn as_written(name: &str) -> &str {
+    let parts = name.strip_prefix("__").and_then(|rest| rest.split_once('_'));
+    parts.filter(|(number, _)| number.parse::<usize>().is_ok()).map_or(name, |(_, name)| name)
 }
 
 pub(super) fn resolve(params: &mut [Pat], code: &mut Expr) -> Names {

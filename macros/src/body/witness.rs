@@ -33,6 +33,10 @@ pub(crate) struct Translator<'a> {
     /// The loops and labelled blocks around this point: label, number, and whether it is a loop.
     pub(super) targets: Vec<(Option<Lifetime>, usize, bool)>,
     pub(super) target_count: usize,
+    /// The innermost parallel loop, which `break` may not leave.
+    pub(super) unbreakable: usize,
+    /// The reductions of the nested loops around this point: each one's number, and its variable.
+    pub(super) totals: Vec<(usize, Expr)>,
     /// Whether `return` has somewhere to go.
     pub(super) may_return: bool,
     /// Variables known to be integers.
@@ -57,6 +61,8 @@ impl<'a> Translator<'a> {
             lines: BTreeMap::new(),
             targets: Vec::new(),
             target_count: 1,
+            unbreakable: 0,
+            totals: Vec::new(),
             may_return: true,
             integers: BTreeSet::new(),
             mentions: Vec::new(),

@@ -10,7 +10,7 @@ use crate::tokens::{
 use syn::Expr;
 use syn::visit::Visit;
 
-pub(super) struct Capture {
+pub(crate) struct Capture {
     pub(super) place: Place,
     /// As the user wrote it.
     pub(super) value: Expr,

@@ -4,13 +4,15 @@ use super::captures::{self, Capture};
 use super::places::{Place, Usage, chain, root};
 use super::reductions::{self, Term, Updates};
 use super::{heads, host};
-use crate::body::{Body, Outside, Translator};
+use crate::body::{Body, Outside, Strip, Translator};
 use crate::clauses::{Clauses, Data, Default, Reduction};
 use crate::json::{Json, node, object};
+use crate::levels::Enclosing;
 use crate::tokens::{anchor, generated, import, number_of, numbered, quiet, refuse, text};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::cell::RefCell;
+use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprBlock, ExprForLoop, ExprMethodCall, Ident};
 
 pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<TokenStream> {
@@ -18,7 +20,11 @@ pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<
     let innermost = loops[loops.len() - 1];
     let code =
         Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block: innermost.body.clone() });
-    let mut body = Body::new(loops.iter().map(|each| (*each.pat).clone()).collect(), code)?;
+    let mut body = Body::new(
+        loops.iter().map(|each| (*each.pat).clone()).collect(),
+        code,
+        Enclosing::Construct(clauses),
+    )?;
     let updates = reductions::rewrite(&mut body.code, &clauses.reductions);
     let captures = captures::extract(&mut body, &clauses.reductions)?;
     heads::check_rectangular(&loops, &captures, clauses)?;
@@ -49,6 +55,7 @@ pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<
             &captures.iter().map(|capture| capture.syntax(&clauses.reductions)).collect::<Vec<_>>(),
         ),
         ("sources", &sources),
+        ("level", &clauses.levels.last().map(|level| level.name())),
         ("options", &super::options::syntax(clauses)),
     ]);
     let reductions: Vec<_> = (clauses.reductions.iter().zip(&updates).enumerate())
@@ -124,6 +131,8 @@ fn launch(clauses: &Clauses, outermost: &ExprForLoop, run: &TokenStream) -> Toke
         ),
     };
     let (krate, import, quiet) = (crate::krate(), import(), quiet());
+    let mut outermost = outermost.clone();
+    Strip.visit_expr_for_loop_mut(&mut outermost);
     quote_spanned! {span=> {
         if false {
             #[allow(clippy::needless_range_loop, clippy::manual_memcpy, clippy::manual_slice_fill)]

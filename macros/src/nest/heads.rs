@@ -11,7 +11,7 @@ use syn::visit::Visit;
 use syn::{Expr, ExprForLoop, PatIdent, Stmt};
 
 /// The loops that `collapse` joins, outermost first.
-pub(super) fn collapsed<'a>(
+pub(crate) fn collapsed<'a>(
     outermost: &'a ExprForLoop,
     clauses: &Clauses,
 ) -> syn::Result<Vec<&'a ExprForLoop>> {
@@ -47,7 +47,7 @@ pub(super) fn collapsed<'a>(
 }
 
 /// An inner loop's range is computed once, so it must be the same on every trip of the outer ones.
-pub(super) fn check_rectangular(
+pub(crate) fn check_rectangular(
     loops: &[&ExprForLoop],
     captures: &[Capture],
     clauses: &Clauses,

@@ -7,7 +7,7 @@
 use super::captures::Capture;
 use super::places::{Usage, base_mut, chain, each_use, root};
 use super::reductions::Term;
-use crate::body::{Body, Names, Output};
+use crate::body::{Body, Directive, Names, Output};
 use crate::tokens::{anchor, number_of, numbered};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -186,7 +186,11 @@ struct Markers;
 impl VisitMut for Markers {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         visit_mut::visit_expr_mut(self, expr);
-        if let Some(code) = marker_code(expr) {
+        if let Some(directive) = Directive::of(expr) {
+            *expr = std::mem::replace(directive.code, Expr::PLACEHOLDER);
+        } else if crate::levels::is_redeclaration(expr).is_some() {
+            *expr = Expr::Verbatim(quote!(()));
+        } else if let Some(code) = marker_code(expr) {
             *expr = code;
         }
     }

@@ -2,11 +2,11 @@
 
 mod captures;
 mod expand;
-mod heads;
+pub(crate) mod heads;
 mod host;
 pub(crate) mod options;
 pub(crate) mod places;
-mod reductions;
+pub(crate) mod reductions;
 
 use crate::clauses::{Clauses, Construct};
 use crate::tokens::refuse;
@@ -37,6 +37,9 @@ impl Parse for Input {
         let Expr::ForLoop(outermost) = code else {
             return Err(refuse(code, "`parallel_loop!` needs a `for` loop", HELP));
         };
+        if let Some(attr) = outermost.attrs.iter().find(|attr| crate::body::is_directive(attr)) {
+            return Err(refuse(attr, "the construct's own loop takes no attribute", HELP));
+        }
         if input.peek(Token![,]) || input.peek(Token![;]) {
             input.parse::<proc_macro2::TokenTree>()?;
         }

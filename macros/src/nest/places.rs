@@ -50,7 +50,7 @@ impl Place {
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.root.unraw())?;
+        f.write_str(crate::body::as_written(&self.root.unraw().to_string()))?;
         self.fields.iter().try_for_each(|field| write!(f, ".{field}"))
     }
 }

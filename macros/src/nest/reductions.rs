@@ -12,23 +12,33 @@ use syn::{BinOp, Block, Expr, ExprIf, Ident, Lit, Stmt, parse_quote_spanned};
 
 /// What a body does to one reduction variable.
 #[derive(Clone, Default)]
-pub(super) struct Updates {
+pub(crate) struct Updates {
     /// The first one.
-    pub(super) at: Option<Span>,
+    pub(crate) at: Option<Span>,
     /// Whether one of them is not an operator, and so does not panic on overflow.
-    pub(super) wraps: bool,
+    pub(crate) wraps: bool,
 }
 
 /// Replaces the variable in each update with `total` of its number, and `+`, `-` and `*` with [`Term`]s.
-pub(super) fn rewrite(code: &mut Expr, reductions: &[Reduction]) -> Vec<Updates> {
-    let mut pass = Rewrite { reductions, updates: vec![Updates::default(); reductions.len()] };
+pub(crate) fn rewrite(code: &mut Expr, reductions: &[Reduction]) -> Vec<Updates> {
+    rewrite_from(0, code, reductions)
+}
+
+/// As [`rewrite`], with the reductions numbered from `first`.
+pub(crate) fn rewrite_from(
+    first: usize,
+    code: &mut Expr,
+    reductions: &[Reduction],
+) -> Vec<Updates> {
+    let mut pass =
+        Rewrite { first, reductions, updates: vec![Updates::default(); reductions.len()] };
     if !reductions.is_empty() {
         pass.visit_expr_mut(code);
     }
     pass.updates
 }
 
-pub(super) fn misuse(reduction: &Reduction, expr: &Expr) -> syn::Error {
+pub(crate) fn misuse(reduction: &Reduction, expr: &Expr) -> syn::Error {
     let (name, op) = (&reduction.place, &reduction.op);
     let update = match op.as_str() {
         "max" | "min" => format!("{name} = {name}.{op}(x)"),
@@ -46,13 +56,13 @@ pub(super) fn misuse(reduction: &Reduction, expr: &Expr) -> syn::Error {
 
 /// One term or factor. Partial sums must wrap where the user's operator would panic, so it goes
 /// through the accumulator's own method. Between passes it travels as a call.
-pub(super) struct Term {
-    pub(super) reduction: usize,
+pub(crate) struct Term {
+    pub(crate) reduction: usize,
     /// `Add`, `Sub` or `Mul`.
-    pub(super) op: String,
+    pub(crate) op: String,
     /// Whether the user wrote `+=`, and so has that operator and perhaps no `+`.
     assigning: bool,
-    pub(super) operand: Expr,
+    pub(crate) operand: Expr,
 }
 
 impl Term {
@@ -62,7 +72,7 @@ impl Term {
         parse_quote_spanned!(generated(at)=> #marker(#op, #assigning, #operand))
     }
 
-    pub(super) fn from_marker(expr: &Expr) -> Option<Self> {
+    pub(crate) fn from_marker(expr: &Expr) -> Option<Self> {
         let Expr::Call(call) = expr else { return None };
         let reduction = number_of("term", &call.func)?;
         let literal = |position: usize| {
@@ -77,8 +87,21 @@ impl Term {
         })
     }
 
+    /// The user's operator applied to the variable itself, for a witness.
+    pub(crate) fn applied_to(&self, variable: &Expr) -> Expr {
+        let operand = &self.operand;
+        Expr::Verbatim(match (self.op.as_str(), self.assigning) {
+            ("Mul", true) => quote!((#variable *= #operand)),
+            ("Sub", true) => quote!((#variable -= #operand)),
+            (_, true) => quote!((#variable += #operand)),
+            ("Mul", false) => quote!((#variable = #variable * (#operand))),
+            ("Sub", false) => quote!((#variable = #variable - (#operand))),
+            (_, false) => quote!((#variable = #variable + (#operand))),
+        })
+    }
+
     /// The user's operator, applied to the neutral element, turns any operand into the total's type.
-    pub(super) fn to_code(&self) -> Expr {
+    pub(crate) fn to_code(&self) -> Expr {
         let (total, operand, span) =
             (numbered("total", self.reduction), &self.operand, Span::mixed_site());
         let method = Ident::new(&format!("{}_term", self.op.to_lowercase()), span);
@@ -99,6 +122,7 @@ impl Term {
 }
 
 struct Rewrite<'a> {
+    first: usize,
     reductions: &'a [Reduction],
     updates: Vec<Updates>,
 }
@@ -106,7 +130,8 @@ struct Rewrite<'a> {
 impl VisitMut for Rewrite<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         for (number, reduction) in self.reductions.iter().enumerate() {
-            let (at, variable) = (anchor(expr), Variable { number, reduction });
+            let (at, variable) =
+                (anchor(expr), Variable { number: self.first + number, reduction });
             if let Some(terms) = variable.terms(expr) {
                 *expr = parse_quote_spanned!(generated(at)=> { #(#terms;)* });
             } else if variable.update(expr) {

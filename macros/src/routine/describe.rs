@@ -3,6 +3,7 @@
 use super::options::Options;
 use crate::body::{Body, Translator};
 use crate::json::object;
+use crate::levels::Enclosing;
 use crate::tokens::{import, numbered, plain_name, refuse};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -129,8 +130,11 @@ impl Function<'_> {
             }
         };
         let code = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block: block.clone() });
-        let Body { params, mut code, names } =
-            Body::new(self.signature.inputs.iter().map(pattern).collect(), code)?;
+        let Body { params, mut code, names } = Body::new(
+            self.signature.inputs.iter().map(pattern).collect(),
+            code,
+            Enclosing::Routine(self.options.level),
+        )?;
         let mut translator = Translator::for_routine(&names);
         let patterns = params
             .iter()

@@ -72,7 +72,7 @@ fn function_twin(item: &mut ItemFn, options: Options, errors: &mut Vec<syn::Erro
         );
         quote!(#[doc(hidden)] #quiet #[derive(Debug, Clone, Copy)] #visibility enum #name {} #quiet impl #name { #twin })
     };
-    options.count_depth(&item.sig, &mut item.block);
+    options.prepare_for_host(&item.sig, &mut item.block);
     beside
 }
 
@@ -117,7 +117,7 @@ fn impl_twins(block: &mut ItemImpl, outer: Options, errors: &mut Vec<syn::Error>
             let twin = twin::twin(&function, &twin_name(name), &method.vis, false, errors);
             twins.push(ImplItem::Verbatim(quote!(#(#conditions)* #twin)));
         }
-        options.count_depth(&method.sig, &mut method.block);
+        options.prepare_for_host(&method.sig, &mut method.block);
     }
     block.items.append(&mut twins);
     if implemented.is_some() && !is_overload {
@@ -156,7 +156,7 @@ fn trait_twins(
         let twin = twin::twin(&function, &twin_name(name), &Visibility::Inherited, true, errors);
         twins.push(TraitItem::Verbatim(quote!(#(#conditions)* #twin)));
         if let Some(body) = &mut method.default {
-            options.count_depth(&method.sig, body);
+            options.prepare_for_host(&method.sig, body);
         }
     }
     let quiet = quiet();

@@ -1,5 +1,7 @@
 //! The arguments of `#[routine]`.
 
+use crate::clauses::Level;
+use crate::levels::Privatise;
 use crate::tokens::{last_name, refuse};
 use proc_macro2::{Span, TokenStream};
 use quote::quote_spanned;
@@ -12,14 +14,24 @@ const DEEPEST: u32 = 256;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Options {
+    /// The outermost level of the loops that it may hold. `None` is `seq`.
+    pub(super) level: Option<Level>,
     pub(super) max_depth: Option<u32>,
 }
 
 impl Options {
     pub(super) fn parse(arguments: TokenStream) -> syn::Result<Self> {
-        let mut options = Self::default();
+        let (mut options, mut has_level) = (Self::default(), false);
         let parser = syn::meta::parser(|meta| match last_name(&meta.path).as_str() {
-            "seq" => Ok(()),
+            word @ ("gang" | "worker" | "vector" | "seq") => {
+                if std::mem::replace(&mut has_level, true) {
+                    let help = "name the outermost level of the loops that it holds";
+                    return Err(refuse(&meta.path, "a routine has one level", help));
+                }
+                let levels = [Level::Gang, Level::Worker, Level::Vector];
+                options.level = levels.into_iter().find(|level| level.name() == word);
+                Ok(())
+            }
             "max_depth" => {
                 let literal: LitInt = meta.value()?.parse()?;
                 let depth =
@@ -33,7 +45,7 @@ impl Options {
             word => Err(refuse(
                 &meta.path,
                 format!("`#[acc::routine]` does not take `{word}`"),
-                "it takes `seq` and `max_depth = 16`",
+                "it takes `gang`, `worker`, `vector` or `seq`, and `max_depth = 16`",
             )),
         });
         parser.parse2(arguments).map(|()| options)
@@ -49,8 +61,14 @@ impl Options {
         })
     }
 
+    /// Makes the user's own copy of a routine plain Rust that does what a device would.
+    pub(super) fn prepare_for_host(self, signature: &Signature, body: &mut Block) {
+        Privatise::routine(body);
+        self.count_depth(signature, body);
+    }
+
     /// Makes the bound hold in a loop that runs on the host, as it does on a device.
-    pub(super) fn count_depth(self, signature: &Signature, body: &mut Block) {
+    fn count_depth(self, signature: &Signature, body: &mut Block) {
         let Some(bound) = self.max_depth.filter(|_| signature.constness.is_none()) else { return };
         let (krate, name) = (crate::krate(), signature.ident.unraw().to_string());
         let guard = quote_spanned! {Span::mixed_site()=>

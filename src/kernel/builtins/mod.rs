@@ -32,6 +32,8 @@ pub use float::Float;
 pub use functions::on_device;
 pub(crate) use functions::{constructor, std_function};
 
+pub(crate) use iter::{Items, Run};
+
 use super::lower::{Lowered, Lowering, Node};
 use super::unit::{Callee, Code, TypeInfo};
 use super::witness::Describe;

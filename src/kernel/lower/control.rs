@@ -166,7 +166,7 @@ impl Lowering {
     }
 
     /// One trip of a loop, which `continue` can leave.
-    fn trip(&mut self, target: Target, body: &'static Expr) -> Lowered<()> {
+    pub(super) fn trip(&mut self, target: Target, body: &'static Expr) -> Lowered<()> {
         self.leavable(|cx, next| {
             cx.with_target((target, None, Some(next.clone())), |cx| cx.expr(body))
         })

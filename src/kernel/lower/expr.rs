@@ -46,7 +46,7 @@ impl Lowering {
             }
             ExprKind::Capture(capture) => Ok(Place::One(cx.captures[*capture].clone())),
             ExprKind::Accumulator(reduction) => {
-                Ok(Place::of(&Node::Cell(cx.accumulators[*reduction].var)))
+                Ok(Place::of(&Node::Cell(cx.frame.accumulators[*reduction].var)))
             }
             ExprKind::Item(slot, capture) => cx.item(*slot, *capture, exclusive),
             ExprKind::Field(base, name) => {
@@ -144,6 +144,7 @@ impl Lowering {
             ExprKind::For(target, pattern, items, body) => {
                 self.for_expr(*target, pattern, items, body)
             }
+            ExprKind::Nested(nested) => self.nested_loop(nested),
             ExprKind::Break(target, value) => self.break_expr(*target, value.as_ref()),
             ExprKind::Continue(target) => Err(self.continue_expr(*target)),
             ExprKind::Return(value) => {

@@ -12,6 +12,7 @@ mod expr;
 mod flow;
 mod format;
 mod inputs;
+mod levels;
 mod nest;
 mod node;
 mod operator;
@@ -58,7 +59,7 @@ pub(crate) struct Lowering {
     line: u32,
     captures: Vec<place::Spot>,
     declared: Vec<(super::unit::Declared, Node)>,
-    accumulators: Vec<nest::Accumulator>,
+    levels: levels::Levels,
     targets: pointer::Targets,
     growth: flow::Growth,
     routines: HashMap<usize, Rc<call::Described>>,
@@ -73,11 +74,19 @@ struct Frame {
     /// Where `break` and `continue` go.
     loops: Vec<(Target, Option<Exit>, Option<Exit>)>,
     returns: Option<Exit>,
+    /// Those of the reductions that its code can name.
+    accumulators: Vec<nest::Accumulator>,
 }
 
 impl Frame {
     fn new(unit: Rc<Unit>, locals: usize) -> Self {
-        Self { unit, locals: vec![None; locals], loops: Vec::new(), returns: None }
+        Self {
+            unit,
+            locals: vec![None; locals],
+            loops: Vec::new(),
+            returns: None,
+            accumulators: Vec::new(),
+        }
     }
 }
 

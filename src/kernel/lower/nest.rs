@@ -57,9 +57,10 @@ pub(crate) struct Reduced {
     pub(crate) shadowed: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Accumulator {
     pub(super) var: Var,
-    shadow: Option<Var>,
+    pub(super) shadow: Option<Var>,
 }
 
 impl Nest {
@@ -101,7 +102,7 @@ impl Nest {
             line: self.line.line,
             captures: Vec::new(),
             declared: Vec::new(),
-            accumulators: Vec::new(),
+            levels: super::levels::Levels::under(syntax.level),
             targets: Default::default(),
             growth: Default::default(),
             routines: Default::default(),
@@ -149,7 +150,7 @@ impl Lowering {
             let shadow = reduced.shadowed.then(|| {
                 self.reduction(Scalar::F64, reduced.op, Op::Copy(Value::from(seed).into()))
             });
-            self.accumulators.push(Accumulator { var, shadow });
+            self.frame.accumulators.push(Accumulator { var, shadow });
         }
         let iteration = self.leavable(|cx, next| {
             cx.frame.loops.push((0, None, Some(next.clone())));
@@ -179,7 +180,7 @@ impl Lowering {
             BinOp::Mul => Binary::Mul,
             _ => Binary::Add,
         };
-        let Accumulator { var, shadow } = self.accumulators[reduction];
+        let Accumulator { var, shadow } = self.frame.accumulators[reduction];
         for var in [var].into_iter().chain(shadow) {
             let operand = self.cast(operand, self.kernel.vars[var.index()]);
             let total =

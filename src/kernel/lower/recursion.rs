@@ -17,7 +17,7 @@ pub(super) struct Calls {
     procedures: Vec<Procedure>,
 }
 
-struct Procedure {
+pub(super) struct Procedure {
     /// The bounded routines in progress when it runs, itself included.
     stack: Vec<TypeId>,
     /// The form of its arguments.
@@ -30,6 +30,20 @@ struct Procedure {
 }
 
 impl Calls {
+    /// Whether the code being lowered goes in a procedure.
+    pub(super) fn in_procedure(&self) -> bool {
+        self.stack.iter().any(|call| call.1)
+    }
+
+    /// Until [`restore`](Self::restore), calls share no procedure with those before or after.
+    pub(super) fn set_aside(&mut self) -> Vec<Procedure> {
+        std::mem::take(&mut self.procedures)
+    }
+
+    pub(super) fn restore(&mut self, procedures: Vec<Procedure>) {
+        self.procedures = procedures;
+    }
+
     pub(super) fn forget_from(&mut self, index: usize) {
         self.procedures.retain(|procedure| procedure.index < index);
     }

@@ -231,10 +231,13 @@ impl Lowering {
     }
 
     fn leaf(&mut self, ty: Scalar, origin: &Origin) -> Node {
-        if origin.extents.is_empty() {
-            return Node::Cell(self.var(ty));
-        }
-        Node::Stored(self.add_array(ty, Home::Private { extents: origin.extents.clone() }))
+        let leaf = if origin.extents.is_empty() {
+            Node::Cell(self.var(ty))
+        } else {
+            Node::Stored(self.add_array(ty, Home::Private { extents: origin.extents.clone() }))
+        };
+        self.levels.births.note(&leaf, origin.born);
+        leaf
     }
 
     pub(super) fn add_array(&mut self, ty: Scalar, home: Home) -> ArrayId {

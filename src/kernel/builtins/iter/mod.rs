@@ -10,6 +10,7 @@ mod compound;
 mod consume;
 mod drive;
 mod functions;
+mod items;
 mod methods;
 mod positional;
 mod run;
@@ -18,6 +19,7 @@ mod stages;
 mod zip;
 
 pub(super) use functions::functions;
+pub(crate) use items::Items;
 pub use methods::{IntoIter, Iter, OptionIter, Peek};
 pub(super) use run::{distance, div_ceil};
 pub(super) use sources::over;
@@ -26,7 +28,7 @@ use super::option::{SOME, none, some};
 use crate::kernel::ir::Operand;
 use crate::kernel::lower::{Kind, Lowered, Lowering, Node, Place};
 use drive::drive;
-use run::Run;
+pub(crate) use run::Run;
 use sources::over_option;
 
 /// Takes each item. It may be lowered several times.
@@ -221,13 +223,19 @@ fn into_iter(cx: &mut Lowering, items: Node) -> Lowered {
 }
 
 impl Lowering {
+    /// The ends of `items`, if it is `start..end` of integers.
+    pub(crate) fn integer_range(&mut self, items: &Node) -> Lowered<Option<(Operand, Operand)>> {
+        let (Some("Range"), Some(range)) = (name_of(items), items.as_record()) else {
+            return Ok(None);
+        };
+        let (start, end) = (self.scalar(&range.fields[0])?, self.scalar(&range.fields[1])?);
+        Ok(self.type_of(start).is_int().then_some((start, end)))
+    }
+
     /// `for item in items { body }`. `body` may be lowered several times.
     pub(crate) fn iterate(&mut self, items: Node, body: Body<'_>) -> Lowered<()> {
-        if let (Some("Range"), Some(range)) = (name_of(&items), items.as_record()) {
-            let (start, end) = (self.scalar(&range.fields[0])?, self.scalar(&range.fields[1])?);
-            if self.type_of(start).is_int() {
-                return self.count(start, end, |cx, k| body(cx, k.into()));
-            }
+        if let Some((start, end)) = self.integer_range(&items)? {
+            return self.count(start, end, |cx, k| body(cx, k.into()));
         }
         let iterator = into_iter(self, items)?;
         let iterator = open_value(self, iterator)?;

@@ -7,15 +7,15 @@ type Item<'a> = Box<dyn Fn(&mut Lowering, Operand) -> Lowered + 'a>;
 type Finish<'a> = Box<dyn Fn(&mut Lowering) -> Lowered<()> + 'a>;
 
 /// The items that an iterator has left, from one of its ends.
-pub(super) struct Run<'a> {
+pub(crate) struct Run<'a> {
     /// A `U64`, which saturates.
-    pub(super) count: Operand,
+    pub(crate) count: Operand,
     /// Whether there are 2^64 items, one more than `count` can say.
     pub(super) one_more: Operand,
     /// Makes the item at a position, and moves the iterator past it if the pass keeps that.
-    pub(super) item: Item<'a>,
+    pub(crate) item: Item<'a>,
     /// What happens on asking for the item after the last.
-    pub(super) finish: Finish<'a>,
+    pub(crate) finish: Finish<'a>,
 }
 
 impl<'a> Run<'a> {

@@ -1,0 +1,155 @@
+//! A loop with an `#[acc(..)]` attribute, as a syntax tree and a witness.
+
+use super::{Directive, Translator};
+use crate::clauses::{Clauses, Mode, Reduction};
+use crate::json::{Json, array, node, object};
+use crate::levels;
+use crate::nest::places::Place;
+use crate::nest::reductions::{self, Term};
+use crate::tokens::{anchor, number_of};
+use quote::quote;
+use syn::visit::Visit;
+use syn::{Expr, ExprBlock, ExprForLoop, Stmt};
+
+impl Translator<'_> {
+    /// The syntax of `expr` if it is a marker for a nested loop, or for a part of one.
+    pub(super) fn nested(&mut self, expr: &mut Expr) -> Option<syn::Result<Json>> {
+        let variable = |number| self.totals.iter().rfind(|total| total.0 == number).cloned();
+        if let Some((number, variable)) = number_of("total", expr).and_then(variable) {
+            *expr = variable;
+            return Some(Ok(node!(Accumulator: number)));
+        }
+        if let Some(mut term) = Term::from_marker(expr) {
+            let (number, variable) = variable(term.reduction)?;
+            let operand = self.expr(&mut term.operand);
+            *expr = term.applied_to(&variable);
+            return Some(operand.map(|operand| node!(Accumulate: number, term.op, operand)));
+        }
+        if let Some(name) = levels::is_redeclaration(expr) {
+            let locals = Vec::from_iter(self.names.local(name));
+            *expr = Expr::Verbatim(quote!(()));
+            return Some(Ok(node!(Block: vec![node!(Declare: locals)], None::<bool>)));
+        }
+        let mut directive = Directive::of(expr)?;
+        let clauses = directive.loop_clauses()?;
+        let syntax = self.nested_loop(&mut directive, &clauses);
+        let Directive { operands, code, .. } = directive;
+        *expr = Expr::Verbatim(quote!({ #(let _ = &#operands;)* #code }));
+        Some(syntax)
+    }
+
+    fn nested_loop(
+        &mut self,
+        directive: &mut Directive<'_>,
+        clauses: &Clauses,
+    ) -> syn::Result<Json> {
+        let (mode, at) = (levels::mode(clauses), anchor(directive.code));
+        let line = self.fault_line(at);
+        let Expr::ForLoop(each) = directive.code else { unreachable!("it has a loop's clauses") };
+        if mode == Some(Mode::Seq) {
+            return Ok(node!(Block: array(&[]), self.expr(directive.code)?));
+        }
+        let (reduced, sizes) = directive.operands.split_at_mut(clauses.reductions.len());
+        let mut sizes = self.exprs(sizes.iter_mut().map(|size| &mut **size))?.into_iter();
+        let sizes = levels::sizes(clauses).map(|given| given.and_then(|_| sizes.next())).to_vec();
+        let (outer_locals, first_mention) = (self.bound, self.mentions.len());
+
+        let (mut heads, depth) = (Vec::new(), levels::depth(clauses));
+        for level in 1..=depth {
+            let each = levels::innermost(each, level);
+            self.fault_line(each.for_token.span);
+            self.note_counter(&each.pat, &each.expr);
+            let items = self.expr(&mut each.expr)?;
+            heads.push(array(&[&self.pattern(&each.pat)?, &items]));
+        }
+        let (each, enclosing_totals) = (levels::innermost(each, depth), self.totals.len());
+        let (first_total, reductions) = self.reductions(each, clauses, reduced)?;
+        // A plain `auto` loop that can be left runs in sequence.
+        let is_closed = mode != Some(Mode::Auto) || depth > 1 || !reductions.is_empty();
+        let (target, body) = self.parallel_body(each, is_closed)?;
+        self.totals.truncate(enclosing_totals);
+
+        let mut outer = self.mentions[first_mention..].to_vec();
+        outer.retain(|&local| local < outer_locals);
+        outer.sort_unstable();
+        outer.dedup();
+        let outer = outer.iter().map(|&local| array(&[&local, &self.names.written(local)]));
+        let nested = object(&[
+            ("levels", &clauses.levels.iter().map(|level| level.name()).collect::<Vec<_>>()),
+            ("optional", &(mode == Some(Mode::Auto))),
+            ("independent", &(mode == Some(Mode::Independent))),
+            ("sizes", &sizes),
+            ("heads", &heads),
+            ("target", &target),
+            ("body", &body),
+            ("first_total", &first_total),
+            ("reductions", &reductions),
+            ("outer", &outer.collect::<Vec<_>>()),
+        ]);
+        Ok(node!(Block: array(&[]), array(&[&line, &node!(Nested: nested)])))
+    }
+
+    /// Marks the updates of the loop's own reductions, which are numbered from the first result.
+    fn reductions(
+        &mut self,
+        each: &mut ExprForLoop,
+        clauses: &Clauses,
+        variables: &mut [&mut Expr],
+    ) -> syn::Result<(usize, Vec<Json>)> {
+        let (mut own, mut places, mut taken) = (Vec::new(), Vec::new(), TotalsTaken(0));
+        taken.visit_block(&each.body);
+        for (reduction, variable) in clauses.reductions.iter().zip(variables) {
+            let Some(place) = Place::of(variable) else { continue };
+            places.push((reduction.place.to_string(), self.expr(variable)?));
+            self.totals.push((taken.0 + own.len(), variable.clone()));
+            own.push(Reduction { place, ..reduction.clone() });
+        }
+        let block = std::mem::replace(&mut each.body.stmts, Vec::<Stmt>::new());
+        let block = syn::Block { brace_token: each.body.brace_token, stmts: block };
+        let mut body = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block });
+        let updates = reductions::rewrite_from(taken.0, &mut body, &own);
+        let Expr::Block(body) = body else { unreachable!("a block is no update") };
+        each.body = body.block;
+
+        let described =
+            own.iter().zip(places).zip(updates).map(|((own, (name, place)), updates)| {
+                let line = self.fault_line(updates.at.unwrap_or(each.for_token.span));
+                object(&[
+                    ("name", &name),
+                    ("variable", &place),
+                    ("op", &own.op),
+                    ("wraps", &updates.wraps),
+                    ("line", &line),
+                ])
+            });
+        Ok((taken.0, described.collect()))
+    }
+
+    /// Translates a loop's body. If it `is_closed`, control may not leave it, except for the next trip.
+    fn parallel_body(
+        &mut self,
+        each: &mut ExprForLoop,
+        is_closed: bool,
+    ) -> syn::Result<(usize, Json)> {
+        let outer = (self.targets.clone(), self.may_return, self.unbreakable);
+        if is_closed {
+            (self.targets, self.may_return, self.unbreakable) =
+                (Vec::new(), false, self.target_count);
+        }
+        let body = self.targeted(&each.label, true, |this| this.block(&mut each.body));
+        (self.targets, self.may_return, self.unbreakable) = outer;
+        body
+    }
+}
+
+/// One more than the highest number of a reduction whose updates are marked already.
+struct TotalsTaken(usize);
+
+impl Visit<'_> for TotalsTaken {
+    fn visit_expr(&mut self, expr: &Expr) {
+        if let Some(number) = number_of("total", expr).or_else(|| number_of("term", expr)) {
+            self.0 = self.0.max(number + 1);
+        }
+        syn::visit::visit_expr(self, expr);
+    }
+}

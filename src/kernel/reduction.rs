@@ -1,0 +1,36 @@
+//! The operators that a `reduction` clause can name.
+
+use super::ir::Binary;
+use super::scalar::Scalar;
+
+impl Binary {
+    /// `op` is spelt as in the clause.
+    pub(crate) fn of_reduction(op: &str) -> Self {
+        match op {
+            "+" => Self::Add,
+            "*" => Self::Mul,
+            "max" => Self::Max,
+            "min" => Self::Min,
+            "&" | "&&" => Self::And,
+            "|" | "||" => Self::Or,
+            _ => Self::Xor,
+        }
+    }
+
+    /// Whether a reduction with it works on the type.
+    pub(crate) fn reduces(self, ty: Scalar) -> bool {
+        match self {
+            Self::Add | Self::Mul => ty.is_int() || ty.is_float(),
+            Self::Min | Self::Max => true,
+            _ => ty.is_int() || ty == Scalar::Bool,
+        }
+    }
+
+    /// The panic of a sum or a product that overflows.
+    pub(crate) fn overflow_message(self) -> &'static str {
+        match self {
+            Self::Add => "attempt to add with overflow",
+            _ => "attempt to multiply with overflow",
+        }
+    }
+}
