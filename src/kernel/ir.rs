@@ -69,6 +69,22 @@ impl Kernel {
         }
     }
 
+    /// The arrays that iterations may meet on, if the word of an `independent` is wrong. Unless a
+    /// launch proves that they do not, a load of one may give any value that was stored there.
+    pub(crate) fn guarded(&self) -> impl Iterator<Item = ArrayId> + use<> {
+        let mut stored = std::collections::BTreeSet::new();
+        if self.options.independent {
+            self.visit(|stmt| {
+                if let Stmt::Store { array, .. } = stmt
+                    && matches!(self.arrays[array.index()].home, Home::Column { .. })
+                {
+                    stored.insert(*array);
+                }
+            });
+        }
+        stored.into_iter()
+    }
+
     /// Calls `visit` on every statement of the body and the procedures.
     pub(crate) fn visit<'a>(&'a self, mut visit: impl FnMut(&'a Stmt)) {
         for block in self.procedures.iter().chain([&self.body]) {
@@ -86,9 +102,10 @@ pub(crate) fn visit_block<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt
                 visit_block(then, visit);
                 visit_block(otherwise, visit);
             }
-            Stmt::Block(_, body) | Stmt::Loop(body) | Stmt::For { body, .. } => {
-                visit_block(body, visit)
-            }
+            Stmt::Block(_, body)
+            | Stmt::Loop(body)
+            | Stmt::For { body, .. }
+            | Stmt::Atomic(body) => visit_block(body, visit),
             _ => {}
         }
     }
@@ -168,6 +185,10 @@ pub(crate) enum Stmt {
         /// Set if the trips may run at once.
         spread: Option<Box<Spread>>,
     },
+    /// One indivisible step on one element of a 32- or 64-bit number: a `Set` from a `Load` of it,
+    /// then `Set`s that read no memory, then a `Store` to it. Any of the three may be absent. Of
+    /// the variables that it sets, later code reads only the loaded one. It orders nothing else.
+    Atomic(Block),
     /// Unless `holds`, the iteration stops here and the launch faults with the message.
     Check {
         holds: Operand,
@@ -223,7 +244,17 @@ pub(crate) struct Claim {
     pub(crate) span: Option<(Operand, Operand)>,
     /// Whether it is a store or a `&mut` borrow.
     pub(crate) exclusive: bool,
+    pub(crate) manner: Manner,
     pub(crate) line: Line,
+}
+
+/// How the host makes the access that a [`Claim`] stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Manner {
+    Plain,
+    /// Atomically in a launch that needs it to, and otherwise plainly.
+    Relaxed,
+    Atomic,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -366,24 +397,57 @@ pub(crate) struct Arguments<'a> {
     pub(crate) trips: &'a [u64],
 }
 
-/// A set of checks, named by their messages.
+/// A set of precautions: checks, named by their messages, and the guarding of arrays on which
+/// iterations may meet under `independent`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct CheckSet(SmallVec<[u64; 2]>);
+pub(crate) struct CheckSet {
+    checks: Bits,
+    guards: Bits,
+}
 
 impl CheckSet {
     pub(crate) fn insert(&mut self, check: MessageId) {
-        let word = check.index() / 64;
-        if self.0.len() <= word {
-            self.0.resize(word + 1, 0);
-        }
-        self.0[word] |= 1 << (check.0 % 64);
+        self.checks.insert(check.index());
     }
 
     pub(crate) fn contains(&self, check: MessageId) -> bool {
-        self.0.get(check.index() / 64).is_some_and(|word| word >> (check.0 % 64) & 1 != 0)
+        self.checks.contains(check.index())
+    }
+
+    pub(crate) fn insert_guard(&mut self, array: ArrayId) {
+        self.guards.insert(array.index());
+    }
+
+    pub(crate) fn contains_guard(&self, array: ArrayId) -> bool {
+        self.guards.contains(array.index())
+    }
+
+    /// These checks, with the guards of `other`.
+    pub(crate) fn with_guards_of(self, other: &Self) -> Self {
+        Self { guards: other.guards.clone(), ..self }
     }
 
     pub(crate) fn is_subset(&self, other: &Self) -> bool {
+        self.checks.is_subset(&other.checks) && self.guards.is_subset(&other.guards)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+struct Bits(SmallVec<[u64; 2]>);
+
+impl Bits {
+    fn insert(&mut self, bit: usize) {
+        if self.0.len() <= bit / 64 {
+            self.0.resize(bit / 64 + 1, 0);
+        }
+        self.0[bit / 64] |= 1 << (bit % 64);
+    }
+
+    fn contains(&self, bit: usize) -> bool {
+        self.0.get(bit / 64).is_some_and(|word| word >> (bit % 64) & 1 != 0)
+    }
+
+    fn is_subset(&self, other: &Self) -> bool {
         self.0.len() <= other.0.len()
             && self.0.iter().zip(&other.0).all(|(ours, theirs)| ours & !theirs == 0)
     }

@@ -45,7 +45,7 @@ macro_rules! visitors {
                             [start, len].into_iter().for_each(visit)
                         }
                     }
-                    Stmt::Block(..) | Stmt::Exit(_) | Stmt::Loop(_) | Stmt::Call(_) => {}
+                    Stmt::Block(..) | Stmt::Exit(_) | Stmt::Loop(_) | Stmt::Call(_) | Stmt::Atomic(_) => {}
                 }
             }
         }

@@ -13,6 +13,8 @@ pub(crate) struct Options {
     /// A float operation need not be exact: a device may fuse, reorder and approximate, and flush
     /// denormals. Its result is still some one value, and NaN and the infinities are still values.
     pub(crate) fast_math: bool,
+    /// Whether the user says that the construct's iterations keep apart.
+    pub(crate) independent: bool,
     /// How many of the innermost collapsed loops are tiled. Each launch gives the sizes.
     pub(crate) tiled: usize,
 }

@@ -135,6 +135,7 @@ impl Propagation<'_> {
             }
             Stmt::Exit(label) => *self.exits.entry(*label).or_default() += 1,
             Stmt::Loop(body) => self.nested(body),
+            Stmt::Atomic(step) => self.append(mem::take(step), step),
             Stmt::For { var, body, .. } => {
                 let depth = self.scope.len();
                 self.settle(*var, None);
@@ -210,7 +211,7 @@ fn remove_unused(kernel: &mut Kernel) {
         Stmt::Set(var, op) => used[var.index()] && *op != Op::Copy(Operand::Var(*var)),
         Stmt::Store { array, .. } => used[vars + array.index()],
         Stmt::If { then, otherwise, .. } => !(then.is_empty() && otherwise.is_empty()),
-        Stmt::Block(_, body) | Stmt::For { body, .. } => !body.is_empty(),
+        Stmt::Block(_, body) | Stmt::For { body, .. } | Stmt::Atomic(body) => !body.is_empty(),
         _ => true,
     };
     for block in kernel.procedures.iter_mut().chain([&mut kernel.body]) {
@@ -259,7 +260,10 @@ fn retain(block: &mut Block, keep: &mut impl FnMut(&Stmt) -> bool) {
                 retain(then, keep);
                 retain(otherwise, keep);
             }
-            Stmt::Block(_, body) | Stmt::Loop(body) | Stmt::For { body, .. } => retain(body, keep),
+            Stmt::Block(_, body)
+            | Stmt::Loop(body)
+            | Stmt::For { body, .. }
+            | Stmt::Atomic(body) => retain(body, keep),
             _ => {}
         }
         keep(stmt)

@@ -262,7 +262,8 @@ impl Launcher {
             tracing::debug!(target: "acc", name = site.kernel.options.name, line = %self.line, device = self.device.name(), "launch");
         };
         let totals = if self.device.is_host() {
-            if !proof.borrows_disjoint {
+            let in_parallel = proof.borrows_disjoint || proof.relaxed_disjoint;
+            if !in_parallel {
                 tracing::warn!(target: "acc", line = %self.line, "this loop runs on one thread, because its iterations borrow the same slice as a whole");
             }
             announce();
@@ -273,7 +274,8 @@ impl Launcher {
                 seeds,
                 declared,
                 cost: site.summary.cost,
-                in_parallel: proof.borrows_disjoint,
+                in_parallel,
+                relaxed: proof.relaxed_disjoint,
                 cannot_fault: site.checks.is_subset(&proof.proved),
             }
             .run(host)

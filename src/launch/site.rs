@@ -112,6 +112,9 @@ impl Site {
             return Ok(proof.clone());
         }
         let proof = Arc::new(analyse::prove(&self.kernel, &self.summary, arguments)?);
+        if !proof.trusted.is_empty() {
+            tracing::debug!(target: "acc", line = %self.kernel.line, "no proof: taking `independent` on trust");
+        }
         let mut proofs = self.proofs.lock();
         proofs.truncate(PROOFS_KEPT - 1);
         proofs.push_front((key().collect(), proof.clone()));
@@ -138,7 +141,8 @@ impl Site {
         if let Some(known) = self.member_proofs.lock().iter().find(is_same) {
             return Some(known.proved.clone());
         }
-        let proved = Arc::new(analyse::prove_checks(&self.kernel, &self.summary, arguments, &lens));
+        let proved = analyse::prove_checks(&self.kernel, &self.summary, arguments, &lens);
+        let proved = Arc::new(proved.with_guards_of(&proof.proved));
         let mut proofs = self.member_proofs.lock();
         proofs.truncate(PROOFS_KEPT - 1);
         proofs.push_front(MemberProof { proof: proof.clone(), lens, proved: proved.clone() });

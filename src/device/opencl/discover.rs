@@ -4,7 +4,7 @@ use super::OpenCl;
 use super::driver::{self, DeviceId};
 use crate::device::DeviceKind;
 use crate::device::backend::Info;
-use crate::kernel::emit::Target;
+use crate::kernel::emit::{Atomics, Target};
 use crate::kernel::schedule::{Limits, Schedule, WARP};
 use crate::kernel::team::Support;
 use opencl3::device::{
@@ -93,6 +93,8 @@ fn is_oclgrind(info: &Info) -> bool {
 fn target(device: Device, info: &Info) -> Result<Target, ClError> {
     const IEEE: u64 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
     let single = device.single_fp_config()?;
+    let extensions = device.extensions()?;
+    let has_extension = |name: &str| extensions.split_whitespace().any(|known| known == name);
     Ok(Target {
         name: info.name.clone(),
         schedule: if info.kind == DeviceKind::Cpu { Schedule::Runs } else { Schedule::Lanes },
@@ -100,6 +102,13 @@ fn target(device: Device, info: &Info) -> Result<Target, ClError> {
         has_f64: device.double_fp_config().is_ok_and(|double| double & IEEE == IEEE),
         has_ieee_f32: single & IEEE == IEEE,
         has_exact_f32_division: single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
+        atomics: Atomics {
+            has_64_bits: ["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"]
+                .into_iter()
+                .all(has_extension),
+            has_ptx: has_extension("cl_nv_device_attribute_query")
+                && device.compute_capability_major_nv()? >= 6,
+        },
         argument_bytes: device.max_parameter_size()?,
         optimise: !is_oclgrind(info),
         teams: Support { warp: warp(device)?, local_bytes: device.local_mem_size()? },

@@ -258,6 +258,7 @@ fn a_device_that_would_give_other_bits_is_refused() {
             has_f64,
             has_ieee_f32,
             has_exact_f32_division: false,
+            atomics: Default::default(),
             argument_bytes: 1024,
             optimise: true,
             teams: crate::kernel::team::Support { warp: 1, local_bytes: 32 << 10 },

@@ -9,7 +9,7 @@ use super::region::{Extent, Region};
 use super::summary::Summary;
 use super::values::Values;
 use crate::error::Line;
-use crate::kernel::ir::{ArrayId, Claim, Home, Kernel};
+use crate::kernel::ir::{ArrayId, Claim, Home, Kernel, Manner};
 
 /// Which uses are kept for the race proof.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +32,8 @@ pub(super) struct Accesses<'a> {
     reaches: Vec<Reach>,
     pub(super) coverage: Coverage,
     pub(super) in_procedure: bool,
+    /// That of the loads and stores being walked.
+    pub(super) manner: Manner,
 }
 
 /// The indices on axis 0 of one sequence.
@@ -63,6 +65,7 @@ impl<'a> Accesses<'a> {
             reaches: vec![Reach { touched: none, indirect: none, claimed: none }; lens.len()],
             coverage: Coverage::default(),
             in_procedure: false,
+            manner: Manner::Plain,
         }
     }
 
@@ -97,7 +100,7 @@ impl<'a> Accesses<'a> {
         if self.level == Level::Elements {
             let single = |index: &Affine| Extent { start: index.clone(), len: 1.into() };
             let extents: Vec<_> = indices.iter().map(single).collect();
-            self.keep(values, &[array], &extents, stores, line);
+            self.keep(values, &[array], &extents, (stores, self.manner), line);
         }
     }
 
@@ -114,7 +117,7 @@ impl<'a> Accesses<'a> {
                 }));
         }
         if self.level == Level::Claims {
-            self.keep(values, &claim.arrays, extents, claim.exclusive, claim.line);
+            self.keep(values, &claim.arrays, extents, (claim.exclusive, claim.manner), claim.line);
         }
     }
 
@@ -123,7 +126,7 @@ impl<'a> Accesses<'a> {
         values: &Values,
         arrays: &[ArrayId],
         extents: &[Extent],
-        exclusive: bool,
+        (exclusive, manner): (bool, Manner),
         line: Line,
     ) {
         let is_contested = |array: &&ArrayId| self.summary.arrays[array.index()].is_contested();
@@ -131,7 +134,7 @@ impl<'a> Accesses<'a> {
         if contested.peek().is_some() && !self.workers.is_empty() {
             contested.for_each(|array| self.by_array[array.index()].push(self.uses.len()));
             let region = Region::new(values, &self.workers, extents);
-            self.uses.push(Use { region, exclusive, line });
+            self.uses.push(Use { region, exclusive, manner, line });
         }
     }
 
@@ -141,7 +144,17 @@ impl<'a> Accesses<'a> {
     }
 
     pub(super) fn conflict(&self, array: ArrayId) -> Option<Conflict<'_>> {
-        race::find(self.uses_of(array).iter().map(|&used| &self.uses[used]), self.workers.len())
+        self.conflict_if_atomic(array, &[Manner::Atomic])
+    }
+
+    /// A conflict that is left when the uses of these manners are atomic.
+    pub(super) fn conflict_if_atomic(
+        &self,
+        array: ArrayId,
+        atomic: &[Manner],
+    ) -> Option<Conflict<'_>> {
+        let uses = self.uses_of(array).iter().map(|&used| &self.uses[used]);
+        race::find(uses, self.workers.len(), atomic)
     }
 
     pub(super) fn footprints(self) -> Vec<Footprint> {

@@ -20,7 +20,7 @@ mod walk;
 
 pub(crate) use summary::Summary;
 
-use super::ir::{Arguments, ArrayId, CheckSet, Home, Kernel};
+use super::ir::{Arguments, ArrayId, CheckSet, Home, Kernel, Manner};
 use crate::error::Result;
 use accesses::Level;
 use std::collections::HashMap;
@@ -35,6 +35,10 @@ pub(crate) struct Proof {
     pub(crate) footprints: Vec<Footprint>,
     /// The claims are disjoint too, so host threads may run the Rust code itself.
     pub(crate) borrows_disjoint: bool,
+    /// They are not, but threads may run it if they make its [`Manner::Relaxed`] accesses atomically.
+    pub(crate) relaxed_disjoint: bool,
+    /// The arrays on which iterations keep apart only by the word of an `independent`.
+    pub(crate) trusted: Vec<ArrayId>,
 }
 
 /// The part of a sequence that a launch needs.
@@ -66,7 +70,7 @@ pub(crate) fn prove_checks(
 
 /// Proves that the iterations of one launch keep apart, or says why they may not.
 pub(crate) fn prove(kernel: &Kernel, summary: &Summary, arguments: Arguments<'_>) -> Result<Proof> {
-    let (proved, claims) = walk::run(kernel, summary, arguments, &[], Level::Claims);
+    let (mut proved, claims) = walk::run(kernel, summary, arguments, &[], Level::Claims);
 
     // The columns of one struct are mostly claimed together, and need only one search.
     let mut verdicts = HashMap::new();
@@ -83,14 +87,27 @@ pub(crate) fn prove(kernel: &Kernel, summary: &Summary, arguments: Arguments<'_>
     }
 
     let borrows_disjoint = doubtful.is_empty();
+    let relaxed_disjoint = !borrows_disjoint
+        && kernel.options.independent
+        && doubtful.iter().all(|&array| {
+            summary.arrays[array.index()].claimed_exclusively
+                && claims.conflict_if_atomic(array, &[Manner::Relaxed, Manner::Atomic]).is_none()
+        });
+    let mut trusted = Vec::new();
     doubtful.retain(|array| summary.arrays[array.index()].stored);
     if !doubtful.is_empty() {
         let (_, elements) = walk::run(kernel, summary, arguments, &[], Level::Elements);
         for array in doubtful {
-            if let Some(conflict) = elements.conflict(array) {
-                return Err(conflict.error(kernel, array));
+            match elements.conflict(array) {
+                Some(_) if kernel.options.independent => trusted.push(array),
+                Some(conflict) => return Err(conflict.error(kernel, array)),
+                None => {}
             }
         }
     }
-    Ok(Proof { proved, footprints: claims.footprints(), borrows_disjoint })
+    for array in kernel.guarded().filter(|array| !trusted.contains(array)) {
+        proved.insert_guard(array);
+    }
+    let footprints = claims.footprints();
+    Ok(Proof { proved, footprints, borrows_disjoint, relaxed_disjoint, trusted })
 }

@@ -2,34 +2,48 @@
 
 use super::region::Region;
 use crate::error::{Error, ErrorKind, Line};
-use crate::kernel::ir::{ArrayId, Home, Kernel};
+use crate::kernel::ir::{ArrayId, Home, Kernel, Manner};
 use std::borrow::Cow;
 
 /// A claim, a load or a store.
 pub(super) struct Use {
     pub(super) region: Region,
     pub(super) exclusive: bool,
+    pub(super) manner: Manner,
     pub(super) line: Line,
 }
 
 /// Two uses, perhaps the same one, that could not be kept apart. The first is exclusive.
 pub(super) struct Conflict<'a>(&'a Use, &'a Use);
 
-/// `workers` is how many symbols tell two workers apart.
+/// `workers` is how many symbols tell two workers apart. Two uses whose manners are among `atomic`
+/// may meet.
 pub(super) fn find<'a>(
     uses: impl Iterator<Item = &'a Use>,
     workers: usize,
+    atomic: &[Manner],
 ) -> Option<Conflict<'a>> {
-    let (mut exclusive, mut shared): (Vec<_>, Vec<_>) = uses.partition(|used| used.exclusive);
+    let (atomic, plain): (Vec<_>, Vec<_>) = uses.partition(|used| atomic.contains(&used.manner));
+    let mut search = Search { workers, tests: 4096 + 16 * (atomic.len() + plain.len()) };
+    let ([exclusive, shared], [updates, reads]) = (groups(plain), groups(atomic));
+    let pairs =
+        [(&exclusive, &shared), (&exclusive, &updates), (&exclusive, &reads), (&updates, &shared)];
+    exclusive
+        .as_ref()
+        .and_then(|exclusive| search.within(exclusive))
+        .or_else(|| pairs.into_iter().find_map(|(a, b)| search.between(a.as_ref()?, b.as_ref()?)))
+}
+
+/// The exclusive uses, and the others that none of those repeats.
+fn groups(uses: Vec<&Use>) -> [Option<Group<'_>>; 2] {
+    let (mut exclusive, mut shared): (Vec<_>, Vec<_>) =
+        uses.into_iter().partition(|used| used.exclusive);
     for uses in [&mut exclusive, &mut shared] {
         uses.sort_by(|a, b| a.region.cmp(&b.region));
         uses.dedup_by(|a, b| a.region == b.region);
     }
     shared.retain(|used| exclusive.binary_search_by(|e| e.region.cmp(&used.region)).is_err());
-
-    let mut search = Search { workers, tests: 4096 + 16 * (exclusive.len() + shared.len()) };
-    let exclusive = Group::of(&exclusive)?;
-    search.within(&exclusive).or_else(|| search.between(&exclusive, &Group::of(&shared)?))
+    [Group::of(&exclusive), Group::of(&shared)]
 }
 
 /// A tree of uses with a region that covers them all. Whole groups are tested first, and split

@@ -191,6 +191,7 @@ fn cost(block: &[Stmt], procedures: &[u64]) -> u64 {
         Stmt::Set(..) | Stmt::Store { .. } | Stmt::Check { .. } | Stmt::Print { .. } => 1,
         Stmt::If { then, otherwise, .. } => of(then).max(of(otherwise)).saturating_add(1),
         Stmt::Block(_, body) => of(body),
+        Stmt::Atomic(_) => 20,
         Stmt::Loop(body) => of(body).saturating_mul(UNKNOWN_TRIPS),
         Stmt::For { start, end, body, .. } => {
             let trips = match (start, end) {

@@ -9,7 +9,7 @@ use super::state::{Join, State};
 use super::summary::{Summary, each_set};
 use super::values::Function;
 use crate::kernel::ir::{
-    Arguments, ArrayId, CheckSet, Claim, Home, Kernel, Label, Op, Operand, Stmt, Var,
+    Arguments, ArrayId, CheckSet, Claim, Home, Kernel, Label, Manner, Op, Operand, Stmt, Var,
 };
 use crate::kernel::scalar::Scalar;
 use smallvec::SmallVec;
@@ -182,6 +182,11 @@ impl Walk<'_> {
             Stmt::Store { array, indices, line, .. } => {
                 let indices = self.indices(indices);
                 self.accesses.element(&self.state.values, *array, &indices, true, *line);
+            }
+            Stmt::Atomic(step) => {
+                self.accesses.manner = Manner::Atomic;
+                self.block(step);
+                self.accesses.manner = Manner::Plain;
             }
             Stmt::Claim(claim) => self.claim(claim),
             Stmt::Check { holds, message, .. } => {

@@ -10,7 +10,7 @@ use super::spread::Failure;
 use super::team::Runner;
 use super::unrolling::Exits;
 use super::{Context, Pointer, Signature, Word};
-use crate::kernel::ir::{Binary, CheckSet, Compare, MessageId, Op, Operand, Stmt, Var};
+use crate::kernel::ir::{ArrayId, Binary, CheckSet, Compare, MessageId, Op, Operand, Stmt, Var};
 use crate::kernel::scalar::Value;
 use crate::kernel::schedule::Schedule;
 
@@ -23,6 +23,8 @@ pub(super) struct Writer<'a> {
     pub(super) variant: usize,
     omitted: &'a CheckSet,
     pub(super) exits: Exits<'a>,
+    /// The arrays that this variant loads and stores as `volatile`.
+    pub(super) guarded: Vec<ArrayId>,
     /// Whether this is inside a loop that must not be unrolled.
     pub(super) in_rolled_loop: bool,
     pub(super) runner: Runner,
@@ -47,6 +49,7 @@ impl<'a> Writer<'a> {
             variant,
             omitted,
             exits: Exits::of(context.kernel, omitted),
+            guarded: context.kernel.guarded().filter(|&id| !omitted.contains_guard(id)).collect(),
             in_rolled_loop: false,
             runner: Runner::Lane,
             failure: Failure::to("fail"),
@@ -230,6 +233,7 @@ impl<'a> Writer<'a> {
                 let place = self.place(*array, indices);
                 self.line(format!("{place} = {};", self.operand(*value)));
             }
+            Stmt::Atomic(step) => self.atomic(step),
             Stmt::Exit(label) => self.line(format!("goto after{};", label.0)),
             Stmt::Check { message, .. } if self.omitted.contains(*message) => {}
             Stmt::Check { holds, message, operands } => self.check(*holds, *message, operands),

@@ -76,7 +76,7 @@ impl Walk {
                     self.block(then);
                     self.block(otherwise);
                 }
-                Stmt::Block(_, body) | Stmt::Loop(body) => self.block(body),
+                Stmt::Block(_, body) | Stmt::Loop(body) | Stmt::Atomic(body) => self.block(body),
                 Stmt::For { var, body, .. } => {
                     let mut inner = Vec::new();
                     self.set(*var, &mut inner);

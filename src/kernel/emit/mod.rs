@@ -4,6 +4,7 @@
 
 mod address;
 mod aliasing;
+mod atomic;
 mod body;
 mod entry;
 mod fast_math;
@@ -19,6 +20,7 @@ mod tables;
 mod team;
 mod unrolling;
 
+pub(crate) use atomic::Atomics;
 pub(crate) use signature::{AxisField, Pointer, Signature, Word};
 
 use super::ir::{CheckSet, Kernel};
@@ -48,6 +50,7 @@ pub(crate) struct Target {
     pub(crate) has_ieee_f32: bool,
     /// Whether `f32` division and square root can be correctly rounded.
     pub(crate) has_exact_f32_division: bool,
+    pub(crate) atomics: Atomics,
     /// The most that a kernel's arguments may total.
     pub(crate) argument_bytes: usize,
     /// Oclgrind cannot run all that its own optimiser produces.
@@ -102,6 +105,7 @@ pub(crate) fn emit(
         text += fast_math::PRAGMAS;
     }
     text.extend(context.teams.as_ref().map(team::library));
+    text += atomic::extensions(kernel, target)?;
     text += &context.tables.declarations;
     text += &reduce::definitions(&context);
     let variants = (omitted.iter().enumerate())

@@ -96,7 +96,8 @@ impl Writer<'_> {
             self.open(format!("if ({team}.rank == 0)"));
             self.simple(stmt);
             self.close();
-            if let Stmt::Set(var, _) = *stmt {
+            let first = if let Stmt::Atomic(step) = stmt { &step[0] } else { stmt };
+            if let Stmt::Set(var, _) = *first {
                 self.exchange(var, &self.var(var), &format!("acc_broadcast({team}"));
             }
         } else {

@@ -2,7 +2,7 @@
 
 use super::node::{Len, Row};
 use super::{Kind, Lowered, Lowering, Node, Stop};
-use crate::kernel::ir::{Binary, Claim, Compare, Home, Indices, Op, Operand, Stmt};
+use crate::kernel::ir::{Binary, Claim, Compare, Home, Indices, Manner, Op, Operand, Stmt};
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::types::TAG;
 use std::collections::BTreeMap;
@@ -290,6 +290,10 @@ impl Lowering {
 
     /// Claims the columns at `spot`: all of them if `deep`, else those not behind a pointer.
     pub(super) fn claim(&mut self, spot: &Spot, exclusive: bool, deep: bool) {
+        self.claim_as(Manner::Plain, spot, exclusive, deep);
+    }
+
+    pub(super) fn claim_as(&mut self, manner: Manner, spot: &Spot, exclusive: bool, deep: bool) {
         let mut sequences = BTreeMap::<_, Vec<_>>::new();
         spot.node.walk(&mut |node| {
             if let Node::Stored(array) = node
@@ -305,6 +309,7 @@ impl Lowering {
                 indices: spot.indices.clone(),
                 span: spot.span,
                 exclusive,
+                manner,
                 line: self.here(),
             };
             self.push(Stmt::Claim(claim));

@@ -143,7 +143,7 @@ impl Walk<'_> {
     fn accesses(&self, stmt: &Stmt) -> Accesses {
         let (kernel, teams, mut accesses) = (self.kernel, self.teams, Accesses::new());
         let mut add = |stmt: &Stmt, writer| {
-            let (array, access) = match Effect::of(stmt) {
+            let (array, access) = match Effect::of(stmt, &teams.guarded) {
                 Some(Effect::Load(array)) => (array, Access::Reads),
                 Some(Effect::Once(array)) => (array, writer),
                 Some(Effect::Print) | None => return,

@@ -13,8 +13,16 @@ pub(super) enum Effect {
 }
 
 impl Effect {
-    pub(super) fn of(stmt: &Stmt) -> Option<Self> {
+    /// `guarded` is [`Kernel::guarded`].
+    pub(super) fn of(stmt: &Stmt, guarded: &[ArrayId]) -> Option<Self> {
         match *stmt {
+            Stmt::Atomic(ref step) => step.iter().find_map(|stmt| match Self::of(stmt, &[])? {
+                Self::Load(array) | Self::Once(array) => Some(Self::Once(array)),
+                Self::Print => None,
+            }),
+            Stmt::Set(_, Op::Load { array, .. }) if guarded.contains(&array) => {
+                Some(Self::Once(array))
+            }
             Stmt::Set(_, Op::Load { array, .. }) => Some(Self::Load(array)),
             Stmt::Store { array, .. } => Some(Self::Once(array)),
             Stmt::Print { .. } => Some(Self::Print),

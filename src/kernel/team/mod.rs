@@ -57,6 +57,8 @@ pub(crate) struct Teams {
     pub(crate) arrays: BTreeMap<ArrayId, SharedArray>,
     /// The statements that a barrier precedes.
     barriers: HashSet<At>,
+    /// The arrays of which two members' loads might not agree.
+    guarded: Vec<ArrayId>,
     pub(crate) shape: Shape,
 }
 
@@ -78,7 +80,7 @@ impl Teams {
 
     /// Whether, where a team runs it, only the leader does.
     pub(crate) fn is_for_leader(&self, kernel: &Kernel, stmt: &Stmt) -> bool {
-        match Effect::of(stmt) {
+        match Effect::of(stmt, &self.guarded) {
             Some(Effect::Print) => true,
             Some(Effect::Once(array)) => self.is_common(kernel, array),
             Some(Effect::Load(_)) | None => false,

@@ -33,6 +33,7 @@ pub(super) fn plan(kernel: &Kernel, support: Support) -> Option<Teams> {
         teams: Teams {
             loops: HashMap::new(),
             arrays: BTreeMap::new(),
+            guarded: kernel.guarded().collect(),
             barriers: HashSet::new(),
             shape: Shape::new(support),
         },
@@ -99,7 +100,7 @@ impl Chooser<'_> {
         }
         let mut prints = false;
         visit_reachable(self.kernel, body, |stmt| {
-            prints |= Effect::of(stmt) == Some(Effect::Print)
+            prints |= Effect::of(stmt, &[]) == Some(Effect::Print)
         });
         if prints {
             return Err("it prints, and the lines must come in order");

@@ -74,6 +74,12 @@ impl Chunk<'_> {
         self.work.cannot_fault
     }
 
+    /// Whether other threads may load and store the same numbers.
+    #[inline]
+    pub fn is_relaxed(&self) -> bool {
+        self.work.relaxed
+    }
+
     /// Starts this chunk's part of a reduction whose variable is like `like`.
     #[inline]
     pub fn start<T: DeepCopy + Copy>(&self, number: usize, like: T) -> Total<T> {
@@ -104,6 +110,8 @@ pub(super) struct Work<'a> {
     pub(super) cost: u64,
     /// Whether the proof lets iterations run at once.
     pub(super) in_parallel: bool,
+    /// Whether that is only with relaxed accesses.
+    pub(super) relaxed: bool,
     /// Whether it shows that no check can fail.
     pub(super) cannot_fault: bool,
 }

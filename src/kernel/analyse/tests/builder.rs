@@ -405,7 +405,14 @@ impl Slice {
     fn claim(self, indices: Indices, span: Option<(E, E)>, exclusive: bool) {
         if !self.claimed {
             let (span, line) = (span.map(|(start, len)| (start.0, len.0)), with(|case| case.line));
-            emit(Stmt::Claim(Claim { arrays: vec![self.array], indices, span, exclusive, line }));
+            emit(Stmt::Claim(Claim {
+                arrays: vec![self.array],
+                indices,
+                span,
+                exclusive,
+                manner: crate::kernel::ir::Manner::Plain,
+                line,
+            }));
         }
     }
 }

@@ -108,6 +108,7 @@ impl Machine<'_> {
                 Err(Stop::Exit(target)) if target == *label => {}
                 result => result?,
             },
+            Stmt::Atomic(step) => self.block(step)?,
             Stmt::Exit(label) => return Err(Stop::Exit(*label)),
             Stmt::Loop(body) => loop {
                 self.trip(body)?;
