@@ -19,7 +19,7 @@
 //! | call a function from one | [`routine`] |
 //! | keep data on the device between loops | [`data()`], [`data_region`], [`Resident`], [`Declare`] |
 //! | bring your own types | [`DeepCopy`](trait@DeepCopy) |
-//! | choose a device | [`devices`], [`with_device`], [`set_device`] |
+//! | choose a device | [`devices`], [`Device::find`], [`with_device`], [`set_device`] |
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("acc needs a 64-bit target");
@@ -97,7 +97,8 @@ pub use data::{
     update_device_member, update_self, update_self_if_present, update_self_member,
 };
 pub use device::{
-    Device, DeviceKind, Stats, current_device, devices, set_device, stats, wait_all, with_device,
+    Device, DeviceFinder, DeviceKind, SortBy, Stats, current_device, devices, set_device, stats,
+    wait_all, with_device,
 };
 pub use error::{Error, ErrorKind};
 

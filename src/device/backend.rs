@@ -1,22 +1,13 @@
 //! What a device with memory of its own must provide.
 
-use super::{Device, DeviceKind, Launch};
+use super::{Device, Launch};
 use crate::error::Result;
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::layout::Form;
 use crate::kernel::scalar::Value;
 use std::any::Any;
 
-/// What is known of a device without opening it.
-#[derive(Clone, Debug)]
-pub(super) struct Info {
-    pub(super) kind: DeviceKind,
-    pub(super) name: String,
-    pub(super) vendor: String,
-    /// In bytes, as is `largest_buffer`.
-    pub(super) memory: u64,
-    pub(super) largest_buffer: u64,
-}
+pub(super) use super::properties::Info;
 
 /// One allocation, of a type that only its back end knows. Dropping it frees it, once the commands
 /// that use it have run.

@@ -4,11 +4,17 @@
 
 mod backend;
 mod buffer;
+mod cache;
+mod choice;
+mod dump;
 mod fault;
+mod finder;
+mod list;
 mod log;
 mod opencl;
 mod pool;
 mod program;
+mod properties;
 mod select;
 mod settings;
 mod stats;
@@ -17,8 +23,11 @@ mod tests;
 
 pub(crate) use buffer::Buffer;
 pub(crate) use fault::Fault;
+pub use finder::{DeviceFinder, SortBy};
+pub use list::devices;
 pub(crate) use program::{Launch, Program};
-pub use select::{current_device, devices, set_device, with_device};
+pub(crate) use select::unscoped;
+pub use select::{current_device, set_device, with_device};
 pub(crate) use stats::Counters;
 pub use stats::{Stats, stats};
 
@@ -67,27 +76,8 @@ impl Device {
 
     /// The host, which always exists. Asking for it does not load OpenCL.
     pub fn host() -> Self {
-        static HOST: LazyLock<Device> = LazyLock::new(|| {
-            let info = Info {
-                kind: DeviceKind::Host,
-                name: "host".to_owned(),
-                vendor: String::new(),
-                memory: u64::MAX,
-                largest_buffer: u64::MAX,
-            };
-            Device::new(0, info, None)
-        });
+        static HOST: LazyLock<Device> = LazyLock::new(|| Device::new(0, Info::of_host(), None));
         HOST.clone()
-    }
-
-    /// What sort of hardware this is.
-    pub fn kind(&self) -> DeviceKind {
-        self.0.info.kind
-    }
-
-    /// The name that its driver gives it, or `host`.
-    pub fn name(&self) -> &str {
-        &self.0.info.name
     }
 
     /// Small and dense; 0 is the host.

@@ -9,7 +9,6 @@ use crate::kernel::ir::{Arguments, ArrayId, CheckSet, Home, Kernel, Op, Stmt};
 use crate::kernel::layout::{Form, Layout};
 use crate::kernel::scalar::Value;
 use std::fmt;
-use std::sync::atomic::Ordering::Relaxed;
 
 /// One run of a [`Program`].
 #[derive(Clone, Copy, Debug)]
@@ -68,7 +67,6 @@ impl Device {
             .backend()
             .build(self, kernel, forms, &omitted)
             .map_err(|error| error.at(kernel.line))?;
-        self.counters().compiles.fetch_add(1, Relaxed);
         tracing::info!(target: "acc", elapsed = ?started.elapsed(), "built");
         Ok(Program {
             device: self.clone(),

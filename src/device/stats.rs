@@ -35,7 +35,7 @@ totals! {
     bytes_to_device,
     /// Bytes that those copies brought to the host.
     bytes_to_host,
-    /// Loops compiled.
+    /// Loops compiled from source. One that comes from the kernel cache does not count.
     compiles,
     /// Ranges that are present now.
     mappings,

@@ -6,6 +6,25 @@ use std::process::Command;
 /// Names the call of [`isolated`] that a child process was started for.
 const CHILD: &str = "ACC_TEST_CHILD";
 
+/// Turns the kernel cache off before `main`, however the tests were started: they count builds, and
+/// must leave the user's cache alone. The cache's own tests turn it on in a child.
+#[used]
+#[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
+static NO_CACHE: extern "C" fn() = {
+    extern "C" fn turn_off() {
+        if !in_child() {
+            // SAFETY: there is no other thread yet.
+            unsafe { std::env::set_var("ACC_CACHE", "0") }
+        }
+    }
+    turn_off
+};
+
+/// Whether this process was started by [`isolated`].
+pub fn in_child() -> bool {
+    is_set(CHILD)
+}
+
 fn is_set(name: &str) -> bool {
     std::env::var(name).is_ok_and(|value| !value.trim().is_empty())
 }

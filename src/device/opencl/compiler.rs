@@ -6,7 +6,8 @@ use crate::kernel::schedule::Grid;
 use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 use opencl3::kernel::{CL_KERNEL_WORK_GROUP_SIZE, create_kernel, get_kernel_work_group_info};
 use opencl3::program::{
-    CL_PROGRAM_BUILD_LOG, build_program, create_program_with_source, get_program_build_info,
+    CL_PROGRAM_BINARIES, CL_PROGRAM_BUILD_LOG, build_program, create_program_with_binary,
+    create_program_with_source, get_program_build_info, get_program_info,
 };
 use std::ffi::{CString, c_void};
 use std::ptr::{null, null_mut};
@@ -26,20 +27,43 @@ impl Module {
         let _turn = turn();
         let program = create_program_with_source(queue.context.0, &[source])
             .map_err(|code| failure("clCreateProgramWithSource", code))?;
-        let module = Self { queue, handle: Handle(program) };
-        let device = queue.device.0.0;
+        Self { queue, handle: Handle(program) }.finish(options)
+    }
+
+    /// # Safety
+    ///
+    /// `binary` is what [`Self::binary`] gave for a device and a driver like these. A driver checks
+    /// little of it, and a CPU's runs it in this process.
+    pub(super) unsafe fn load(queue: &'static Queue, binary: &[u8], options: &str) -> Result<Self> {
+        let _turn = turn();
+        // SAFETY: the context was made for this device, and the caller answers for the bytes.
+        let program =
+            unsafe { create_program_with_binary(queue.context.0, &[queue.device.0.0], &[binary]) }
+                .map_err(|code| failure("clCreateProgramWithBinary", code))?;
+        Self { queue, handle: Handle(program) }.finish(options)
+    }
+
+    fn finish(self, options: &str) -> Result<Self> {
+        let (program, device) = (self.handle.0, self.queue.device.0.0);
         match build_program(program, &[device], &c_string(options), None, null_mut()) {
-            Ok(()) => Ok(module),
+            Ok(()) => Ok(self),
             Err(code @ CL_BUILD_PROGRAM_FAILURE) => {
                 let log = get_program_build_info(program, device, CL_PROGRAM_BUILD_LOG);
                 let log = log.map(String::from).unwrap_or_default();
                 let what = format!("{}:\n{}", failure("clBuildProgram", code), log.trim());
                 Err(Error::new(ErrorKind::Driver, what).help(
-                    "this is a bug in acc or in the driver; a `tracing` subscriber at TRACE level shows the source",
+                    "this is a bug in acc or in the driver; ACC_OPENCL_DUMP=1 writes the source to a file",
                 ))
             }
             Err(code) => Err(failure("clBuildProgram", code)),
         }
+    }
+
+    /// The driver's own form of it, if the driver has one.
+    pub(super) fn binary(&self) -> Option<Vec<u8>> {
+        let _turn = turn();
+        let binaries = get_program_info(self.handle.0, CL_PROGRAM_BINARIES).ok()?;
+        Vec::<Vec<u8>>::from(binaries).into_iter().find(|binary| !binary.is_empty())
     }
 
     pub(super) fn function(&self, name: &str) -> Result<Function> {

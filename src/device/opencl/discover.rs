@@ -2,9 +2,11 @@
 
 use super::OpenCl;
 use super::driver::{self, DeviceId};
+use super::split::split;
 use crate::device::DeviceKind;
 use crate::device::backend::Info;
 use crate::kernel::emit::{Atomics, Target};
+use crate::device::settings::SETTINGS;
 use crate::kernel::schedule::{Limits, Schedule, WARP};
 use crate::kernel::team::Support;
 use opencl3::device::{
@@ -16,15 +18,34 @@ use opencl3::error_codes::ClError;
 use opencl3::platform::get_platforms;
 use std::ffi::{CStr, c_char};
 
-/// Every device that can compile and run kernels. A platform or a device that fails is left out.
-pub(in crate::device) fn discover() -> Vec<(Info, OpenCl)> {
-    let platforms = or_skip("OpenCL", keeping_driver_list(get_platforms)).unwrap_or_default();
-    platforms
-        .iter()
-        .filter_map(|platform| or_skip("a platform", platform.get_devices(CL_DEVICE_TYPE_ALL)))
-        .flatten()
-        .filter_map(|id| or_skip("a device", describe(Device::new(id))).flatten())
-        .collect()
+/// Every device that can compile and run kernels. A platform or a device that fails is left out,
+/// with a line in `notes`.
+pub(in crate::device) fn discover(notes: &mut Vec<String>) -> Vec<(Info, OpenCl)> {
+    let platforms = keeping_driver_list(get_platforms).unwrap_or_else(|error| {
+        notes.push(match cl3::load_library() {
+            Err(error) => format!("the OpenCL loader did not load: {error}"),
+            Ok(_) => format!("the OpenCL loader found no platform: {error}"),
+        });
+        Vec::new()
+    });
+    let mut found = Vec::new();
+    for platform in platforms {
+        let name = platform.name().map_or("unnamed".to_owned(), |name| name.trim().to_owned());
+        let ids = platform.get_devices(CL_DEVICE_TYPE_ALL);
+        match &ids {
+            Ok(ids) if ids.is_empty() => notes.push(format!("platform `{name}` has no device")),
+            Ok(_) => {}
+            Err(error) => notes.push(format!("platform `{name}` is left out: {error}")),
+        }
+        for device in ids.into_iter().flatten().map(Device::new) {
+            match describe_parts(device, &name, notes) {
+                Ok(parts) => found.extend(parts),
+                Err(error) => notes.push(format!("a device of `{name}` is left out: {error}")),
+            }
+        }
+    }
+    notes.iter().for_each(|note| tracing::debug!(target: "acc", "{note}"));
+    found
 }
 
 /// Khronos's loader splits `OCL_ICD_FILENAMES` in place, which would leave this process's children
@@ -52,18 +73,35 @@ fn keeping_driver_list<T>(load: impl FnOnce() -> T) -> T {
     loaded
 }
 
-fn or_skip<T>(what: &str, result: Result<T, ClError>) -> Option<T> {
-    result.inspect_err(|error| tracing::debug!(target: "acc", %error, "skipping {what}")).ok()
+/// The device, or the sub-devices that the settings make of it, or nothing if it is of no use.
+fn describe_parts(
+    device: Device,
+    platform: &str,
+    notes: &mut Vec<String>,
+) -> Result<Vec<(Info, OpenCl)>, ClError> {
+    let name = device.name()?.trim().to_owned();
+    let needs = [
+        (device.available()?, "it is not available"),
+        (device.compiler_available()?, "it has no compiler"),
+        // Numbers are copied as bytes, so the two ends must agree on their order.
+        (device.endian_little()? && cfg!(target_endian = "little"), "one end is big-endian"),
+    ];
+    if let Some((_, lack)) = needs.iter().find(|(is_met, _)| !is_met) {
+        notes.push(format!("{name} is left out: {lack}"));
+        return Ok(Vec::new());
+    }
+    match SETTINGS.split.map(|how| split(device, how)) {
+        Some(Ok(parts)) => {
+            let name = |number| format!("{name}, part {number} of {}", parts.len());
+            return (1..).zip(&parts).map(|(n, &part)| describe(part, name(n), platform)).collect();
+        }
+        Some(Err(why)) => notes.push(format!("{name} is not split: {why}")),
+        None => {}
+    }
+    Ok(vec![describe(device, name, platform)?])
 }
 
-fn describe(device: Device) -> Result<Option<(Info, OpenCl)>, ClError> {
-    let name = device.name()?.trim().to_owned();
-    // Numbers are copied as bytes, so the two ends must agree on their order.
-    let same_order = device.endian_little()? && cfg!(target_endian = "little");
-    if !(device.available()? && device.compiler_available()? && same_order) {
-        tracing::debug!(target: "acc", name, "skipping a device that cannot run generated kernels");
-        return Ok(None);
-    }
+fn describe(device: Device, name: String, platform: &str) -> Result<(Info, OpenCl), ClError> {
     // A simulator may claim every type.
     let kind = match device.dev_type()? {
         bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
@@ -73,9 +111,15 @@ fn describe(device: Device) -> Result<Option<(Info, OpenCl)>, ClError> {
     let info = Info {
         kind,
         name,
-        vendor: device.vendor()?,
+        vendor: device.vendor()?.trim().to_owned(),
+        platform: platform.to_owned(),
+        version: device.version()?.trim().to_owned(),
+        driver_version: device.driver_version()?.trim().to_owned(),
+        cores: device.max_compute_units()?,
+        clock_mhz: device.max_clock_frequency().unwrap_or(0),
         memory: device.global_mem_size()?,
         largest_buffer: device.max_mem_alloc_size()?,
+        extensions: device.extensions()?.split_whitespace().map(str::to_owned).collect(),
     };
     tracing::debug!(target: "acc", ?info, "found a device");
     if is_oclgrind(&info) {
@@ -83,10 +127,10 @@ fn describe(device: Device) -> Result<Option<(Info, OpenCl)>, ClError> {
     }
     let (target, limits) = (target(device, &info)?, limits(device)?);
     let (queue, opening, uploads) = Default::default();
-    Ok(Some((info, OpenCl { id: DeviceId::of(device), target, limits, queue, opening, uploads })))
+    Ok((info, OpenCl { id: DeviceId::of(device), target, limits, queue, opening, uploads }))
 }
 
-fn is_oclgrind(info: &Info) -> bool {
+pub(super) fn is_oclgrind(info: &Info) -> bool {
     info.name.starts_with("Oclgrind")
 }
 

@@ -61,7 +61,7 @@ impl Compiled {
         let source = emit::emit(kernel, forms, omitted, &backend.target)?;
         tracing::trace!(target: "acc", options = source.options, "source:\n{}", source.text);
         let queue = backend.queue()?;
-        let module = device.with_room(|| Module::build(queue, &source.text, &source.options))?;
+        let module = Module::obtain(device, queue, kernel.line, &source.text, &source.options)?;
         let alloc = |bytes| device.with_room(|| queue.alloc(bytes));
 
         let mut limits = backend.limits;

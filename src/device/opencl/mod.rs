@@ -1,9 +1,11 @@
 //! The OpenCL back end. The library is loaded at run time, and need not exist.
 
+mod building;
 mod compiler;
 mod discover;
 mod driver;
 mod executable;
+mod split;
 mod upload;
 
 pub(super) use discover::discover;

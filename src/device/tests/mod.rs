@@ -28,7 +28,7 @@ fn opencl_devices() -> Vec<Device> {
 fn scheduled_devices() -> Vec<Device> {
     static ALL: LazyLock<Vec<Device>> = LazyLock::new(|| {
         let mut all = opencl_devices();
-        for (mut info, mut backend) in opencl::discover() {
+        for (mut info, mut backend) in opencl::discover(&mut Vec::new()) {
             backend.swap_schedule();
             info.name += " with the other schedule";
             all.push(Device::new(all.len() + 1, info, Some(Box::leak(Box::new(backend)))));

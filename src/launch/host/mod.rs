@@ -146,7 +146,8 @@ impl Work<'_> {
             catch_unwind(AssertUnwindSafe(|| self.run_chunk(body.body(), number, chunks, total)))
                 .inspect_err(|_| _ = first_panic.fetch_min(number, Ordering::Relaxed))
         };
-        let outcomes: Vec<_> = (0..chunks as usize).into_par_iter().map(attempt).collect();
+        let outcomes: Vec<_> =
+            crate::device::unscoped(|| (0..chunks as usize).into_par_iter().map(attempt).collect());
         self.sum(
             outcomes
                 .into_iter()

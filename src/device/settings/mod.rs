@@ -1,0 +1,200 @@
+//! The environment variables. They are read once, here and nowhere else.
+
+mod reader;
+
+use super::DeviceKind;
+use super::backend::Info;
+use super::finder::Vendors;
+use crate::error::{Error, Result};
+use reader::Reader;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+pub(super) struct Settings {
+    /// `ACC_DEVICE_TYPE`. This and the next three keep their own errors, so that one that the
+    /// program or another setting overrides does no harm.
+    pub(super) device_type: Result<Option<Given<DeviceType>>>,
+    /// `ACC_DEVICE_NUM`: a position, from 0, among the devices of that type.
+    pub(super) device_num: Result<Option<Given<usize>>>,
+    /// `ACC_OPENCL_DEVICE`: the same, for OpenCL devices alone.
+    pub(super) opencl_device: Result<Option<Given<usize>>>,
+    /// This process's place among those that its launcher started on this machine.
+    pub(super) local_rank: Result<Option<Given<usize>>>,
+    /// `ACC_OPENCL_DEVTYPE`: other OpenCL devices are hidden.
+    pub(super) opencl_type: Option<Given<DeviceType>>,
+    /// `ACC_OPENCL_VENDOR`: likewise.
+    pub(super) opencl_vendor: Option<Given<Vendors>>,
+    /// `ACC_OPENCL_DEVSPLIT`.
+    pub(super) split: Option<Split>,
+    /// `ACC_OPENCL_VERBOSE`.
+    pub(super) verbose: Verbose,
+    /// `ACC_OPENCL_DUMP`.
+    pub(super) dump: Dump,
+    /// `ACC_SYNCHRONOUS`: wait after every launch.
+    pub(super) synchronous: Result<bool>,
+    /// From `ACC_CACHE` and `ACC_CACHE_DIR`; `None` if kernels are not kept.
+    pub(super) cache_folder: Option<PathBuf>,
+    /// `ACC_CACHE_SIZE`, in bytes.
+    pub(super) cache_size: u64,
+    /// The first mistake in a setting that nothing overrides.
+    pub(super) mistake: Option<Error>,
+    /// Every variable that was read and is set, with its text.
+    pub(super) given: Vec<(&'static str, String)>,
+}
+
+pub(super) static SETTINGS: LazyLock<Settings> = LazyLock::new(Settings::read);
+
+/// MPI's come first: under Slurm, `mpirun`'s processes all inherit the `SLURM_LOCALID` of its daemon.
+const LOCAL_RANKS: [&str; 3] = ["OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"];
+
+const CACHE_SIZE: u64 = 256 << 20;
+
+impl Settings {
+    fn read() -> Self {
+        let mut env = Reader::default();
+        let device_type = env.word("ACC_DEVICE_TYPE", DEVICE_TYPES);
+        let device_num = env.number("ACC_DEVICE_NUM");
+        let opencl_type = env.any("ACC_OPENCL_DEVTYPE", |text| match &*text.to_lowercase() {
+            "gpu" => DeviceType::Kind(DeviceKind::Gpu),
+            "cpu" => DeviceType::Kind(DeviceKind::Cpu),
+            "all" => DeviceType::OpenCl,
+            _ => DeviceType::Kind(DeviceKind::Accelerator),
+        });
+        let opencl_vendor = env.any("ACC_OPENCL_VENDOR", Vendors::parse);
+        let opencl_device = env.number("ACC_OPENCL_DEVICE");
+        let local_rank = LOCAL_RANKS.iter().find_map(|name| env.number(name).transpose());
+
+        let split = env.level("ACC_OPENCL_DEVSPLIT");
+        let verbose = env.level("ACC_OPENCL_VERBOSE");
+        let dump = env.level("ACC_OPENCL_DUMP");
+        let synchronous = env.switch("ACC_SYNCHRONOUS").map(|on| on.unwrap_or(false));
+        let caching = env.switch("ACC_CACHE");
+        let cache_folder = env.path("ACC_CACHE_DIR").or_else(|| usual_cache_folder(&mut env));
+        let cache_size = env.size("ACC_CACHE_SIZE");
+
+        let levels = [&split, &verbose, &dump].map(|level| level.as_ref().err());
+        let others =
+            [synchronous.as_ref().err(), caching.as_ref().err(), cache_size.as_ref().err()];
+        let mistake = levels.into_iter().chain(others).flatten().next().cloned();
+        // The runtime's own tests count builds, and must leave the user's cache alone.
+        let caching = caching.as_ref().is_ok_and(|on| on.unwrap_or(!cfg!(test)));
+        Self {
+            mistake,
+            device_type,
+            device_num,
+            opencl_device,
+            local_rank: local_rank.transpose(),
+            opencl_type,
+            opencl_vendor,
+            split: match split.unwrap_or(0) {
+                0 => None,
+                1 | ..0 => Some(Split::ByNumaNode),
+                parts => Some(Split::Into(parts as u32)),
+            },
+            verbose: match verbose.unwrap_or(0) {
+                0 => Verbose::Silent,
+                1 => Verbose::Devices,
+                2 => Verbose::Builds,
+                _ => Verbose::Launches,
+            },
+            dump: match dump.unwrap_or(0) {
+                0 => Dump::Nothing,
+                1 => Dump::Source,
+                _ => Dump::Binary,
+            },
+            synchronous,
+            cache_folder: cache_folder.filter(|_| caching),
+            cache_size: cache_size.ok().flatten().unwrap_or(CACHE_SIZE),
+            given: env.given,
+        }
+    }
+}
+
+/// The XDG specification says to ignore a relative path.
+fn usual_cache_folder(env: &mut Reader) -> Option<PathBuf> {
+    let named = env.raw("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let home = || std::env::home_dir().filter(|path| path.is_absolute());
+    Some(named.or_else(|| Some(home()?.join(".cache")))?.join("acc"))
+}
+
+/// A variable's meaning, and `NAME=text` for messages.
+#[derive(Clone)]
+pub(super) struct Given<T> {
+    pub(super) value: T,
+    pub(super) setting: String,
+}
+
+/// How a device becomes sub-devices.
+#[derive(Clone, Copy)]
+pub(super) enum Split {
+    ByNumaNode,
+    /// This many equal parts.
+    Into(u32),
+}
+
+/// What is told on standard error. Each level includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Verbose {
+    Silent,
+    Devices,
+    Builds,
+    Launches,
+}
+
+impl Verbose {
+    pub(super) fn is_on(self) -> bool {
+        SETTINGS.verbose >= self
+    }
+
+    pub(super) fn tell(self, what: impl std::fmt::Display) {
+        if self.is_on() {
+            tell(what);
+        }
+    }
+}
+
+/// Writes the line in one piece, since the ranks of a job share standard error. It cannot panic.
+pub(super) fn tell(what: impl std::fmt::Display) {
+    _ = std::io::Write::write_all(&mut std::io::stderr(), format!("acc: {what}\n").as_bytes());
+}
+
+/// What of each program is written to a file. Each level includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Dump {
+    Nothing,
+    Source,
+    Binary,
+}
+
+/// A class of devices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum DeviceType {
+    Kind(DeviceKind),
+    OpenCl,
+    GpuFrom(&'static str),
+}
+
+impl DeviceType {
+    pub(super) fn includes(self, device: &Info) -> bool {
+        match self {
+            Self::Kind(kind) => device.kind == kind,
+            Self::OpenCl => !matches!(device.kind, DeviceKind::Host | DeviceKind::Check),
+            Self::GpuFrom(vendor) => {
+                device.kind == DeviceKind::Gpu && Vendors::parse(vendor).rank(device).is_some()
+            }
+        }
+    }
+}
+
+const DEVICE_TYPES: &[(&str, DeviceType)] = &[
+    ("gpu", DeviceType::Kind(DeviceKind::Gpu)),
+    ("cpu", DeviceType::Kind(DeviceKind::Cpu)),
+    ("accelerator", DeviceType::Kind(DeviceKind::Accelerator)),
+    ("opencl", DeviceType::OpenCl),
+    ("host", DeviceType::Kind(DeviceKind::Host)),
+    ("check", DeviceType::Kind(DeviceKind::Check)),
+    ("nvidia", DeviceType::GpuFrom("nvidia")),
+    ("radeon", DeviceType::GpuFrom("amd")),
+    ("multicore", DeviceType::Kind(DeviceKind::Host)),
+    ("not_host", DeviceType::OpenCl),
+];
