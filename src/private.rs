@@ -1,7 +1,8 @@
-//! What generated code names. None of it is a stable interface.
+//! What generated code and `acc-info` name. None of it is a stable interface.
 
 pub use crate::data::directive::{Directive, Split, fetch, or_panic, send};
 pub use crate::data::{Clause, Ending, derive};
+pub use crate::device::Survey;
 pub use crate::kernel::builtins::{Float, outline, traits};
 pub use crate::kernel::overload::{Implements, Method, NoInstance, Overload, Registration};
 pub use crate::kernel::shadow;

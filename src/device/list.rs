@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 pub(super) struct Listed {
     pub(super) visible: Vec<Device>,
     /// Those that a setting hides, each with that setting.
-    pub(super) hidden: Vec<(String, &'static str)>,
+    pub(super) hidden: Vec<(String, DeviceKind, &'static str)>,
     /// What failed or was left out during the search.
     pub(super) notes: Vec<String>,
 }
@@ -27,7 +27,7 @@ pub(super) static OPENCL: LazyLock<Listed> = LazyLock::new(|| {
         let by_type = SETTINGS.opencl_type.as_ref().filter(|only| !only.value.includes(&info));
         let by_vendor = SETTINGS.opencl_vendor.as_ref().filter(|o| o.value.rank(&info).is_none());
         match by_type.map(|only| &only.setting).or(by_vendor.map(|only| &only.setting)) {
-            Some(setting) => listed.hidden.push((info.name, setting)),
+            Some(setting) => listed.hidden.push((info.name, info.kind, setting)),
             None => {
                 let backend: &opencl::OpenCl = Box::leak(Box::new(backend));
                 listed.visible.push(Device::new(listed.visible.len() + 1, info, Some(backend)));
@@ -46,7 +46,7 @@ impl Listed {
             [] => "the host and no OpenCL device".to_owned(),
             some => some.iter().map(describe).collect::<Vec<_>>().join(", ") + " and the host",
         };
-        for (name, setting) in &self.hidden {
+        for (name, _, setting) in &self.hidden {
             text += &format!("; {setting} hides {name}");
         }
         text

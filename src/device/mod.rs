@@ -18,6 +18,7 @@ mod properties;
 mod select;
 mod settings;
 mod stats;
+mod survey;
 #[cfg(test)]
 mod tests;
 
@@ -30,6 +31,7 @@ pub(crate) use select::unscoped;
 pub use select::{current_device, set_device, with_device};
 pub(crate) use stats::Counters;
 pub use stats::{Stats, stats};
+pub use survey::Survey;
 
 use crate::error::Result;
 use backend::{Backend, Info};

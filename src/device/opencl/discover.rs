@@ -5,8 +5,8 @@ use super::driver::{self, DeviceId};
 use super::split::split;
 use crate::device::DeviceKind;
 use crate::device::backend::Info;
-use crate::kernel::emit::{Atomics, Target};
 use crate::device::settings::SETTINGS;
+use crate::kernel::emit::{Atomics, Target};
 use crate::kernel::schedule::{Limits, Schedule, WARP};
 use crate::kernel::team::Support;
 use opencl3::device::{
@@ -46,6 +46,10 @@ pub(in crate::device) fn discover(notes: &mut Vec<String>) -> Vec<(Info, OpenCl)
     }
     notes.iter().for_each(|note| tracing::debug!(target: "acc", "{note}"));
     found
+}
+
+pub(in crate::device) fn has_loader() -> bool {
+    cl3::load_library().is_ok()
 }
 
 /// Khronos's loader splits `OCL_ICD_FILENAMES` in place, which would leave this process's children

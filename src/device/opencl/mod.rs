@@ -8,7 +8,7 @@ mod executable;
 mod split;
 mod upload;
 
-pub(super) use discover::discover;
+pub(super) use discover::{discover, has_loader};
 
 use super::Device;
 use super::backend::{Backend, Executable, Memory};

@@ -110,6 +110,16 @@ impl Settings {
     }
 }
 
+/// The variables of the loader and the drivers that decide which devices are found, if they are set.
+pub(super) fn of_drivers() -> Vec<(&'static str, String)> {
+    let loader =
+        ["OPENCL_DYLIB_PATH", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH"];
+    let drivers = ["CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "POCL_DEVICES"];
+    // To them, an empty one is not unset.
+    let given = |name| Some((name, std::env::var_os(name)?.to_string_lossy().into_owned()));
+    loader.into_iter().chain(drivers).filter_map(given).collect()
+}
+
 /// The XDG specification says to ignore a relative path.
 fn usual_cache_folder(env: &mut Reader) -> Option<PathBuf> {
     let named = env.raw("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());

@@ -1,0 +1,82 @@
+//! Finding, choosing, opening and closing devices, and the settings that do it.
+
+mod cache;
+mod choosing;
+mod finding;
+mod info;
+mod mock;
+mod several;
+mod telling;
+
+use crate::support::{in_child, isolated, test_devices};
+use acc::{Device, ErrorKind};
+
+/// All that takes part in choosing a device.
+const CHOOSING: [&str; 9] = [
+    "ACC_DEVICE_TYPE",
+    "ACC_DEVICE_NUM",
+    "ACC_OPENCL_DEVTYPE",
+    "ACC_OPENCL_VENDOR",
+    "ACC_OPENCL_DEVICE",
+    "ACC_OPENCL_DEVSPLIT",
+    "OMPI_COMM_WORLD_LOCAL_RANK",
+    "MPI_LOCALRANKID",
+    "SLURM_LOCALID",
+];
+
+/// [`isolated`], with no choice of device inherited.
+#[track_caller]
+fn choosing_by(variables: &[(&str, &str)], test: impl FnOnce()) -> (String, String) {
+    isolated(&[&CHOOSING.map(|name| (name, "")), variables].concat(), test)
+}
+
+#[track_caller]
+fn assert_has(text: &str, words: &[&str]) {
+    for word in words {
+        assert!(text.contains(word), "no `{word}` in: {text}");
+    }
+}
+
+#[track_caller]
+fn assert_refused(kind: ErrorKind, words: &[&str]) {
+    let error = acc::current_device().unwrap_err();
+    assert_eq!(error.kind(), kind, "{error}");
+    assert_has(&error.to_string(), words);
+    assert_eq!(acc::wait_all().unwrap_err().kind(), kind);
+}
+
+/// A folder for one test. It is empty at the test's start, and its children find it as it is.
+fn folder(name: &str) -> String {
+    let folder = format!("{}/devices/{name}", env!("CARGO_TARGET_TMPDIR"));
+    if !in_child() {
+        _ = std::fs::remove_dir_all(&folder);
+        std::fs::create_dir_all(&folder).unwrap();
+    }
+    folder
+}
+
+fn files_in(folder: &str) -> Vec<std::path::PathBuf> {
+    let files = std::fs::read_dir(folder).into_iter().flatten();
+    let mut files: Vec<_> = files.map(|file| file.unwrap().path()).collect();
+    files.sort();
+    files
+}
+
+/// The first device under test: an OpenCL one, unless there is none.
+fn first_device() -> Device {
+    test_devices().remove(0)
+}
+
+/// The one loop of most of these tests, so that it is built once.
+fn triple(x: &mut [u64]) -> acc::Result<()> {
+    acc::parallel_loop!(for i in 0..x.len() {
+        x[i] = x[i].wrapping_mul(3)
+    })
+}
+
+/// Runs [`triple`] on the current device, and checks it.
+fn compute() {
+    let mut x: Vec<_> = (0..100).collect();
+    triple(&mut x).unwrap();
+    assert!(x.into_iter().eq((0..300).step_by(3)));
+}
