@@ -11,6 +11,7 @@ mod launch;
 mod lu;
 mod mapping;
 mod peer;
+mod spmv;
 mod stencil;
 mod stream;
 mod table;
@@ -32,6 +33,7 @@ struct Section {
 const SECTIONS: &[Section] = &[
     stream::SECTION,
     stencil::SECTION,
+    spmv::SECTION,
     launch::SECTION,
     host::SECTION,
     lu::SECTION,

@@ -44,8 +44,19 @@ impl Toolchain {
     /// Starts `<program>-<suffix>` from the `--peers` folder, or else builds it from
     /// `benches/peers/<program>.<extension>` first.
     pub fn start(&self, options: &Options, program: &str, sizes: &[usize]) -> Entry {
+        self.start_with(options, program, sizes, &[])
+    }
+
+    /// The same, for a peer that reads `data` before it is ready.
+    pub fn start_with(
+        &self,
+        options: &Options,
+        program: &str,
+        sizes: &[usize],
+        data: &[u8],
+    ) -> Entry {
         let started = self.command(options, program).and_then(|mut command| {
-            let peer = Peer::start(command.args(sizes.iter().map(usize::to_string)))?;
+            let peer = Peer::start(command.args(sizes.iter().map(usize::to_string)), data)?;
             Ok(Box::new(peer) as Box<dyn Contender>)
         });
         Entry(self.name, started)
@@ -92,10 +103,12 @@ struct Peer {
 }
 
 impl Peer {
-    fn start(command: &mut Command) -> Result<Self> {
+    fn start(command: &mut Command, data: &[u8]) -> Result<Self> {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let replies = BufReader::new(child.stdout.take().expect("it is piped"));
         let mut peer = Self { child, replies };
+        // A peer that stops reading says why.
+        let _ = peer.child.stdin.as_ref().expect("it is piped").write_all(data);
         match peer.reply()? {
             reply if reply == "ready" => Ok(peer),
             reason => Err(reason.into()),

@@ -14,4 +14,5 @@ mod oracle;
 #[path = "std/mod.rs"]
 mod standard;
 mod support;
+mod teams;
 mod validation;

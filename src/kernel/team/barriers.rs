@@ -43,9 +43,18 @@ pub(super) fn place(kernel: &Kernel, teams: &Teams) -> HashSet<At> {
         for procedure in &kernel.procedures {
             walk.block(procedure, &mut Accesses::new());
         }
-        walk.trips(None, Level::Gang, &kernel.body);
+        walk.trips(Level::Gang, &kernel.body);
     }
     walk.barriers
+}
+
+/// A point that control comes back to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Head {
+    /// Of a sequential loop.
+    Loop(At),
+    /// The start of any trip that such a team takes.
+    Trip(Level),
 }
 
 struct Walk<'a> {
@@ -54,8 +63,8 @@ struct Walk<'a> {
     /// The team that runs the current statement.
     level: Level,
     barriers: HashSet<At>,
-    /// For each loop, and for the nest, what one trip is known to leave pending for the next.
-    heads: HashMap<Option<At>, Accesses>,
+    /// What one trip is known to leave pending for the next.
+    heads: HashMap<Head, Accesses>,
     /// What is pending at the exits to each label that the walk has yet to reach.
     exits: HashMap<Label, Accesses>,
     /// Whether `heads` has grown, so that the walk must be made again.
@@ -94,15 +103,15 @@ impl Walk<'_> {
         }
         match (stmt, self.teams.shared_loop(stmt)) {
             (Stmt::For { body, .. }, Some(shared)) if shared.among_workers => {
-                self.trips(Some(at), Level::Worker, body);
+                self.trips(Level::Worker, body);
                 accesses.retain(|&(array, _)| self.level_of(array) != Some(Level::Worker));
             }
             (Stmt::For { body, .. } | Stmt::Loop(body), None) => {
-                pending.extend(self.heads.get(&Some(at)).into_iter().flatten());
+                pending.extend(self.heads.get(&Head::Loop(at)).into_iter().flatten());
                 let mut after = pending.clone();
                 self.block(body, &mut after);
                 after.retain(|access| accesses.contains(access));
-                self.carry(Some(at), &after);
+                self.carry(Head::Loop(at), &after);
                 accesses = after;
             }
             _ => {}
@@ -112,17 +121,17 @@ impl Walk<'_> {
 
     /// The trips that one team takes of a parallel loop. By the race proof, they can meet only in
     /// the team's own arrays.
-    fn trips(&mut self, at: Option<At>, level: Level, body: &[Stmt]) {
+    fn trips(&mut self, level: Level, body: &[Stmt]) {
         let outer = std::mem::replace(&mut self.level, level);
-        let mut pending = self.heads.get(&at).cloned().unwrap_or_default();
+        let mut pending = self.heads.get(&Head::Trip(level)).cloned().unwrap_or_default();
         self.block(body, &mut pending);
         pending.retain(|&(array, _)| self.is_reused(array));
-        self.carry(at, &pending);
+        self.carry(Head::Trip(level), &pending);
         self.level = outer;
     }
 
-    fn carry(&mut self, at: Option<At>, pending: &Accesses) {
-        let head = self.heads.entry(at).or_default();
+    fn carry(&mut self, head: Head, pending: &Accesses) {
+        let head = self.heads.entry(head).or_default();
         self.grew |= !pending.is_subset(head);
         head.extend(pending);
     }

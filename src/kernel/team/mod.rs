@@ -9,6 +9,8 @@ mod barriers;
 mod effects;
 mod grid;
 mod plan;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use grid::{Shape, Support};
 
@@ -27,7 +29,7 @@ impl At {
 }
 
 /// A kind of team.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Level {
     Gang,
     Worker,

@@ -11,13 +11,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// All but the barriers. `None` if no loop is shared.
 pub(super) fn plan(kernel: &Kernel, support: Support) -> Option<Teams> {
-    for procedure in &kernel.procedures {
-        visit_block(procedure, &mut |stmt| {
-            if let Stmt::For { spread: Some(spread), .. } = stmt {
-                report(spread, "it is in a routine that has a `max_depth`");
-            }
-        });
-    }
     let mut chooser = Chooser {
         kernel,
         room: support.words_for_arrays(),

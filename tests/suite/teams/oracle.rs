@@ -1,0 +1,44 @@
+//! The oracle for loops that hold attributes: the same code without them, as sequential Rust.
+
+/// Statements without their `#[acc(..)]`. It looks inside `for`, `loop`, and `if` with no `else`.
+macro_rules! plain {
+    () => {};
+    (@ [$($head:tt)*] { $($body:tt)* } $($rest:tt)*) => {
+        #[allow(clippy::needless_range_loop, clippy::manual_memcpy)]
+        $($head)* { super::oracle::plain! { $($body)* } }
+        super::oracle::plain! { $($rest)* }
+    };
+    (@ [$($head:tt)*] $next:tt $($rest:tt)*) => {
+        super::oracle::plain! { @ [$($head)* $next] $($rest)* }
+    };
+    (#[acc $clauses:tt] $($rest:tt)*) => { super::oracle::plain! { $($rest)* } };
+    ({ $($body:tt)* } $($rest:tt)*) => { super::oracle::plain! { @ [] { $($body)* } $($rest)* } };
+    (for $($rest:tt)*) => { super::oracle::plain! { @ [for] $($rest)* } };
+    (loop $($rest:tt)*) => { super::oracle::plain! { @ [loop] $($rest)* } };
+    (if $($rest:tt)*) => { super::oracle::plain! { @ [if] $($rest)* } };
+    ($first:stmt; $($rest:tt)*) => { $first super::oracle::plain! { $($rest)* } };
+}
+pub(super) use plain;
+
+/// As `crate::oracle::agree!`.
+macro_rules! agree {
+    (panics $($rest:tt)*) => { agree!(@ true, $($rest)*) };
+    (@ $panics:literal, { $($setup:tt)* } $result:expr, [$($clauses:tt)*] $($code:tt)*) => {{
+        let expected = $crate::oracle::outcome(|| {
+            $($setup)*
+            super::oracle::plain! { $($code)* }
+            $result
+        });
+        assert_eq!(expected.is_err(), $panics, "in sequence: {expected:?}");
+        $crate::support::on_each_device(|| {
+            let actual = $crate::oracle::outcome(|| {
+                $($setup)*
+                acc::parallel_loop!($($clauses)* $($code)*).unwrap();
+                $result
+            });
+            assert_eq!(actual, expected);
+        });
+    }};
+    ($($rest:tt)*) => { agree!(@ false, $($rest)*) };
+}
+pub(super) use agree;
