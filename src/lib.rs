@@ -19,6 +19,7 @@
 //! | call a function from one | [`routine`] |
 //! | keep data on the device between loops | [`data()`], [`data_region`], [`Resident`], [`Declare`] |
 //! | bring your own types | [`DeepCopy`](trait@DeepCopy) |
+//! | overlap loops and transfers | [`Queue`], [`QueuePool`], [`update_device_async`], [`update_self_async`], [`wait`] |
 //! | choose a device | [`devices`], [`Device::find`], [`with_device`], [`set_device`] |
 
 #[cfg(not(target_pointer_width = "64"))]
@@ -40,6 +41,7 @@ mod error;
 mod kernel;
 mod launch;
 mod real;
+mod workers;
 
 pub use acc_offload_macros::DeepCopy;
 
@@ -96,9 +98,14 @@ pub use data::{
     enter_data_copyin, enter_data_create, is_present, update_device, update_device_if_present,
     update_device_member, update_self, update_self_if_present, update_self_member,
 };
+pub use data::{Pending, update_device_async, update_self_async};
 pub use device::{
     Device, DeviceFinder, DeviceKind, SortBy, Stats, current_device, devices, set_device, stats,
     wait_all, with_device,
+};
+pub use device::{
+    Queue, QueuePool, async_test, async_test_all, get_default_async, set_default_async, wait,
+    wait_all_async, wait_any, wait_async,
 };
 pub use error::{Error, ErrorKind};
 

@@ -1,6 +1,6 @@
 //! What generated code and `acc-info` name. None of it is a stable interface.
 
-pub use crate::data::directive::{Directive, Split, fetch, or_panic, send};
+pub use crate::data::directive::{Directive, Split, fetch, or_panic, queued, send};
 pub use crate::data::{Clause, Ending, derive};
 pub use crate::device::Survey;
 pub use crate::kernel::builtins::{Float, outline, traits};

@@ -3,6 +3,7 @@
 use super::DeepCopy;
 use super::scope::Clause;
 use super::variables::{Append, Reference, Var};
+use crate::device::Queue;
 use crate::error::Line;
 use smallvec::SmallVec;
 use std::fmt;
@@ -19,11 +20,20 @@ pub struct Clauses<V> {
     /// One for each variable.
     pub(super) list: SmallVec<[(Clause, Line); 8]>,
     pub(super) is_enabled: bool,
+    pub(super) queue: Queue,
+    /// The queues to wait for. `None` stands for all.
+    pub(super) awaited: Vec<Option<Queue>>,
 }
 
 impl Clauses<()> {
     pub(super) fn new() -> Self {
-        Self { variables: (), list: SmallVec::new(), is_enabled: true }
+        Self {
+            variables: (),
+            list: SmallVec::new(),
+            is_enabled: true,
+            queue: Queue::SYNC,
+            awaited: Vec::new(),
+        }
     }
 }
 
@@ -88,14 +98,51 @@ impl<V> Clauses<V> {
         self
     }
 
+    /// OpenACC's `async`: the region's transfers go on `queue`. Its start takes the values that the
+    /// variables have then, and does not wait. Its end does wait for what it copies back, since the
+    /// borrows end there. Loops in the region have their own `async`.
+    ///
+    /// ```
+    /// let (a, mut b) = (vec![1.0; 100], vec![0.0; 100]);
+    /// acc::data(|r| r.copyin(&a).copyout(&mut b).on_queue(1)).run(|(a, b)| {
+    ///     acc::parallel_loop!(async(1), for i in 0..100 { b[i] = 2.0 * a[i]; })
+    /// })?;
+    /// assert_eq!(b, [2.0; 100]);
+    /// # acc::Result::Ok(())
+    /// ```
+    #[doc(alias = "async")]
+    pub fn on_queue(mut self, queue: impl Into<Queue>) -> Self {
+        self.queue = queue.into();
+        self
+    }
+
+    /// OpenACC's `wait(queue)`: the region starts after the work that is on `queue` then. With
+    /// [`on_queue`](Self::on_queue), it is that queue that waits, and not the host.
+    pub fn wait(mut self, queue: impl Into<Queue>) -> Self {
+        self.awaited.push(Some(queue.into()));
+        self
+    }
+
+    /// As [`wait`](Self::wait), for every queue.
+    pub fn wait_all(mut self) -> Self {
+        self.awaited.push(None);
+        self
+    }
+
     #[track_caller]
     fn with<R: Reference>(self, clause: Clause, value: R) -> Clauses<V::Longer>
     where
         V: Append<R::Variable>,
     {
-        let Self { variables, mut list, is_enabled } = self;
+        let Self { variables, mut list, is_enabled, queue, awaited } = self;
         list.push((clause, Location::caller().into()));
-        Clauses { variables: variables.append(value.into_variable()), list, is_enabled }
+        Clauses {
+            variables: variables.append(value.into_variable()),
+            list,
+            is_enabled,
+            queue,
+            awaited,
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use super::exit::Exit;
 use super::present::Ending;
 use super::scope::{Clause, Scope};
 use super::{DeepCopy, update};
-use crate::device::current_device;
+use crate::device::{Queue, current_device};
 use crate::error::{Line, Result};
 use std::convert::Infallible;
 use std::ops::ControlFlow;
@@ -28,6 +28,15 @@ impl Directive {
         let line = Location::caller().into();
         let device = is_enabled.then(current_device).transpose().map_err(|error| error.at(line))?;
         Ok(Self { scope: device.as_ref().map(Scope::new), exit: Exit::new(Ending::Normal), line })
+    }
+
+    /// `async(queue)`, and `wait` for these queues, where `None` stands for all. It comes first.
+    pub fn queues(&mut self, queue: Queue, awaited: &[Option<Queue>]) -> Result<()> {
+        if let Some(scope) = &mut self.scope {
+            scope.stream =
+                scope.device.after(awaited, queue).map_err(|error| error.at(self.line))?;
+        }
+        Ok(())
     }
 
     /// Applies one clause to the variable that the user wrote as `name`.
@@ -84,6 +93,19 @@ impl Drop for Directive {
             self.line
         );
     }
+}
+
+/// The `async` and `wait` clauses of a `wait` directive, or of the `fetch`es and `send`s in `updates`.
+#[track_caller]
+pub fn queued(
+    queue: Queue,
+    awaited: &[Option<Queue>],
+    updates: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let line = Location::caller();
+    let stream = current_device().and_then(|device| device.after(awaited, queue));
+    let _stream = stream.map_err(|error| error.at(line))?.enter();
+    updates()
 }
 
 /// `update, self(..)`.

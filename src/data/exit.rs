@@ -83,6 +83,7 @@ impl Exit {
         let variable = self.next;
         self.next += 1;
         let Some(&(clause, name)) = scope.variables.get(variable) else { return };
+        let _stream = scope.stream.enter();
         self.seen.resize(scope.holds.len(), Seen::default());
         for hold in &mut scope.holds {
             if !Arc::ptr_eq(hold.mapping.latest(), &hold.mapping) {

@@ -4,8 +4,8 @@ use super::DeepCopy;
 use super::describe::parts::Raw;
 use super::exit::Exit;
 use super::present::Ending;
-use super::scope::{Clause, Scope};
-use crate::device::Device;
+use super::scope::{Clause, Hold, Scope};
+use crate::device::{Buffer, Device, Stream};
 use crate::error::{Line, Result};
 
 /// Keeps no borrow, so the variables keep their types in between. Each `enter` is matched, in the
@@ -21,6 +21,12 @@ impl Holds {
     /// Holds nothing yet.
     pub fn new(device: &Device, line: Line) -> Self {
         Self { scope: Scope::new(device), exit: Exit::new(Ending::Normal), line }
+    }
+
+    /// Puts its transfers on `stream`.
+    pub(crate) fn on(mut self, stream: Stream) -> Self {
+        self.scope.stream = stream;
+        self
     }
 
     /// Applies one clause to the variable that the user wrote as `name`.
@@ -54,7 +60,12 @@ impl Holds {
     /// Unmaps, and gives the first error. It raises a pending fault if anything leaves the device,
     /// and otherwise does not wait for the device.
     pub fn finish(mut self, result: Result<()>) -> Result<()> {
-        if self.scope.holds.iter().any(|hold| self.scope.is_last(&hold.mapping)) {
+        // On a queue, a fault can wait for a look at other data, unless this data is its only trace.
+        let calls_for_look = |Hold { mapping, .. }: &Hold| {
+            let has_news = || mapping.placement().buffer().is_some_and(Buffer::has_news);
+            self.scope.is_last(mapping) && (self.scope.stream == Stream::MAIN || has_news())
+        };
+        if self.scope.holds.iter().any(calls_for_look) {
             self.exit.look(&self.scope);
         }
         let ended = self.exit.finish(&mut self.scope);

@@ -10,6 +10,7 @@ mod describe;
 pub(crate) mod directive;
 mod exit;
 mod holds;
+mod pending;
 mod present;
 mod region;
 mod report;
@@ -28,6 +29,7 @@ pub use describe::DeepCopy;
 pub(crate) use describe::parts::Raw;
 pub use describe::parts::{Parts, Seq};
 pub use holds::Holds;
+pub use pending::{Pending, update_self_async};
 pub(crate) use present::ColumnSet;
 pub use present::Ending;
 pub use region::{Data, Region, data, data_region};
@@ -35,8 +37,8 @@ pub use resident::{Resident, ResidentError, enter_data_copyin, enter_data_create
 pub(crate) use scalars::{Home, refresh};
 pub use scope::Clause;
 pub use update::{
-    is_present, update_device, update_device_if_present, update_device_member, update_self,
-    update_self_if_present, update_self_member,
+    is_present, update_device, update_device_async, update_device_if_present, update_device_member,
+    update_self, update_self_if_present, update_self_member,
 };
 
 /// What `#[derive(DeepCopy)]` names.

@@ -107,13 +107,16 @@ impl<V: Variables> Data<V> {
     }
 
     fn enter(self) -> Result<Region<V>> {
-        let Self { clauses: Clauses { mut variables, list, is_enabled }, line } = self;
+        let Self { clauses: Clauses { mut variables, list, is_enabled, queue, awaited }, line } =
+            self;
         if !is_enabled {
             return Ok(Region { variables, scope: None, line, span: Span::none() });
         }
         let device = current_device().map_err(|error| error.at(line))?;
         let span = tracing::debug_span!(target: "acc", "data region", %device, %line);
+        let stream = device.after(&awaited, queue).map_err(|error| error.at(line))?;
         let (mut scope, mut clauses, mut result) = (Scope::new(&device), list.into_iter(), Ok(()));
+        scope.stream = stream;
         span.in_scope(|| {
             variables.each(&mut |value, is_exclusive| {
                 if let (Ok(()), Some((clause, line))) = (&result, clauses.next()) {

@@ -94,6 +94,13 @@ pub(super) fn unless_reallocated(
     error
 }
 
+pub(super) fn behind_shared_reference(name: &Name) -> Error {
+    let what = format!("{name} is behind a shared reference, so it cannot be updated");
+    Error::new(ErrorKind::Unsupported, what)
+        .at(name.line)
+        .help("borrow the data itself with `&mut`")
+}
+
 pub(super) fn reallocated(subject: &str) -> Error {
     let what = format!("{subject} was reallocated or resized while it was mapped");
     Error::new(ErrorKind::Reallocated, what)

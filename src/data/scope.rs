@@ -4,7 +4,7 @@ use super::describe::parts::{Piece, Raw};
 use super::present::{self, Access, Intent, Key, Mapping, Table};
 use super::report::{self, Name};
 use super::store::{Columns, Fill, Placement};
-use crate::device::Device;
+use crate::device::{Device, Stream};
 use crate::error::{Error, Line, Result};
 use crate::kernel::types::Policy;
 use smallvec::SmallVec;
@@ -44,6 +44,8 @@ impl Clause {
 #[derive(Debug)]
 pub(super) struct Scope {
     pub(super) device: Device,
+    /// Where its transfers go.
+    pub(super) stream: Stream,
     pub(super) table: &'static Table,
     pub(super) variables: SmallVec<[(Clause, Name); 4]>,
     pub(super) holds: SmallVec<[Hold; 4]>,
@@ -66,7 +68,13 @@ pub(super) struct Hold {
 impl Scope {
     pub(super) fn new(device: &Device) -> Self {
         let (variables, holds) = Default::default();
-        Self { device: device.clone(), table: Table::of(device), variables, holds }
+        Self {
+            device: device.clone(),
+            stream: Stream::MAIN,
+            table: Table::of(device),
+            variables,
+            holds,
+        }
     }
 
     /// Applies a clause to each sequence of a variable.
@@ -84,6 +92,7 @@ impl Scope {
     ) -> Result<()> {
         let (variable, name) = (self.variables.len(), Name::new(label, value.repr, line));
         self.variables.push((clause, name));
+        let _stream = self.stream.enter();
         // SAFETY: the caller's.
         for (ordinal, piece) in unsafe { value.sequences() }.iter().enumerate() {
             if piece.seq.is_void() {

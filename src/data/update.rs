@@ -6,8 +6,8 @@ use super::present::{self, Conflict, Intent, Key, Mapping};
 use super::report::{self, Name};
 use super::store::{Columns, Picked, Plan};
 use super::{DeepCopy, Seq};
-use crate::device::{Device, current_device};
-use crate::error::{Error, ErrorKind, Line, Result};
+use crate::device::{Device, Queue, current_device};
+use crate::error::{Line, Result};
 use crate::kernel::types::Policy;
 use smallvec::{SmallVec, smallvec};
 use std::panic::Location;
@@ -50,6 +50,25 @@ pub fn update_self<T: DeepCopy + ?Sized>(value: &mut T) -> Result<()> {
 pub fn update_device<T: DeepCopy + ?Sized>(value: &T) -> Result<()> {
     // SAFETY: the value is borrowed.
     unsafe { Update::new(Direction::ToDevice)?.value(Raw::new(value), true) }
+}
+
+/// As [`update_device`], on a queue. It sends the values that `value` has now, and does not wait:
+/// the host may change `value` as soon as it returns.
+///
+/// ```
+/// let mut u = acc::enter_data_create(vec![0.0; 100])?;
+/// u.fill(1.0);
+/// acc::update_device_async(&u[..50], 1)?;
+/// acc::update_device_async(&u[50..], 2)?;
+/// assert_eq!(u.exit_copyout()?, [1.0; 100]);
+/// # Ok::<(), acc::Error>(())
+/// ```
+#[track_caller]
+pub fn update_device_async<T: DeepCopy + ?Sized>(value: &T, queue: impl Into<Queue>) -> Result<()> {
+    let update = Update::new(Direction::ToDevice)?;
+    let _stream = update.device.stream(queue.into()).enter();
+    // SAFETY: the value is borrowed.
+    unsafe { update.value(Raw::new(value), true) }
 }
 
 /// As [`update_self`], but data that is absent is skipped.
@@ -159,20 +178,20 @@ unsafe fn pieces(device: &Device, value: Raw) -> (SmallVec<[Piece; 4]>, bool) {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Direction {
+pub(super) enum Direction {
     ToHost,
     ToDevice,
 }
 
-struct Update {
-    device: Device,
+pub(super) struct Update {
+    pub(super) device: Device,
     direction: Direction,
-    line: Line,
+    pub(super) line: Line,
 }
 
 impl Update {
     #[track_caller]
-    fn new(direction: Direction) -> Result<Self> {
+    pub(super) fn new(direction: Direction) -> Result<Self> {
         let line = Line::from(Location::caller());
         Ok(Self { device: current_device().map_err(|error| error.at(line))?, direction, line })
     }
@@ -181,16 +200,31 @@ impl Update {
     ///
     /// `value` is live, and exclusively borrowed if it is to be written.
     unsafe fn value(&self, value: Raw, must_be_present: bool) -> Result<()> {
+        // SAFETY: the caller's.
+        let found = unsafe { self.find_all(value, must_be_present) }?;
+        self.look(found.iter().map(|(_, mapping)| mapping))?;
+        // SAFETY: the caller's.
+        found.iter().try_for_each(|(seq, mapping)| unsafe { self.transfer(*seq, mapping, None) })
+    }
+
+    /// The sequences of `value` that move. All are found before any moves, so that absent data
+    /// changes nothing.
+    ///
+    /// # Safety
+    ///
+    /// `value` is live.
+    pub(super) unsafe fn find_all(
+        &self,
+        value: Raw,
+        must_be_present: bool,
+    ) -> Result<SmallVec<[(Seq, Arc<Mapping>); 4]>> {
         let name = Name::new(None, value.repr, self.line);
         // SAFETY: the caller's.
         let (pieces, is_whole) = unsafe { pieces(&self.device, value) };
         let is_to_host = self.direction == Direction::ToHost;
         if is_to_host && !pieces.is_empty() && pieces.iter().all(|piece| piece.is_shared) {
-            let what = format!("{name} is behind a shared reference, so it cannot be updated");
-            let error = Error::new(ErrorKind::Unsupported, what).at(self.line);
-            return Err(error.help("borrow the data itself with `&mut`"));
+            return Err(report::behind_shared_reference(&name));
         }
-        // Everything is found before anything moves, so that absent data changes nothing.
         let mut found = SmallVec::<[_; 4]>::new();
         for (ordinal, piece) in pieces.iter().enumerate() {
             let moves = match self.direction {
@@ -204,9 +238,7 @@ impl Update {
                 );
             }
         }
-        self.look(found.iter().map(|(_, mapping)| mapping))?;
-        // SAFETY: the caller's.
-        found.iter().try_for_each(|(seq, mapping)| unsafe { self.transfer(*seq, mapping, None) })
+        Ok(found)
     }
 
     /// # Safety

@@ -1,11 +1,13 @@
 //! What a device with memory of its own must provide.
 
-use super::{Device, Launch};
+use super::{Device, Launch, Stream};
 use crate::error::Result;
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::layout::Form;
 use crate::kernel::scalar::Value;
 use std::any::Any;
+use std::cell::Cell;
+use std::sync::Arc;
 
 pub(super) use super::properties::Info;
 
@@ -13,24 +15,86 @@ pub(super) use super::properties::Info;
 /// that use it have run.
 pub(super) type Memory = dyn Any + Send + Sync;
 
-/// Commands take effect in the order of the calls, whichever threads make them. No size is 0. A
-/// command that fails with `OutOfMemory` has had no effect, and may be tried again.
+/// A write of up to this many bytes should not wait for earlier commands. Copying them takes about
+/// as long as one wait for an idle device.
+pub(super) const SMALL_WRITE: usize = 64 << 10;
+
+/// The commands of one stream take effect in the order of the calls, whichever threads make them.
+/// No size is 0. A command that fails with `OutOfMemory` has had no effect, and may be tried again.
+///
+/// A back end that runs each command before it returns can ignore the streams, and needs none of
+/// the methods that have a body here.
 pub(super) trait Backend: Send + Sync {
     /// The contents are unspecified.
     fn alloc(&self, bytes: usize) -> Result<Box<Memory>>;
 
     /// Is done with `bytes` on return.
-    fn write(&self, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<()>;
+    fn write(&self, stream: Stream, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<()>;
 
-    fn read(&self, memory: &Memory, offset: usize, bytes: &mut [u8]) -> Result<()>;
+    fn read(&self, stream: Stream, memory: &Memory, offset: usize, bytes: &mut [u8]) -> Result<()>;
 
-    fn zero(&self, memory: &Memory, offset: usize, len: usize) -> Result<()>;
+    fn zero(&self, stream: Stream, memory: &Memory, offset: usize, len: usize) -> Result<()>;
 
     /// Each end is an allocation and an offset. They do not overlap.
-    fn copy(&self, to: (&Memory, usize), from: (&Memory, usize), len: usize) -> Result<()>;
+    fn copy(
+        &self,
+        stream: Stream,
+        to: (&Memory, usize),
+        from: (&Memory, usize),
+        len: usize,
+    ) -> Result<()>;
 
-    /// Waits for every command so far.
-    fn finish(&self) -> Result<()>;
+    /// Waits for every command so far on `stream`.
+    fn finish(&self, _stream: Stream) -> Result<()> {
+        Ok(())
+    }
+
+    /// Stands for every command so far on `stream`. `None` says that they are over.
+    fn signal(&self, _stream: Stream) -> Result<Option<Arc<dyn Signal>>> {
+        Ok(None)
+    }
+
+    /// Makes later commands on `stream` wait for a signal that this back end gave.
+    fn follow(&self, _stream: Stream, signal: &dyn Signal) -> Result<()> {
+        signal.wait()
+    }
+
+    /// Host memory that the device reaches at its best speed.
+    fn pin(&'static self, bytes: usize) -> Result<Box<dyn Pinned>> {
+        Ok(Box::new(std::iter::repeat_n(Cell::new(0), bytes).collect::<Vec<_>>()))
+    }
+
+    /// A `write` that need not be done with `bytes` on return.
+    ///
+    /// # Safety
+    ///
+    /// `bytes` stay live and unchanged until the command is over.
+    unsafe fn start_write(
+        &self,
+        stream: Stream,
+        memory: &Memory,
+        offset: usize,
+        bytes: *const [u8],
+    ) -> Result<()> {
+        // SAFETY: the caller's.
+        self.write(stream, memory, offset, unsafe { &*bytes })
+    }
+
+    /// A `read` that need not have filled `bytes` on return.
+    ///
+    /// # Safety
+    ///
+    /// `bytes` stay live and unused until the command is over.
+    unsafe fn start_read(
+        &self,
+        stream: Stream,
+        memory: &Memory,
+        offset: usize,
+        bytes: *mut [u8],
+    ) -> Result<()> {
+        // SAFETY: the caller's.
+        self.read(stream, memory, offset, unsafe { &mut *bytes })
+    }
 
     /// Compiles one variant of `kernel` for each set in `omitted`, without the checks in that set.
     fn build(
@@ -42,17 +106,44 @@ pub(super) trait Backend: Send + Sync {
     ) -> Result<Box<dyn Executable>>;
 }
 
+/// A point in a stream.
+pub(super) trait Signal: Any + Send + Sync {
+    /// Whether the commands before it have run or failed. It does not wait.
+    fn is_done(&self) -> bool;
+
+    fn wait(&self) -> Result<()>;
+}
+
+/// See [`Backend::pin`].
+pub(super) trait Pinned: Send {
+    /// The first of its bytes, which are initialised, may be written, and stay where they are.
+    fn start(&self) -> *mut u8;
+}
+
+impl Pinned for Vec<Cell<u8>> {
+    fn start(&self) -> *mut u8 {
+        self.as_ptr().cast_mut().cast()
+    }
+}
+
 /// A compiled kernel.
 pub(super) trait Executable: Send + Sync {
     /// Queues one variant. If the kernel has reductions, waits for it and fills `totals`.
     /// There is a `log` exactly if the variant has a check or a print.
     fn launch(
         &self,
+        stream: Stream,
         variant: usize,
         launch: &Launch<'_>,
         log: Option<Ticket<'_>>,
         totals: &mut [Value],
     ) -> Result<()>;
+
+    /// Whether its launches write to device memory of its own that is still in use when they
+    /// return. Then no two of them overlap, even on different streams.
+    fn has_scratch(&self) -> bool {
+        false
+    }
 }
 
 /// Where one launch records its faults and prints, in the format of `kernel::emit::record`.

@@ -1,15 +1,19 @@
 //! Bytes on a device.
 
-use super::Device;
-use super::backend::Memory;
+use super::backend::{Memory, SMALL_WRITE};
 use super::log::Marks;
+use super::order::{Access, Accesses, History, Manner};
 use super::pool::Block;
+use super::staging::{self, PIECE};
+use super::{Device, Stream};
 use crate::error::Result;
 use parking_lot::Mutex;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Device memory from the pool. It may be dropped while commands that use it are queued.
+///
+/// Its commands go to the current stream, and take effect in the order of the calls.
 pub(crate) struct Buffer {
     device: Device,
     /// `None` only during `drop`.
@@ -28,31 +32,50 @@ impl Device {
 }
 
 impl Buffer {
-    /// Is done with `bytes` on return. A small write does not wait for earlier launches.
+    /// Is done with `bytes` on return. It waits for earlier commands only if it is large, and on
+    /// the main stream.
     pub(crate) fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
         let Some(memory) = self.range(offset, bytes.len()) else { return Ok(()) };
         let device = &self.device;
         let _span =
             tracing::debug_span!(target: "acc", "upload", %device, bytes = bytes.len()).entered();
-        device.with_room(|| device.backend().write(memory, offset, bytes))?;
+        let stream = Stream::current();
+        if stream == Stream::MAIN || bytes.len() <= SMALL_WRITE {
+            device.ordered_upload(stream, self.access(offset, bytes.len(), true), || {
+                device.with_room(|| device.backend().write(stream, memory, offset, bytes))
+            })?;
+        } else {
+            for (piece, offset) in bytes.chunks(PIECE).zip((offset..).step_by(PIECE)) {
+                let (mut stage, len) = (device.stage(piece.len())?, piece.len());
+                staging::copy(stage.bytes(len)?, piece);
+                let send = || stage.send(stream, (memory, offset), len);
+                device.ordered_upload(stream, self.access(offset, len, true), send)?;
+            }
+        }
         self.count(&device.counters().bytes_to_device, bytes.len());
         Ok(())
     }
 
-    /// Waits for all earlier launches.
+    /// Waits for the earlier commands of its stream, and for any that write these bytes.
     pub(crate) fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
         let Some(memory) = self.range(offset, bytes.len()) else { return Ok(()) };
         let device = &self.device;
         let _span =
             tracing::debug_span!(target: "acc", "download", %device, bytes = bytes.len()).entered();
-        device.with_room(|| device.backend().read(memory, offset, bytes))?;
+        let (stream, access) = (Stream::current(), self.access(offset, bytes.len(), false));
+        device.ordered_one((stream, Manner::Blocking), access, || {
+            device.with_room(|| device.backend().read(stream, memory, offset, bytes))
+        })?;
         self.count(&device.counters().bytes_to_host, bytes.len());
         Ok(())
     }
 
     pub(crate) fn zero(&self, offset: usize, len: usize) -> Result<()> {
         let Some(memory) = self.range(offset, len) else { return Ok(()) };
-        self.device.with_room(|| self.device.backend().zero(memory, offset, len))
+        let (device, stream) = (&self.device, Stream::current());
+        device.ordered_one((stream, Manner::Queued), self.access(offset, len, true), || {
+            device.with_room(|| device.backend().zero(stream, memory, offset, len))
+        })
     }
 
     /// Copies between two ranges on one device, which do not overlap.
@@ -68,8 +91,19 @@ impl Buffer {
         else {
             return Ok(());
         };
-        let backend = self.device.backend();
-        self.device.with_room(|| backend.copy((to, offset), (from, source_offset), len))?;
+        let (device, stream) = (&self.device, Stream::current());
+        let (to, from) = ((to, offset), (from, source_offset));
+        device.ordered(
+            (stream, Manner::Queued),
+            [self.history(), source.history()].into_iter(),
+            || {
+                Accesses::from_iter([
+                    self.access(offset, len, true),
+                    source.access(from.1, len, false),
+                ])
+            },
+            || device.with_room(|| device.backend().copy(stream, to, from, len)),
+        )?;
         self.inherit(source);
         Ok(())
     }
@@ -80,16 +114,33 @@ impl Buffer {
         self.marks.lock().merge(&marks);
     }
 
+    /// Whether a launch that its contents came from may have a fault or a print to tell of.
+    pub(crate) fn has_news(&self) -> bool {
+        self.marks.lock().has_open()
+    }
+
     pub(super) fn device(&self) -> &Device {
         &self.device
     }
 
     pub(super) fn memory(&self) -> &Memory {
-        &*self.block.as_ref().expect("a live buffer has its block").memory
+        &*self.block().memory
+    }
+
+    pub(super) fn history(&self) -> &History {
+        &self.block().history
+    }
+
+    fn block(&self) -> &Block {
+        self.block.as_ref().expect("a live buffer has its block")
+    }
+
+    pub(super) fn access(&self, offset: usize, len: usize, writes: bool) -> Access<'_> {
+        Access { history: self.history(), bytes: offset..offset + len, writes }
     }
 
     /// The memory, unless the range is empty, which drivers take for an error.
-    fn range(&self, offset: usize, len: usize) -> Option<&Memory> {
+    pub(super) fn range(&self, offset: usize, len: usize) -> Option<&Memory> {
         if len == 0 {
             return None;
         }
@@ -98,7 +149,7 @@ impl Buffer {
         Some(self.memory())
     }
 
-    fn count(&self, direction: &AtomicU64, bytes: usize) {
+    pub(super) fn count(&self, direction: &AtomicU64, bytes: usize) {
         self.device.counters().transfers.fetch_add(1, Relaxed);
         direction.fetch_add(bytes as u64, Relaxed);
         tracing::debug!(target: "acc", bytes, "transferred");

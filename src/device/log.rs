@@ -1,11 +1,11 @@
 //! Who hears of a fault, and when.
 //!
-//! Each host thread's launches record their faults and prints in a log of its own. A buffer is
-//! marked with the launches that its contents came from, so whoever looks at it reads their logs.
+//! Each host thread's launches record their faults and prints in a log of its own, one for each
+//! stream. A buffer is marked with the launches that its contents came from, so whoever looks at it reads their logs.
 
 use super::backend::{Memory, Ticket};
 use super::fault::{Catalogue, Fault, Output};
-use super::{Buffer, Device};
+use super::{Buffer, Device, Stream};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::emit::record::{self, HEADER_WORDS, Header, LOG_WORDS, PRINTS, Record};
 use crate::kernel::ir::Kernel;
@@ -44,6 +44,8 @@ impl Logs {
 
 struct Log {
     device: Device,
+    /// All of its commands go here. Kernels rely on that to rank their faults.
+    stream: Stream,
     memory: Box<Memory>,
     /// Whether a live thread has it.
     owned: AtomicBool,
@@ -87,6 +89,10 @@ impl Marks {
         self.0.is_empty()
     }
 
+    pub(super) fn has_open(&self) -> bool {
+        self.0.iter().any(Mark::is_open)
+    }
+
     pub(super) fn add(&mut self, mark: Mark) {
         match self.0.iter_mut().find(|ours| std::ptr::eq(ours.log, mark.log)) {
             Some(ours) => ours.launch = ours.launch.max(mark.launch),
@@ -98,6 +104,16 @@ impl Marks {
     pub(super) fn merge(&mut self, other: &Self) {
         self.0.retain(|mark| mark.is_open());
         other.0.iter().filter(|mark| mark.is_open()).for_each(|&mark| self.add(mark));
+    }
+}
+
+/// The logs whose headers travel with a download. They are read once all that fed the download has
+/// run, so an empty one has nothing to say of it, and its stream need not be waited for.
+pub(super) struct Watch(Marks);
+
+impl Watch {
+    pub(super) fn headers(&self) -> impl Iterator<Item = (&Memory, Range<usize>)> {
+        self.0.0.iter().map(|mark| (&*mark.log.memory, 0..HEADER_WORDS * 8))
     }
 }
 
@@ -176,13 +192,15 @@ impl Log {
     }
 
     fn clear(&self) -> Result<()> {
-        self.device.with_room(|| self.device.backend().zero(&*self.memory, 0, HEADER_WORDS * 8))
+        let Self { device, stream, memory, .. } = self;
+        device.with_room(|| device.backend().zero(*stream, &**memory, 0, HEADER_WORDS * 8))
     }
 
     fn words(&self, range: Range<usize>) -> Result<SmallVec<[u64; HEADER_WORDS]>> {
         let mut words = SmallVec::<[[u8; 8]; HEADER_WORDS]>::from_elem([0; 8], range.len());
         if !range.is_empty() {
-            self.device.backend().read(&*self.memory, range.start * 8, words.as_flattened_mut())?;
+            let bytes = words.as_flattened_mut();
+            self.device.backend().read(self.stream, &*self.memory, range.start * 8, bytes)?;
         }
         Ok(words.into_iter().map(u64::from_le_bytes).collect())
     }
@@ -203,9 +221,9 @@ impl Log {
 }
 
 impl Device {
-    /// Waits for, and takes, the first fault of the launches that this thread made on this device,
-    /// or that wrote these buffers or fed a launch that did, and prints their output. It does not
-    /// wait if none of them can fault or print.
+    /// Waits for, and takes, the first fault of the launches that this thread made on the main or
+    /// the current stream, or that wrote these buffers or fed a launch that did, and prints their
+    /// output. It does not wait if none of them can fault or print.
     pub(crate) fn look(&self, buffers: &[&Buffer]) -> Result<Option<Fault>> {
         self.look_at(buffers.iter().copied())
     }
@@ -218,28 +236,58 @@ impl Device {
         for buffer in buffers {
             marks.merge(&buffer.marks.lock());
         }
-        if let Some(log) = self.own_log() {
-            marks.add(Mark::whole(log));
-        }
+        let current = Stream::current();
+        self.own_logs(|stream| stream == Stream::MAIN || stream == current, &mut marks);
         first_fault(&marks.0)
     }
 
-    pub(super) fn look_for_exited_threads(&self) -> Result<Option<Fault>> {
-        first_fault(&self.abandoned_logs().into_iter().map(Mark::whole).collect::<Vec<_>>())
+    /// As `look`, for the streams that were waited for. Threads that have exited come second.
+    pub(super) fn look_after_waiting(
+        &self,
+        is_awaited: impl Fn(Stream) -> bool,
+    ) -> Result<Option<Fault>> {
+        let mut marks = Marks::default();
+        self.own_logs(|stream| stream == Stream::MAIN || is_awaited(stream), &mut marks);
+        if let Some(fault) = first_fault(&marks.0)? {
+            return Ok(Some(fault));
+        }
+        let abandoned = self.abandoned_logs(is_awaited);
+        first_fault(&abandoned.into_iter().map(Mark::whole).collect::<Vec<_>>())
+    }
+
+    /// For a download of `buffer` that this thread is about to put on `stream`.
+    pub(super) fn watch(&self, buffer: &Buffer, stream: Stream) -> Watch {
+        let mut marks = Marks::default();
+        if let Some(log) = self.own_log(stream) {
+            marks.add(Mark { log, launch: self.0.logs.launches.load(Relaxed) });
+        }
+        marks.merge(&buffer.marks.lock());
+        Watch(marks)
+    }
+
+    /// As `look`, given the bytes of [`Watch::headers`].
+    pub(super) fn look_at_watched(&self, watch: &Watch, headers: &[u8]) -> Result<Option<Fault>> {
+        let has_news = |(mark, header): &(&Mark, &[u8])| {
+            // Whoever emptied the header before it was copied has left any fault here.
+            header.iter().any(|&byte| byte != 0) || mark.log.state.lock().fault.is_some()
+        };
+        let watched = watch.0.0.iter().zip(headers.chunks(HEADER_WORDS * 8));
+        first_fault(&watched.filter(has_news).map(|(mark, _)| *mark).collect::<Vec<_>>())
     }
 
     /// Runs `launch` with this thread's log, which no one reads meanwhile.
     pub(super) fn logged(
         &self,
+        stream: Stream,
         program: u32,
         launch: impl FnOnce(Ticket<'_>) -> Result<()>,
     ) -> Result<Mark> {
         // A launch from a thread-local's destructor has its log only until it returns.
         let mut passing = None;
-        let log = match self.own_log() {
+        let log = match self.own_log(stream) {
             Some(log) => log,
             None => {
-                let log = passing.insert(self.acquire_log()?).0;
+                let log = passing.insert(self.acquire_log(stream)?).0;
                 let _ = OWNED.try_with(|owned| owned.borrow_mut().extend(passing.take()));
                 log
             }
@@ -253,20 +301,31 @@ impl Device {
         Ok(Mark { log, launch: number })
     }
 
-    fn own_log(&self) -> Option<&'static Log> {
-        let find = |owned: &RefCell<Vec<Owner>>| {
-            owned.borrow().iter().map(|owner| owner.0).find(|log| log.device == *self)
-        };
-        OWNED.try_with(find).ok().flatten()
+    fn own_log(&self, stream: Stream) -> Option<&'static Log> {
+        let mut marks = Marks::default();
+        self.own_logs(|other| other == stream, &mut marks);
+        marks.0.first().map(|mark| mark.log)
     }
 
-    fn abandoned_logs(&self) -> Vec<&'static Log> {
-        self.0.logs.all.lock().iter().copied().filter(|log| !log.owned.load(Acquire)).collect()
+    /// Adds the whole of this thread's logs on the wanted streams.
+    fn own_logs(&self, is_wanted: impl Fn(Stream) -> bool, marks: &mut Marks) {
+        let _ = OWNED.try_with(|owned| {
+            for &Owner(log) in owned.borrow().iter() {
+                if log.device == *self && is_wanted(log.stream) {
+                    marks.add(Mark::whole(log));
+                }
+            }
+        });
+    }
+
+    fn abandoned_logs(&self, is_wanted: impl Fn(Stream) -> bool) -> Vec<&'static Log> {
+        let is_abandoned = |log: &&Log| !log.owned.load(Acquire) && is_wanted(log.stream);
+        self.0.logs.all.lock().iter().copied().filter(is_abandoned).collect()
     }
 
     /// A log with nothing in it, so that no thread inherits another's fault.
-    fn acquire_log(&self) -> Result<Owner> {
-        let abandoned = self.abandoned_logs();
+    fn acquire_log(&self, stream: Stream) -> Result<Owner> {
+        let abandoned = self.abandoned_logs(|other| other == stream);
         if abandoned.iter().filter(|log| Mark::whole(log).is_open()).count() >= MOST_ABANDONED {
             let mut printout = Printout::default();
             let read = abandoned.iter().try_for_each(|log| log.read(&mut printout).map(drop));
@@ -283,6 +342,7 @@ impl Device {
         }
         let log = Log {
             device: self.clone(),
+            stream,
             memory: self.with_room(|| self.backend().alloc(LOG_WORDS * 8))?,
             owned: AtomicBool::new(true),
             open_from: AtomicU64::new(NEVER),

@@ -6,34 +6,44 @@ mod backend;
 mod buffer;
 mod cache;
 mod choice;
+mod download;
 mod dump;
 mod fault;
 mod finder;
 mod list;
 mod log;
 mod opencl;
+mod order;
 mod pool;
 mod program;
 mod properties;
+mod queue;
 mod select;
 mod settings;
+mod spans;
+mod staging;
 mod stats;
+mod stream;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod wait;
 
 pub(crate) use buffer::Buffer;
+pub(crate) use download::Download;
 pub(crate) use fault::Fault;
 pub use finder::{DeviceFinder, SortBy};
 pub use list::devices;
 pub(crate) use program::{Launch, Program};
+pub use queue::{Queue, QueuePool, get_default_async, set_default_async};
 pub(crate) use select::unscoped;
 pub use select::{current_device, set_device, with_device};
 pub(crate) use stats::Counters;
 pub use stats::{Stats, stats};
+pub(crate) use stream::Stream;
 pub use survey::Survey;
+pub use wait::{async_test, async_test_all, wait, wait_all, wait_all_async, wait_any, wait_async};
 
-use crate::error::Result;
 use backend::{Backend, Info};
 use std::fmt;
 use std::sync::LazyLock;
@@ -67,13 +77,25 @@ struct State {
     counters: Counters,
     pool: pool::Pool,
     logs: log::Logs,
+    staging: staging::Staging,
+    /// Held while a command enters the histories, so that they have each stream in its order.
+    recording: parking_lot::Mutex<()>,
 }
 
 impl Device {
     fn new(index: usize, info: Info, backend: Option<&'static dyn Backend>) -> Self {
         let pool = pool::Pool::new(&info);
-        let (counters, logs) = Default::default();
-        Self(Box::leak(Box::new(State { index, info, backend, counters, pool, logs })))
+        let (counters, logs, staging, recording) = Default::default();
+        Self(Box::leak(Box::new(State {
+            index,
+            info,
+            backend,
+            counters,
+            pool,
+            logs,
+            staging,
+            recording,
+        })))
     }
 
     /// The host, which always exists. Asking for it does not load OpenCL.
@@ -122,25 +144,4 @@ impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Device").field("kind", &self.kind()).field("name", &self.name()).finish()
     }
-}
-
-/// Waits until the current device has finished everything queued on it, and prints what this
-/// thread's loops have printed.
-///
-/// # Panics
-///
-/// With the first fault of this thread's loops, or else with one left by a thread that has exited.
-pub fn wait_all() -> Result<()> {
-    let device = current_device()?;
-    if device.is_host() {
-        return Ok(());
-    }
-    device.backend().finish()?;
-    if let Some(fault) = device.look(&[])? {
-        fault.raise()
-    }
-    if let Some(fault) = device.look_for_exited_threads()? {
-        fault.raise()
-    }
-    Ok(())
 }

@@ -1,7 +1,8 @@
 //! Device memory that is kept for reuse, and what happens when there is none left.
 
 use super::backend::{Info, Memory};
-use super::{Device, DeviceKind};
+use super::order::History;
+use super::{Device, DeviceKind, Stream};
 use crate::error::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
@@ -14,6 +15,8 @@ const MOST_IDLE_BYTES_ON_A_CPU: u64 = 1 << 30;
 /// An allocation and its size.
 pub(super) struct Block {
     pub(super) memory: Box<Memory>,
+    /// It outlives a buffer, so that the next one's commands come after that one's.
+    pub(super) history: History,
     bytes: u64,
 }
 
@@ -80,7 +83,12 @@ impl Device {
         let bytes = size_class(wanted).min(largest_buffer);
 
         let mut state = self.0.pool.state.lock();
-        let alike = state.idle.iter().rposition(|block| block.bytes == bytes);
+        // A block that another queue is using would tie the two together, so it is the last resort.
+        let stream = Stream::current();
+        let is_full = state.used_bytes + state.idle_bytes + bytes > memory;
+        let is_free = |block: &mut Block| block.bytes == bytes && block.history.is_free_for(stream);
+        let alike = (state.idle.iter_mut().rposition(is_free))
+            .or_else(|| state.idle.iter().position(|block| is_full && block.bytes == bytes));
         if let Some(block) = alike.and_then(|position| state.idle.remove(position)) {
             state.idle_bytes -= bytes;
             state.used_bytes += bytes;
@@ -102,7 +110,7 @@ impl Device {
         drop(state);
 
         match self.with_room(|| self.backend().alloc(bytes as usize)) {
-            Ok(memory) => Ok(Block { memory, bytes }),
+            Ok(memory) => Ok(Block { memory, history: History::new(stream), bytes }),
             Err(error) => {
                 self.0.pool.state.lock().used_bytes -= bytes;
                 match error.kind() {
@@ -120,7 +128,8 @@ impl Device {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
                 self.0.pool.state.lock().release_oldest_while(|_| true);
                 // Memory is only freed when the commands that use it have run.
-                self.backend().finish()?;
+                self.finish()?;
+                self.0.staging.release();
                 command()
             }
             result => result,

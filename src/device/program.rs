@@ -2,9 +2,12 @@
 
 use super::backend::Executable;
 use super::log::Marks;
+use super::order::{ALL, Access, Accesses, History, Manner};
 use super::settings::SETTINGS;
-use super::{Buffer, Device, Fault};
+use super::spans::spans;
+use super::{Buffer, Device, Fault, Stream};
 use crate::error::Result;
+use crate::kernel::analyse::Footprint;
 use crate::kernel::ir::{Arguments, ArrayId, CheckSet, Home, Kernel, Op, Stmt};
 use crate::kernel::layout::{Form, Layout};
 use crate::kernel::scalar::Value;
@@ -16,6 +19,8 @@ pub(crate) struct Launch<'a> {
     pub(crate) arguments: Arguments<'a>,
     /// One for each of the kernel's sequences; `None` if this launch touches none of its elements.
     pub(crate) sequences: &'a [Option<(&'a Buffer, &'a Layout)>],
+    /// The elements that it touches, for each sequence. Without one, that may be any.
+    pub(crate) footprints: &'a [Footprint],
     /// The checks that cannot fail at these arguments.
     pub(crate) proved: &'a CheckSet,
     /// Requests, of any size from 1.
@@ -31,6 +36,8 @@ pub(crate) struct Program {
     /// Names it in a log.
     number: u32,
     executable: Box<dyn Executable>,
+    /// That of the executable's own memory, if launches share any.
+    scratch: Option<History>,
     /// The fastest is first, and the last omits no check.
     variants: Vec<Variant>,
     sequences: Vec<SequenceUse>,
@@ -72,6 +79,7 @@ impl Device {
             device: self.clone(),
             kernel,
             number: self.0.logs.register(kernel),
+            scratch: executable.has_scratch().then(History::default),
             executable,
             variants: omitted.into_iter().map(|omitted| Variant::of(kernel, omitted)).collect(),
             sequences: SequenceUse::all(kernel, forms),
@@ -114,8 +122,8 @@ impl SequenceUse {
 }
 
 impl Program {
-    /// Queues the kernel and returns, unless it has reductions or `ACC_SYNCHRONOUS` is on. Then it
-    /// waits, writes each reduction's combined value to `totals`, and returns any fault.
+    /// Queues the kernel on the current stream and returns, unless it has reductions or
+    /// `ACC_SYNCHRONOUS` is on. Then it waits, writes each reduction's combined value to `totals`, and returns any fault.
     pub(crate) fn launch(
         &self,
         launch: &Launch<'_>,
@@ -151,26 +159,51 @@ impl Program {
 
         let usable = |variant: &Variant| variant.omitted.is_subset(launch.proved);
         let variant = self.variants.iter().position(usable).expect("the last omits no check");
+        let stream = Stream::current();
+        let reduces = !self.kernel.reductions.is_empty();
+        let manner = if reduces { Manner::Blocking } else { Manner::Queued };
+        let histories = bound().map(|(_, buffer, _)| buffer.history()).chain(&self.scratch);
+        let accesses = || self.accesses(launch);
         if self.variants[variant].logs {
-            marks.add(self.device.logged(self.number, |ticket| {
-                self.executable.launch(variant, launch, Some(ticket), totals)
+            marks.add(self.device.logged(stream, self.number, |ticket| {
+                let run = || self.executable.launch(stream, variant, launch, Some(ticket), totals);
+                self.device.ordered((stream, manner), histories, accesses, run)
             })?);
         } else {
-            self.executable.launch(variant, launch, None, totals)?;
+            let run = || self.executable.launch(stream, variant, launch, None, totals);
+            self.device.ordered((stream, manner), histories, accesses, run)?;
         }
         if !marks.is_empty() {
-            for (_, buffer, _) in bound().filter(|(usage, ..)| usage.stored) {
+            // No later look need include a queue, so a loop that only asserts marks what it reads.
+            let marks_all = stream != Stream::MAIN && !bound().any(|(usage, ..)| usage.stored);
+            for (_, buffer, _) in bound().filter(|(usage, ..)| usage.stored || marks_all) {
                 buffer.marks.lock().merge(&marks);
             }
         }
 
-        if self.kernel.reductions.is_empty() {
+        if !reduces {
             if !synchronous {
                 return Ok(None);
             }
-            self.device.backend().finish()?;
+            self.device.backend().finish(stream)?;
         }
         self.device.look_at(bound().map(|(_, buffer, _)| buffer))
+    }
+
+    fn accesses<'a>(&'a self, launch: &Launch<'a>) -> Accesses<'a> {
+        let whole = |history| Access { history, bytes: ALL, writes: true };
+        let mut accesses: Accesses<'_> = self.scratch.iter().map(whole).collect();
+        for (sequence, bound) in launch.sequences.iter().enumerate() {
+            let Some((buffer, layout)) = bound else { continue };
+            let (history, writes) = (buffer.history(), self.sequences[sequence].stored);
+            let shape = &self.kernel.sequences[sequence].shape;
+            let spans = match launch.footprints.get(sequence) {
+                Some(footprint) => spans(shape, layout, &footprint.touched),
+                None => [ALL][..].into(),
+            };
+            accesses.extend(spans.into_iter().map(|bytes| Access { history, bytes, writes }));
+        }
+        accesses
     }
 }
 

@@ -7,7 +7,7 @@ use super::reduction::Reduction;
 use super::site::Site;
 use super::space::Extent;
 use crate::data::{self, Clause, Declared, DeepCopy, Holds, Need, Parts};
-use crate::device::{Device, Launch, current_device};
+use crate::device::{Device, Launch, Queue, Stream, current_device};
 use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::analyse::Proof;
 use crate::kernel::ir::Arguments;
@@ -30,6 +30,7 @@ pub struct Launcher {
     workers: Option<u64>,
     vector_length: Option<u64>,
     require_present: bool,
+    stream: Stream,
     /// How many clauses were entered and are not left yet.
     entered: usize,
     /// Without a destructor, the user's function needs no clean-up code at each call in the construct.
@@ -60,6 +61,7 @@ impl Launcher {
             workers: None,
             vector_length: None,
             require_present: false,
+            stream: Stream::MAIN,
             entered: 0,
             result: ManuallyDrop::new(result),
         }
@@ -94,9 +96,18 @@ impl Launcher {
         self.require_present = self.offload;
     }
 
+    /// `async(queue)`, and `wait` for these queues, where `None` stands for all.
+    pub fn queues(&mut self, queue: Queue, awaited: &[Option<Queue>]) {
+        match self.device.after(awaited, queue) {
+            Ok(stream) => self.stream = stream,
+            Err(error) if self.result.is_ok() => *self.result = Err(error.at(self.line)),
+            Err(_) => {}
+        }
+    }
+
     /// Starts the construct's data clauses.
     pub fn holds(&self) -> Holds {
-        Holds::new(&self.device, self.line)
+        Holds::new(&self.device, self.line).on(self.stream)
     }
 
     /// Enters one variable of a data clause. Under `if(false)` the clauses do nothing.
@@ -153,6 +164,7 @@ impl Launcher {
         reductions: &mut [Reduction],
     ) {
         if self.result.is_ok() {
+            let _stream = self.stream.enter();
             // SAFETY: the caller's.
             *self.result = unsafe { self.try_run(code, heads, captures, reductions) }
                 .map_err(|error| error.at(self.line));
@@ -297,6 +309,7 @@ impl Launcher {
             let launch = Launch {
                 arguments,
                 sequences: &sequences,
+                footprints: &proof.footprints,
                 proved,
                 gangs: self.gangs,
                 workers: self.workers,

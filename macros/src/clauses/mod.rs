@@ -3,6 +3,7 @@
 mod construct;
 mod lists;
 mod parse;
+mod queues;
 
 pub(crate) use construct::Construct;
 
@@ -36,6 +37,8 @@ pub(crate) struct Clauses {
     pub(crate) queue: Option<Option<Expr>>,
     /// `wait`, and its queues. If it names none, it means all.
     pub(crate) wait: Option<Vec<Expr>>,
+    /// Whether `wait` was written before `async`.
+    pub(crate) waits_first: bool,
     pub(crate) fast_math: bool,
     pub(crate) name: Option<LitStr>,
     pub(crate) updates: Vec<Update>,

@@ -138,8 +138,13 @@ impl Clauses {
             "if" => self.condition = Some(one(clause.needed("n > 1000")?)?),
             "async" if clause.arguments.is_none() => self.queue = Some(None),
             "async" => self.queue = Some(Some(one(clause.needed("1")?)?)),
-            "wait" if clause.arguments.is_none() => self.wait = Some(Vec::new()),
-            "wait" => self.wait = Some(expressions(clause.needed("1, 2")?)?),
+            "wait" => {
+                self.waits_first = self.queue.is_none();
+                self.wait = Some(match clause.arguments {
+                    None => Vec::new(),
+                    Some(_) => expressions(clause.needed("1, 2")?)?,
+                });
+            }
             "fast_math" => self.fast_math = clause.bare().map(|()| true)?,
             "if_present" => self.if_present = clause.bare().map(|()| true)?,
             "name" => {

@@ -123,6 +123,9 @@ fn launch(clauses: &Clauses, outermost: &ExprForLoop, run: &TokenStream) -> Toke
     let (gangs, lanes) = (clauses.gangs.iter(), clauses.vector_length.iter());
     let workers = clauses.workers.iter();
     let present = clauses.default.map(|_| quote_spanned!(span=> launcher.require_present();));
+    let queues = clauses
+        .queues()
+        .map(|queues| quote_spanned!(span=> { #queues launcher.queues(queue, &awaited); }));
     let (start_holds, finish) = match entries.is_empty() {
         true => (None, quote_spanned!(span=> launcher.finish())),
         false => (
@@ -148,6 +151,7 @@ fn launch(clauses: &Clauses, outermost: &ExprForLoop, run: &TokenStream) -> Toke
                 #(launcher.workers(#workers);)*
                 #(launcher.vector_length(#lanes);)*
                 #present
+                #queues
                 #start_holds
                 #(#entries)*
                 #run;

@@ -190,6 +190,20 @@ impl Raw {
         }
     }
 
+    /// The value that is left when the pointers around it are followed.
+    ///
+    /// # Safety
+    ///
+    /// The value is live.
+    pub(crate) unsafe fn pointee(mut self) -> Self {
+        while let Kind::Pointer(pointer) = &self.repr.kind {
+            // SAFETY: the pointer is live, and so its target is.
+            let (at, len) = unsafe { (pointer.follow)(self.at) };
+            self = Self { at, len, repr: pointer.target };
+        }
+        self
+    }
+
     /// Whether the value is at `address`, or is a pointer that leads there.
     ///
     /// # Safety

@@ -2,8 +2,8 @@
 
 use super::plan::{Level, Plan, Reach};
 use super::walk::{Segment, Walker};
-use super::workers::{self, Scatter};
 use crate::data::Seq;
+use crate::workers::{self, Scatter};
 use rayon::slice::ParallelSliceMut;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};

@@ -12,7 +12,6 @@ mod tests;
 mod transfer;
 mod view;
 mod walk;
-mod workers;
 
 pub(super) use member::Picked;
 pub(super) use placement::{Fill, Placement};

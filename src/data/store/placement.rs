@@ -154,6 +154,13 @@ impl Placement {
         self.buffer.as_deref()
     }
 
+    /// The same layout with no buffer, which therefore holds up no swap.
+    pub(in crate::data) fn outline(&self) -> Self {
+        let Self { spreads, columns, tables, layout, .. } = self;
+        let (spreads, columns, tables) = (spreads.clone(), columns.clone(), tables.clone());
+        Self { spreads, columns, tables, layout: layout.clone(), buffer: None, ..*self }
+    }
+
     /// Whether a launch or a transfer may be about to use its buffer.
     pub(in crate::data) fn is_in_use(this: &Arc<Self>) -> bool {
         let others = |buffer| Arc::strong_count(this) > 1 || Arc::strong_count(buffer) > 1;

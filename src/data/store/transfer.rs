@@ -6,11 +6,11 @@ use super::placement::Placement;
 use super::plan::{Column, Plan};
 use super::view::View;
 use super::walk::{BATCH, Segment, Walker};
-use super::workers::Scatter;
 use crate::data::Seq;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::scalar::Scalar;
 use crate::kernel::types::Policy;
+use crate::workers::Scatter;
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -32,6 +32,10 @@ impl Columns {
     /// Those whose policy lets them come back.
     pub(in crate::data) fn outward(plan: &Plan) -> Self {
         Self::choose(plan, |_, column| column.policy == Policy::Copy)
+    }
+
+    fn unshared(&self, plan: &Plan) -> Self {
+        Self::choose(plan, |index, column| self.has(index) && !column.is_shared)
     }
 
     pub(super) fn has(&self, column: usize) -> bool {
@@ -171,19 +175,49 @@ impl Placement {
         columns: &Columns,
     ) -> Result<()> {
         let Some(buffer) = self.buffer() else { return Ok(()) };
-        let columns =
-            &Columns::choose(view.plan, |index, column| columns.has(index) && !column.is_shared);
-        let has_invalid_bits =
-            matches!(view.plan.levels[0].flat, Some(Scalar::Bool | Scalar::Char));
-        if let Some(offset) = self.as_bytes(view, columns).filter(|_| !has_invalid_bits) {
+        // SAFETY: the caller's.
+        unsafe { self.receive(view, seq, columns, |at, bytes| buffer.read(at, bytes)) }
+    }
+
+    /// The ranges of the buffer that [`receive`](Self::receive) will ask for, in order.
+    pub(in crate::data) fn ranges(
+        &self,
+        view: &View,
+        seq: Seq,
+        columns: &Columns,
+    ) -> Vec<Range<usize>> {
+        let columns = &columns.unshared(view.plan);
+        if let Some(offset) = self.as_numbers(view, columns) {
+            return std::iter::once(offset..offset + seq.addresses().len()).collect();
+        }
+        self.with_stages(view, seq, columns, |stages| {
+            let blocks = stages.iter().flat_map(|stage| &stage.blocks);
+            blocks.map(|(at, bytes)| *at..at + bytes.len()).collect()
+        })
+    }
+
+    /// As `download`, with `read(offset, bytes)` in place of the buffer.
+    ///
+    /// # Safety
+    ///
+    /// As for `download`.
+    pub(in crate::data) unsafe fn receive(
+        &self,
+        view: &View,
+        seq: Seq,
+        columns: &Columns,
+        mut read: impl FnMut(usize, &mut [u8]) -> Result<()>,
+    ) -> Result<()> {
+        let columns = &columns.unshared(view.plan);
+        if let Some(offset) = self.as_numbers(view, columns) {
             // SAFETY: the elements are exclusively borrowed numbers, for which any bits are valid.
             let bytes = unsafe { std::slice::from_raw_parts_mut(seq.start, seq.addresses().len()) };
-            return buffer.read(offset, bytes);
+            return read(offset, bytes);
         }
         let refused = OnceLock::new();
         self.stages(view, seq, columns, |stage, staging| {
             for (at, bytes) in &stage.blocks {
-                buffer.read(*at, &mut staging[bytes.clone()])?;
+                read(*at, &mut staging[bytes.clone()])?;
             }
             // SAFETY: the caller's. Members that are not shared do not overlap.
             unsafe {
@@ -211,6 +245,13 @@ impl Placement {
         Some(self.columns[view.first_column] + view.position * ty.bytes())
     }
 
+    /// As `as_bytes`, if any bits are valid for the host too.
+    fn as_numbers(&self, view: &View, columns: &Columns) -> Option<usize> {
+        let has_invalid_bits =
+            matches!(view.plan.levels[0].flat, Some(Scalar::Bool | Scalar::Char));
+        self.as_bytes(view, columns).filter(|_| !has_invalid_bits)
+    }
+
     /// Calls `each` for every level that has something to move, with staging memory of its size.
     fn stages(
         &self,
@@ -219,6 +260,20 @@ impl Placement {
         columns: &Columns,
         mut each: impl FnMut(&Stage<'_>, &mut [u8]) -> Result<()>,
     ) -> Result<()> {
+        self.with_stages(view, seq, columns, |stages| {
+            let mut staging = vec![0; stages.iter().map(|stage| stage.bytes).max().unwrap_or(0)];
+            (stages.iter().filter(|stage| stage.bytes > 0))
+                .try_for_each(|stage| each(stage, &mut staging[..stage.bytes]))
+        })
+    }
+
+    fn with_stages<R>(
+        &self,
+        view: &View,
+        seq: Seq,
+        columns: &Columns,
+        then: impl FnOnce(&[Stage<'_>]) -> R,
+    ) -> R {
         let walker = &self.walker(view, seq);
         let levels = &view.plan.levels;
         let mut runs = vec![Runs::of(walker.root)];
@@ -232,9 +287,7 @@ impl Placement {
                 self.stage(view, walker, level, &runs[level], step, columns)
             })
             .collect();
-        let mut staging = vec![0; stages.iter().map(|stage| stage.bytes).max().unwrap_or(0)];
-        (stages.iter().filter(|stage| stage.bytes > 0))
-            .try_for_each(|stage| each(stage, &mut staging[..stage.bytes]))
+        then(&stages)
     }
 
     fn stage<'a>(

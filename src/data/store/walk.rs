@@ -2,7 +2,7 @@
 
 use super::geometry::Spread;
 use super::plan::Plan;
-use super::workers;
+use crate::workers;
 use smallvec::SmallVec;
 use std::sync::Arc;
 

@@ -1,8 +1,8 @@
 //! Gets a program from the cache on disk or else from its source, and tells of it if asked to.
 
 use super::compiler::Module;
+use super::context::Context;
 use super::discover::is_oclgrind;
-use super::driver::Queue;
 use crate::device::cache::Entry;
 use crate::device::settings::{Dump, SETTINGS, Verbose};
 use crate::device::{Device, dump};
@@ -15,7 +15,7 @@ impl Module {
     /// The program for `source`, which the user's `line` needs.
     pub(super) fn obtain(
         device: &Device,
-        queue: &'static Queue,
+        context: &'static Context,
         line: Line,
         source: &str,
         options: &str,
@@ -27,12 +27,12 @@ impl Module {
         let entry = entry(device, source, options);
         let cached = entry.as_ref().and_then(Entry::read).and_then(|binary| {
             // SAFETY: this user stored it for the same device and driver, and it is undamaged.
-            unsafe { Self::load(queue, &binary, options) }.ok()
+            unsafe { Self::load(context, &binary, options) }.ok()
         });
         let is_cached = cached.is_some();
         let module = match cached {
             Some(module) => module,
-            None => device.with_room(|| Self::build(queue, source, options))?,
+            None => device.with_room(|| Self::build(context, source, options))?,
         };
         device.counters().compiles.fetch_add(u64::from(!is_cached), Relaxed);
 

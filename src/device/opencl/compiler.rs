@@ -1,6 +1,8 @@
 //! Owned OpenCL programs and kernels.
 
-use super::driver::{Handle, Mem, Queue, call, failure, turn};
+use super::context::Context;
+use super::driver::{Handle, Mem, attempt, call, failure, invoke};
+use super::queue::Queue;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::schedule::Grid;
 use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
@@ -18,37 +20,42 @@ fn c_string(text: &str) -> CString {
 
 /// A built program. Its kernels keep it alive.
 pub(super) struct Module {
-    queue: &'static Queue,
+    context: &'static Context,
     handle: Handle,
 }
 
 impl Module {
-    pub(super) fn build(queue: &'static Queue, source: &str, options: &str) -> Result<Self> {
-        let _turn = turn();
-        let program = create_program_with_source(queue.context.0, &[source])
-            .map_err(|code| failure("clCreateProgramWithSource", code))?;
-        Self { queue, handle: Handle(program) }.finish(options)
+    pub(super) fn build(context: &'static Context, source: &str, options: &str) -> Result<Self> {
+        let create = || create_program_with_source(context.handle.0, &[source]);
+        let handle = Handle(invoke("clCreateProgramWithSource", create)?);
+        Self { context, handle }.finish(options)
     }
 
     /// # Safety
     ///
     /// `binary` is what [`Self::binary`] gave for a device and a driver like these. A driver checks
     /// little of it, and a CPU's runs it in this process.
-    pub(super) unsafe fn load(queue: &'static Queue, binary: &[u8], options: &str) -> Result<Self> {
-        let _turn = turn();
+    pub(super) unsafe fn load(
+        context: &'static Context,
+        binary: &[u8],
+        options: &str,
+    ) -> Result<Self> {
         // SAFETY: the context was made for this device, and the caller answers for the bytes.
-        let program =
-            unsafe { create_program_with_binary(queue.context.0, &[queue.device.0.0], &[binary]) }
-                .map_err(|code| failure("clCreateProgramWithBinary", code))?;
-        Self { queue, handle: Handle(program) }.finish(options)
+        let create = || unsafe {
+            create_program_with_binary(context.handle.0, &[context.device.0.0], &[binary])
+        };
+        let handle = Handle(invoke("clCreateProgramWithBinary", create)?);
+        Self { context, handle }.finish(options)
     }
 
     fn finish(self, options: &str) -> Result<Self> {
-        let (program, device) = (self.handle.0, self.queue.device.0.0);
-        match build_program(program, &[device], &c_string(options), None, null_mut()) {
+        let (program, device) = (self.handle.0, self.context.device.0.0);
+        let build = || build_program(program, &[device], &c_string(options), None, null_mut());
+        match attempt("clBuildProgram", build) {
             Ok(()) => Ok(self),
             Err(code @ CL_BUILD_PROGRAM_FAILURE) => {
-                let log = get_program_build_info(program, device, CL_PROGRAM_BUILD_LOG);
+                let ask = || get_program_build_info(program, device, CL_PROGRAM_BUILD_LOG);
+                let log = attempt("clGetProgramBuildInfo", ask);
                 let log = log.map(String::from).unwrap_or_default();
                 let what = format!("{}:\n{}", failure("clBuildProgram", code), log.trim());
                 Err(Error::new(ErrorKind::Driver, what).help(
@@ -61,16 +68,14 @@ impl Module {
 
     /// The driver's own form of it, if the driver has one.
     pub(super) fn binary(&self) -> Option<Vec<u8>> {
-        let _turn = turn();
-        let binaries = get_program_info(self.handle.0, CL_PROGRAM_BINARIES).ok()?;
+        let ask = || get_program_info(self.handle.0, CL_PROGRAM_BINARIES);
+        let binaries = attempt("clGetProgramInfo", ask).ok()?;
         Vec::<Vec<u8>>::from(binaries).into_iter().find(|binary| !binary.is_empty())
     }
 
     pub(super) fn function(&self, name: &str) -> Result<Function> {
-        let _turn = turn();
-        let kernel = create_kernel(self.handle.0, &c_string(name))
-            .map_err(|code| failure("clCreateKernel", code))?;
-        Ok(Function { queue: self.queue, handle: Handle(kernel), buffers: Vec::new() })
+        let kernel = invoke("clCreateKernel", || create_kernel(self.handle.0, &c_string(name)))?;
+        Ok(Function { context: self.context, handle: Handle(kernel), buffers: Vec::new() })
     }
 }
 
@@ -83,7 +88,7 @@ impl Drop for Module {
 
 /// An OpenCL kernel, which keeps its arguments from one launch to the next.
 pub(super) struct Function {
-    queue: &'static Queue,
+    context: &'static Context,
     handle: Handle,
     /// By argument, the serial number of the buffer that it is known to hold; 0 for null.
     buffers: Vec<Option<u64>>,
@@ -92,10 +97,9 @@ pub(super) struct Function {
 impl Function {
     /// The most work-items in one of its groups.
     pub(super) fn most_lanes(&self) -> Result<u64> {
-        let _turn = turn();
-        get_kernel_work_group_info(self.handle.0, self.queue.device.0.0, CL_KERNEL_WORK_GROUP_SIZE)
-            .map(|lanes| usize::from(lanes) as u64)
-            .map_err(|code| failure("clGetKernelWorkGroupInfo", code))
+        let (kernel, device) = (self.handle.0, self.context.device.0.0);
+        let ask = || get_kernel_work_group_info(kernel, device, CL_KERNEL_WORK_GROUP_SIZE);
+        invoke("clGetKernelWorkGroupInfo", ask).map(|lanes| usize::from(lanes) as u64)
     }
 
     /// # Safety
@@ -130,25 +134,11 @@ impl Function {
     /// # Safety
     ///
     /// The buffers that were last set are live, and on this grid the kernel stays within them.
-    pub(super) unsafe fn enqueue(&self, grid: &Grid) -> Result<()> {
+    pub(super) unsafe fn enqueue(&self, queue: &Queue, grid: &Grid) -> Result<()> {
         let local = grid.lanes.map(|lanes| lanes as usize);
         let global = [0, 1, 2].map(|d| grid.groups[d] as usize * local[d]);
-        let (queue, kernel) = (self.queue.handle.0, self.handle.0);
-        let (global, local) = (global.as_ptr(), local.as_ptr());
-        // SAFETY: both arrays have three sizes, and the caller answers for the kernel.
-        unsafe {
-            call!(clEnqueueNDRangeKernel(
-                queue,
-                kernel,
-                3,
-                null(),
-                global,
-                local,
-                0,
-                null(),
-                null_mut()
-            ))
-        }
+        // SAFETY: the caller's.
+        unsafe { queue.launch(self.handle, &global, Some(&local)) }
     }
 }
 

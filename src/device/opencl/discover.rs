@@ -130,8 +130,8 @@ fn describe(device: Device, name: String, platform: &str) -> Result<(Info, OpenC
         driver::take_turns();
     }
     let (target, limits) = (target(device, &info)?, limits(device)?);
-    let (queue, opening, uploads) = Default::default();
-    Ok((info, OpenCl { id: DeviceId::of(device), target, limits, queue, opening, uploads }))
+    let (context, opening) = Default::default();
+    Ok((info, OpenCl { id: DeviceId::of(device), target, limits, context, opening }))
 }
 
 pub(super) fn is_oclgrind(info: &Info) -> bool {

@@ -1,10 +1,12 @@
 //! Builds a kernel, and supplies what its signature asks for at each launch.
 
 use super::compiler::{Function, Module};
-use super::driver::{Mem, Queue};
+use super::context::Context;
+use super::driver::Mem;
+use super::queue::Queue;
 use super::{OpenCl, mem};
-use crate::device::backend::{Backend, Executable, Ticket};
-use crate::device::{Device, Launch};
+use crate::device::backend::{Executable, Ticket};
+use crate::device::{Device, Launch, Stream};
 use crate::error::Result;
 use crate::kernel::emit::{self, AxisField, Pointer, Signature, Word, record};
 use crate::kernel::ir::{CheckSet, Kernel};
@@ -17,7 +19,7 @@ use parking_lot::Mutex;
 pub(super) struct Compiled {
     device: Device,
     backend: &'static OpenCl,
-    queue: &'static Queue,
+    context: &'static Context,
     /// The same for every variant, so that a proof cannot change a reduction's order.
     limits: Limits,
     batch: Option<Batch>,
@@ -60,9 +62,9 @@ impl Compiled {
     ) -> Result<Self> {
         let source = emit::emit(kernel, forms, omitted, &backend.target)?;
         tracing::trace!(target: "acc", options = source.options, "source:\n{}", source.text);
-        let queue = backend.queue()?;
-        let module = Module::obtain(device, queue, kernel.line, &source.text, &source.options)?;
-        let alloc = |bytes| device.with_room(|| queue.alloc(bytes));
+        let context = backend.context()?;
+        let module = Module::obtain(device, context, kernel.line, &source.text, &source.options)?;
+        let alloc = |bytes| device.with_room(|| context.alloc(bytes));
 
         let mut limits = backend.limits;
         let mut variants = Vec::new();
@@ -96,14 +98,17 @@ impl Compiled {
 
         let tables = (!source.tables.is_empty()).then(|| alloc(source.tables.len())).transpose()?;
         if let Some(tables) = &tables {
-            device.with_room(|| backend.write(tables, 0, &source.tables))?;
+            // Waited for, since a launch on any stream may be the first to read them.
+            let queue = context.queue(Stream::MAIN)?;
+            device.with_room(|| queue.write(tables, 0, &source.tables))?;
+            queue.finish()?;
         }
         let state = Mutex::new(State { variants, reducer });
         let batch = Batch::of(kernel);
         Ok(Self {
             device: device.clone(),
             backend,
-            queue,
+            context,
             limits,
             batch,
             teams: source.teams,
@@ -114,6 +119,7 @@ impl Compiled {
 
     fn enqueue(
         &self,
+        queue: &Queue,
         variant: &mut Variant,
         launch: &Launch<'_>,
         grid: &Grid,
@@ -129,7 +135,7 @@ impl Compiled {
             let bytes = words.as_flattened();
             match words_buffer {
                 Some(buffer) => {
-                    self.device.with_room(|| self.backend.write(buffer, 0, bytes))?;
+                    self.device.with_room(|| self.context.upload(queue, buffer, 0, bytes))?;
                     function.set_buffer(0, Some(buffer))?;
                 }
                 // SAFETY: without a buffer for them, the first argument is the words themselves.
@@ -155,10 +161,16 @@ impl Compiled {
         }
         // SAFETY: every buffer was just set from a live one. The IR's indices are in bounds, each
         // layout covers what the launch touches, and the grid has a partial result for each group.
-        self.device.with_room(|| unsafe { function.enqueue(grid) })
+        self.device.with_room(|| unsafe { function.enqueue(queue, grid) })
     }
 
-    fn total(&self, reducer: &mut Reducer, groups: u64, totals: &mut [Value]) -> Result<()> {
+    fn total(
+        &self,
+        queue: &Queue,
+        reducer: &mut Reducer,
+        groups: u64,
+        totals: &mut [Value],
+    ) -> Result<()> {
         let Reducer { types, finish, partials, totals: words } = reducer;
         if groups > 1 {
             let grid = self.backend.target.schedule.finishing_grid(&self.limits, groups);
@@ -166,9 +178,9 @@ impl Compiled {
             // SAFETY: the second argument is a `uint`.
             unsafe { finish.set_value(1, &(groups as u32).to_le_bytes()) }?;
             // SAFETY: it reads the `groups` partial results that the launch has just left.
-            self.device.with_room(|| unsafe { finish.enqueue(&grid) })?;
+            self.device.with_room(|| unsafe { finish.enqueue(queue, &grid) })?;
         }
-        self.queue.read(partials, 0, words.as_flattened_mut())?;
+        queue.read(partials, 0, words.as_flattened_mut())?;
         assert_eq!(totals.len(), types.len(), "one total for each reduction");
         let words = words.iter().copied().map(u64::from_le_bytes);
         for (total, value) in totals.iter_mut().zip(record::values(types.iter().copied(), words)) {
@@ -181,11 +193,13 @@ impl Compiled {
 impl Executable for Compiled {
     fn launch(
         &self,
+        stream: Stream,
         variant: usize,
         launch: &Launch<'_>,
         log: Option<Ticket<'_>>,
         totals: &mut [Value],
     ) -> Result<()> {
+        let queue = self.context.queue(stream)?;
         let State { variants, reducer } = &mut *self.state.lock();
         let (variant, schedule) = (&mut variants[variant], self.backend.target.schedule);
         let Launch { arguments, gangs, vector_length, .. } = *launch;
@@ -202,17 +216,21 @@ impl Executable for Compiled {
         };
 
         if let Some(reducer) = reducer {
-            self.enqueue(variant, launch, &grid, log, Some(&reducer.partials))?;
-            return self.total(reducer, grid.group_count(), totals);
+            self.enqueue(queue, variant, launch, &grid, log, Some(&reducer.partials))?;
+            return self.total(queue, reducer, grid.group_count(), totals);
         }
         if schedule == Schedule::Runs && !variant.has_run {
             // PoCL ends its compilation at the first launch, on a thread of its own, and crashes if
             // the process exits meanwhile. So that launch is an empty one, and is waited for.
-            self.enqueue(variant, launch, &Grid { run: 0, ..grid }, log, None)?;
-            self.queue.finish()?;
+            self.enqueue(queue, variant, launch, &Grid { run: 0, ..grid }, log, None)?;
+            queue.finish()?;
             variant.has_run = true;
         }
-        self.enqueue(variant, launch, &grid, log, None)
+        self.enqueue(queue, variant, launch, &grid, log, None)
+    }
+
+    fn has_scratch(&self) -> bool {
+        self.state.lock().variants.iter().any(|variant| variant.words_buffer.is_some())
     }
 }
 

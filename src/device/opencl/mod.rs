@@ -2,34 +2,39 @@
 
 mod building;
 mod compiler;
+mod context;
 mod discover;
 mod driver;
+mod event;
 mod executable;
+mod queue;
 mod split;
 mod upload;
 
 pub(super) use discover::{discover, has_loader};
 
-use super::Device;
-use super::backend::{Backend, Executable, Memory};
+use super::backend::{Backend, Executable, Memory, Pinned, Signal};
+use super::{Device, Stream};
 use crate::error::Result;
 use crate::kernel::emit::Target;
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::layout::Form;
 use crate::kernel::schedule::Limits;
-use driver::{DeviceId, Mem, Queue};
+use context::{Context, get_or_open};
+use driver::{DeviceId, Mem};
 use parking_lot::Mutex;
-use std::sync::OnceLock;
+use queue::Queue;
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
 
 /// One OpenCL device.
 pub(super) struct OpenCl {
     id: DeviceId,
     target: Target,
     limits: Limits,
-    queue: OnceLock<Queue>,
-    /// Held while the queue is made.
+    context: OnceLock<Context>,
+    /// Held while the context is made.
     opening: Mutex<()>,
-    uploads: upload::Uploads,
 }
 
 impl OpenCl {
@@ -41,16 +46,16 @@ impl OpenCl {
     }
 
     /// Opens the device at its first use, since a context costs half a second and device memory.
-    /// A failure is not remembered: the device may only have been full.
-    fn queue(&self) -> Result<&Queue> {
-        if let Some(queue) = self.queue.get() {
-            return Ok(queue);
-        }
-        let _opening = self.opening.lock();
-        match self.queue.get() {
-            Some(queue) => Ok(queue),
-            None => Queue::open(self.id).map(|queue| self.queue.get_or_init(|| queue)),
-        }
+    fn context(&self) -> Result<&Context> {
+        get_or_open(&self.context, &self.opening, || Context::open(self.id))
+    }
+
+    fn queue(&self, stream: Stream) -> Result<&Queue> {
+        self.context()?.queue(stream)
+    }
+
+    fn opened_queue(&self, stream: Stream) -> Option<&Queue> {
+        self.context.get()?.opened_queue(stream)
     }
 }
 
@@ -60,27 +65,69 @@ fn mem(memory: &Memory) -> &Mem {
 
 impl Backend for OpenCl {
     fn alloc(&self, bytes: usize) -> Result<Box<Memory>> {
-        Ok(Box::new(self.queue()?.alloc(bytes)?))
+        Ok(Box::new(self.context()?.alloc(bytes)?))
     }
 
-    fn write(&self, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<()> {
-        self.uploads.write(self.queue()?, mem(memory), offset, bytes)
+    fn write(&self, stream: Stream, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<()> {
+        self.context()?.upload(self.queue(stream)?, mem(memory), offset, bytes)
     }
 
-    fn read(&self, memory: &Memory, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        self.queue()?.read(mem(memory), offset, bytes)
+    fn read(&self, stream: Stream, memory: &Memory, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        self.queue(stream)?.read(mem(memory), offset, bytes)
     }
 
-    fn zero(&self, memory: &Memory, offset: usize, len: usize) -> Result<()> {
-        self.queue()?.zero(mem(memory), offset, len)
+    fn zero(&self, stream: Stream, memory: &Memory, offset: usize, len: usize) -> Result<()> {
+        self.queue(stream)?.zero(mem(memory), offset, len)
     }
 
-    fn copy(&self, to: (&Memory, usize), from: (&Memory, usize), len: usize) -> Result<()> {
-        self.queue()?.copy((mem(to.0), to.1), (mem(from.0), from.1), len)
+    fn copy(
+        &self,
+        stream: Stream,
+        to: (&Memory, usize),
+        from: (&Memory, usize),
+        len: usize,
+    ) -> Result<()> {
+        self.queue(stream)?.copy((mem(to.0), to.1), (mem(from.0), from.1), len)
     }
 
-    fn finish(&self) -> Result<()> {
-        self.queue.get().map_or(Ok(()), Queue::finish)
+    fn finish(&self, stream: Stream) -> Result<()> {
+        self.opened_queue(stream).map_or(Ok(()), Queue::finish)
+    }
+
+    fn signal(&self, stream: Stream) -> Result<Option<Arc<dyn Signal>>> {
+        let last = self.opened_queue(stream).map_or(Ok(None), Queue::last)?;
+        Ok(last.map(|event| event as _))
+    }
+
+    fn follow(&self, stream: Stream, signal: &dyn Signal) -> Result<()> {
+        let event = (signal as &dyn Any).downcast_ref();
+        self.queue(stream)?.follow(event.expect("a signal goes back to the back end that made it"))
+    }
+
+    fn pin(&'static self, bytes: usize) -> Result<Box<dyn Pinned>> {
+        Ok(Box::new(self.context()?.pin(bytes)?))
+    }
+
+    unsafe fn start_write(
+        &self,
+        stream: Stream,
+        memory: &Memory,
+        offset: usize,
+        bytes: *const [u8],
+    ) -> Result<()> {
+        // SAFETY: the caller's.
+        unsafe { self.queue(stream)?.start_write(mem(memory), offset, bytes) }.map(drop)
+    }
+
+    unsafe fn start_read(
+        &self,
+        stream: Stream,
+        memory: &Memory,
+        offset: usize,
+        bytes: *mut [u8],
+    ) -> Result<()> {
+        // SAFETY: the caller's.
+        unsafe { self.queue(stream)?.start_read(mem(memory), offset, bytes) }
     }
 
     fn build(

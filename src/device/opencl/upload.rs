@@ -1,12 +1,13 @@
 //! Writes to a device. A small one goes from a copy, so that it need not wait its turn.
 
-use super::driver::{Mem, PendingWrite, Queue};
+use super::driver::Mem;
+use super::event::Event;
+use super::queue::Queue;
+use crate::device::backend::{SMALL_WRITE, Signal};
 use crate::error::Result;
 use parking_lot::Mutex;
 use std::collections::VecDeque;
-
-/// Copying this much takes about as long as one wait for an idle device.
-const SMALL: usize = 64 << 10;
+use std::sync::Arc;
 
 /// With this many in flight, the next waits for the oldest.
 const MOST_PENDING: usize = 1024;
@@ -17,18 +18,34 @@ pub(super) struct Uploads(Mutex<VecDeque<PendingWrite>>);
 
 impl Uploads {
     pub(super) fn write(&self, queue: &Queue, to: &Mem, offset: usize, bytes: &[u8]) -> Result<()> {
-        if bytes.len() > SMALL {
+        if bytes.len() > SMALL_WRITE {
             return queue.write(to, offset, bytes);
         }
-        let write = queue.start_write(to, offset, bytes.to_vec())?;
+        let bytes = bytes.to_vec();
+        // SAFETY: the `PendingWrite` frees `bytes` only once the command is over.
+        let event = unsafe { queue.start_write(to, offset, &bytes[..]) }?;
         let mut pending = self.0.lock();
-        pending.push_back(write);
+        pending.push_back(PendingWrite { event, bytes });
         loop {
             let full = pending.len() > MOST_PENDING;
-            match pending.pop_front_if(|oldest| full || oldest.is_over()) {
-                Some(oldest) => oldest.wait()?,
+            match pending.pop_front_if(|oldest| full || oldest.event.is_done()) {
+                Some(oldest) => oldest.event.wait()?,
                 None => return Ok(()),
             }
+        }
+    }
+}
+
+/// A queued write, and the bytes that it will read.
+struct PendingWrite {
+    event: Arc<Event>,
+    bytes: Vec<u8>,
+}
+
+impl Drop for PendingWrite {
+    fn drop(&mut self) {
+        if !self.event.is_done() {
+            std::mem::take(&mut self.bytes).leak();
         }
     }
 }

@@ -155,7 +155,15 @@ fn plain<'a>(
 ) -> Launch<'a> {
     static NONE: LazyLock<CheckSet> = LazyLock::new(CheckSet::default);
     let arguments = Arguments { params, lens: &[], trips };
-    Launch { arguments, sequences, proved: &NONE, gangs: None, workers: None, vector_length: None }
+    Launch {
+        arguments,
+        sequences,
+        footprints: &[],
+        proved: &NONE,
+        gangs: None,
+        workers: None,
+        vector_length: None,
+    }
 }
 
 fn upload(device: &Device, words: &[u64]) -> Buffer {

@@ -1,4 +1,4 @@
-//! The threads that pack and unpack.
+//! The threads that pack, unpack and stage data.
 //!
 //! They are not rayon's global pool. A caller that waited there would steal the user's tasks, and
 //! one of those could need the very mapping that the caller is working on.
@@ -18,7 +18,7 @@ fn pool_for(work: usize) -> Option<&'static ThreadPool> {
 }
 
 /// Runs `job`, and tells it whether it may call rayon. The caller runs nothing else meanwhile.
-pub(super) fn run(work: usize, job: impl FnOnce(bool) + Send) {
+pub(crate) fn run(work: usize, job: impl FnOnce(bool) + Send) {
     let Some(pool) = pool_for(work) else { return job(false) };
     if rayon::current_thread_index().is_none() {
         return pool.install(|| job(true));
@@ -31,7 +31,7 @@ pub(super) fn run(work: usize, job: impl FnOnce(bool) + Send) {
 ///
 /// The caller wakes all the workers at once and joins in. Under [`run`] each would wake the next,
 /// which takes as long as a pass over a million structs.
-pub(super) fn share(work: usize, parts: usize, job: impl Fn(usize) + Sync) {
+pub(crate) fn share(work: usize, parts: usize, job: impl Fn(usize) + Sync) {
     let Some(pool) = pool_for(work) else { return (0..parts).for_each(job) };
     let next = AtomicUsize::new(0);
     let take_parts = || {
@@ -48,18 +48,18 @@ pub(super) fn share(work: usize, parts: usize, job: impl Fn(usize) + Sync) {
 }
 
 /// A pointer that several workers write through, each to elements of its own.
-pub(super) struct Scatter<T>(*mut T);
+pub(crate) struct Scatter<T>(*mut T);
 
 // SAFETY: it only computes addresses. Whoever writes through one answers for that.
 unsafe impl<T> Sync for Scatter<T> {}
 
 impl<T> Scatter<T> {
-    pub(super) fn new(elements: &mut [T]) -> Self {
+    pub(crate) fn new(elements: &mut [T]) -> Self {
         Self(elements.as_mut_ptr())
     }
 
     #[inline]
-    pub(super) fn at(&self, index: usize) -> *mut T {
+    pub(crate) fn at(&self, index: usize) -> *mut T {
         self.0.wrapping_add(index)
     }
 }

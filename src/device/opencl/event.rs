@@ -1,0 +1,55 @@
+//! Owned OpenCL events.
+
+use super::driver::{Handle, attempt, call};
+use crate::device::backend::Signal;
+use crate::error::{Error, ErrorKind, Result};
+use opencl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, get_event_info};
+use opencl3::types::cl_int;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+/// The end of one command.
+pub(super) struct Event {
+    pub(super) handle: Handle,
+    /// Spares the driver the question once the answer is yes.
+    is_complete: AtomicBool,
+}
+
+impl Event {
+    /// Takes over one reference.
+    pub(super) fn new(handle: Handle) -> Self {
+        Self { handle, is_complete: AtomicBool::new(false) }
+    }
+}
+
+impl Signal for Event {
+    fn is_done(&self) -> bool {
+        if self.is_complete.load(Acquire) {
+            return true;
+        }
+        let ask = || get_event_info(self.handle.0, CL_EVENT_COMMAND_EXECUTION_STATUS);
+        let Ok(status) = attempt("clGetEventInfo", ask).map(cl_int::from) else { return false };
+        self.is_complete.fetch_or(status == CL_COMPLETE, Release);
+        status <= CL_COMPLETE
+    }
+
+    fn wait(&self) -> Result<()> {
+        if !self.is_complete.load(Acquire) {
+            // SAFETY: the event is live.
+            let waited = unsafe { call!(clWaitForEvents(1, &raw const self.handle.0)) };
+            // The command's own caller has returned, so this must not read as one to try again.
+            waited.map_err(|error| {
+                Error::new(ErrorKind::Driver, format!("an earlier command failed: {error}"))
+            })?;
+            self.is_complete.store(true, Release);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: this is our one reference.
+        let _ = unsafe { call!(clReleaseEvent(self.handle.0)) };
+    }
+}

@@ -1,0 +1,212 @@
+//! An in-order OpenCL queue, and every command that goes on one.
+
+use super::context::Context;
+use super::driver::{Handle, Mem, call, invoke};
+use super::event::Event;
+use crate::error::Result;
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_command_queue, cl_event};
+use parking_lot::Mutex;
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+
+pub(super) struct Queue {
+    pub(super) handle: Handle,
+    /// The end of its last command, on a queue that others are expected to follow. Such a queue also
+    /// starts each command at once. The main one does neither, since both make a launch slower.
+    last: Option<Mutex<Option<Arc<Event>>>>,
+}
+
+/// When the caller of a command learns of its end.
+#[derive(Clone, Copy, PartialEq)]
+enum End {
+    Unasked,
+    ByEvent,
+    /// The call blocks.
+    OnReturn,
+}
+
+impl Queue {
+    pub(super) fn open(context: &Context, is_followed: bool) -> Result<Self> {
+        let (context, device) = (context.handle.0, context.device.0.0);
+        // SAFETY: the context was made for this device.
+        let create = || unsafe { cl3::command_queue::create_command_queue(context, device, 0) };
+        let handle = Handle(invoke("clCreateCommandQueue", create)?);
+        Ok(Self { handle, last: is_followed.then(Mutex::default) })
+    }
+
+    /// Every command comes through here. `enqueue` gets the queue, and where to put an event.
+    #[inline]
+    fn submit(
+        &self,
+        end: End,
+        enqueue: impl FnOnce(cl_command_queue, *mut cl_event) -> Result<()>,
+    ) -> Result<Option<Arc<Event>>> {
+        if end == End::OnReturn || (end == End::Unasked && self.last.is_none()) {
+            return enqueue(self.handle.0, null_mut()).map(|()| None);
+        }
+        let (last, mut event) = (self.last.as_ref().map(Mutex::lock), null_mut());
+        enqueue(self.handle.0, &raw mut event)?;
+        let event = Arc::new(Event::new(Handle(event)));
+        if let Some(mut last) = last {
+            *last = Some(event.clone());
+            self.flush();
+        }
+        Ok(Some(event))
+    }
+
+    /// Its commands are queued whether or not this fails, and a wait for them tells of it.
+    fn flush(&self) {
+        // SAFETY: the queue is live.
+        let _ = unsafe { call!(clFlush(self.handle.0)) };
+    }
+
+    /// The end of all its commands so far, if it has had any.
+    pub(super) fn last(&self) -> Result<Option<Arc<Event>>> {
+        match &self.last {
+            Some(last) => Ok(last.lock().clone()),
+            // Another queue may wait only for what has been flushed.
+            None => self.mark(End::ByEvent).inspect(|_| self.flush()),
+        }
+    }
+
+    fn mark(&self, end: End) -> Result<Option<Arc<Event>>> {
+        // SAFETY: the queue is live.
+        self.submit(end, |queue, event| unsafe {
+            call!(clEnqueueMarkerWithWaitList(queue, 0, null(), event))
+        })
+    }
+
+    /// Makes its later commands wait for `other`.
+    pub(super) fn follow(&self, other: &Event) -> Result<()> {
+        // SAFETY: the queue and the event are live.
+        self.submit(End::Unasked, |queue, event| unsafe {
+            call!(clEnqueueBarrierWithWaitList(queue, 1, &raw const other.handle.0, event))
+        })
+        .map(drop)
+    }
+
+    pub(super) fn write(&self, to: &Mem, offset: usize, bytes: &[u8]) -> Result<()> {
+        // SAFETY: the call blocks until it is done with `bytes`.
+        unsafe { self.enqueue_write(End::OnReturn, to, offset, bytes) }.map(drop)
+    }
+
+    /// # Safety
+    ///
+    /// `bytes` stay live and unchanged until the command is over.
+    pub(super) unsafe fn start_write(
+        &self,
+        to: &Mem,
+        offset: usize,
+        bytes: *const [u8],
+    ) -> Result<Arc<Event>> {
+        // SAFETY: the caller's.
+        Ok(unsafe { self.enqueue_write(End::ByEvent, to, offset, bytes) }?
+            .expect("one was asked for"))
+    }
+
+    unsafe fn enqueue_write(
+        &self,
+        end: End,
+        to: &Mem,
+        offset: usize,
+        bytes: *const [u8],
+    ) -> Result<Option<Arc<Event>>> {
+        let blocks = if end == End::OnReturn { CL_BLOCKING } else { CL_NON_BLOCKING };
+        let (to, len, from) = (to.handle.0, bytes.len(), bytes.cast());
+        // SAFETY: the caller answers for `bytes`, and the call checks the buffer's range.
+        self.submit(end, |queue, event| unsafe {
+            call!(clEnqueueWriteBuffer(queue, to, blocks, offset, len, from, 0, null(), event))
+        })
+    }
+
+    pub(super) fn read(&self, from: &Mem, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        // SAFETY: the call blocks until it has filled `bytes`.
+        unsafe { self.enqueue_read(End::OnReturn, from, offset, bytes) }
+    }
+
+    /// # Safety
+    ///
+    /// `bytes` stay live and unused until the command is over.
+    pub(super) unsafe fn start_read(
+        &self,
+        from: &Mem,
+        offset: usize,
+        bytes: *mut [u8],
+    ) -> Result<()> {
+        // SAFETY: the caller's.
+        unsafe { self.enqueue_read(End::Unasked, from, offset, bytes) }
+    }
+
+    unsafe fn enqueue_read(
+        &self,
+        end: End,
+        from: &Mem,
+        offset: usize,
+        bytes: *mut [u8],
+    ) -> Result<()> {
+        let blocks = if end == End::OnReturn { CL_BLOCKING } else { CL_NON_BLOCKING };
+        let (from, len, to) = (from.handle.0, bytes.len(), bytes.cast());
+        // SAFETY: the caller answers for `bytes`, and the call checks the buffer's range.
+        self.submit(end, |queue, event| unsafe {
+            call!(clEnqueueReadBuffer(queue, from, blocks, offset, len, to, 0, null(), event))
+        })
+        .map(drop)
+    }
+
+    pub(super) fn zero(&self, mem: &Mem, offset: usize, len: usize) -> Result<()> {
+        static ZEROS: u128 = 0;
+        // Some drivers store one pattern at a time. It must divide both numbers.
+        let width = 1 << (offset | len | size_of::<u128>()).trailing_zeros();
+        let (mem, zeros) = (mem.handle.0, (&raw const ZEROS).cast());
+        // SAFETY: the pattern has at least `width` bytes, and the call checks the buffer's range.
+        self.submit(End::Unasked, |queue, event| unsafe {
+            call!(clEnqueueFillBuffer(queue, mem, zeros, width, offset, len, 0, null(), event))
+        })
+        .map(drop)
+    }
+
+    pub(super) fn copy(&self, to: (&Mem, usize), from: (&Mem, usize), len: usize) -> Result<()> {
+        let (source, target) = (from.0.handle.0, to.0.handle.0);
+        // SAFETY: the buffers are live, and the call checks both ranges.
+        self.submit(End::Unasked, |queue, event| unsafe {
+            call!(clEnqueueCopyBuffer(queue, source, target, from.1, to.1, len, 0, null(), event))
+        })
+        .map(drop)
+    }
+
+    /// Without `local` sizes, the driver chooses them.
+    ///
+    /// # Safety
+    ///
+    /// The kernel's buffers are live, and at these sizes it stays within them.
+    pub(super) unsafe fn launch(
+        &self,
+        kernel: Handle,
+        global: &[usize],
+        local: Option<&[usize]>,
+    ) -> Result<()> {
+        assert!(local.is_none_or(|local| local.len() == global.len()));
+        let (kernel, rank) = (kernel.0, global.len() as u32);
+        let (global, local) = (global.as_ptr(), local.map_or(null(), <[_]>::as_ptr));
+        // SAFETY: both lists have `rank` sizes, and the caller answers for the kernel.
+        self.submit(End::Unasked, |queue, event| unsafe {
+            call!(clEnqueueNDRangeKernel(
+                queue,
+                kernel,
+                rank,
+                null(),
+                global,
+                local,
+                0,
+                null(),
+                event
+            ))
+        })
+        .map(drop)
+    }
+
+    pub(super) fn finish(&self) -> Result<()> {
+        // SAFETY: the queue is live.
+        unsafe { call!(clFinish(self.handle.0)) }
+    }
+}

@@ -1,0 +1,169 @@
+//! Pinned memory of the runtime's own, through which transfers go that no one waits for.
+//!
+//! A device only ever reads and writes this memory, so nothing that the program does with its own
+//! data, or fails to do with a download, can pull memory from under a transfer.
+
+use super::backend::{Memory, Pinned, Signal};
+use super::{Device, Stream};
+use crate::error::Result;
+use crate::workers;
+use parking_lot::Mutex;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A longer transfer goes in pieces, so that the host copies one while another travels.
+pub(super) const PIECE: usize = 16 << 20;
+const SMALLEST: usize = 4 << 10;
+
+/// Bounds on what is kept. With this much on its way, an upload waits for the oldest.
+const MOST_BYTES: usize = 1 << 30;
+const MOST_CHUNKS: usize = 256;
+
+/// The chunks that no download owns, oldest first. A command may still be using one.
+#[derive(Default)]
+pub(super) struct Staging(Mutex<VecDeque<Chunk>>);
+
+struct Chunk {
+    /// `None` if a command may be using it and there is no telling for how long: it is leaked.
+    memory: Option<Box<dyn Pinned>>,
+    len: usize,
+    /// Follows the last command that uses it.
+    busy: Option<Arc<dyn Signal>>,
+}
+
+impl Chunk {
+    fn is_idle(&self) -> bool {
+        self.busy.as_ref().is_none_or(|signal| signal.is_done())
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.busy.as_ref().map_or(Ok(()), |signal| signal.wait())
+    }
+}
+
+impl Drop for Chunk {
+    fn drop(&mut self) {
+        if self.wait().is_err() && !self.is_idle() {
+            std::mem::forget(self.memory.take());
+        }
+    }
+}
+
+fn is_full(chunks: &VecDeque<Chunk>) -> bool {
+    chunks.len() > MOST_CHUNKS || chunks.iter().map(|chunk| chunk.len).sum::<usize>() > MOST_BYTES
+}
+
+impl Staging {
+    /// Frees the chunks that no command is using.
+    pub(super) fn release(&self) {
+        self.0.lock().retain(|chunk| !chunk.is_idle());
+    }
+}
+
+/// One chunk, which goes back to its device when this is dropped.
+pub(super) struct Stage {
+    device: Device,
+    /// `None` only during `drop`.
+    chunk: Option<Chunk>,
+}
+
+impl Device {
+    /// Room for `bytes`, which are at most a [`PIECE`].
+    pub(super) fn stage(&self, bytes: usize) -> Result<Stage> {
+        let len = bytes.next_power_of_two().max(SMALLEST);
+        loop {
+            let mut chunks = self.0.staging.0.lock();
+            let idle = chunks.iter().position(|chunk| chunk.len == len && chunk.is_idle());
+            let taken = idle.or(is_full(&chunks).then_some(0)).and_then(|at| chunks.remove(at));
+            drop(chunks);
+            let mut chunk = match taken {
+                Some(chunk) if chunk.len != len => continue,
+                Some(chunk) => chunk,
+                None => {
+                    let memory = Some(self.with_room(|| self.backend().pin(len))?);
+                    Chunk { memory, len, busy: None }
+                }
+            };
+            if !chunk.is_idle() {
+                chunk.wait()?;
+            }
+            chunk.busy = None;
+            return Ok(Stage { device: self.clone(), chunk: Some(chunk) });
+        }
+    }
+}
+
+impl Stage {
+    fn chunk(&mut self) -> &mut Chunk {
+        self.chunk.as_mut().expect("a live stage has its chunk")
+    }
+
+    fn part(&mut self, range: Range<usize>) -> *mut [u8] {
+        let chunk = self.chunk();
+        assert!(range.start <= range.end && range.end <= chunk.len);
+        let start = chunk.memory.as_ref().expect("a failed stage is not used again").start();
+        std::ptr::slice_from_raw_parts_mut(start.wrapping_add(range.start), range.len())
+    }
+
+    /// Its first `len` bytes, once the commands that use them are over.
+    pub(super) fn bytes(&mut self, len: usize) -> Result<&mut [u8]> {
+        self.chunk().wait()?;
+        // SAFETY: the memory is the chunk's own, and no command is using it.
+        Ok(unsafe { &mut *self.part(0..len) })
+    }
+
+    /// Queues a copy of its first `len` bytes to `offset` in `to`.
+    pub(super) fn send(&mut self, stream: Stream, to: (&Memory, usize), len: usize) -> Result<()> {
+        let (device, bytes) = (self.device.clone(), self.part(0..len));
+        // SAFETY: `note_command` keeps the memory alive and untouched until the command is over.
+        device.with_room(|| unsafe { device.backend().start_write(stream, to.0, to.1, bytes) })?;
+        self.note_command(stream)
+    }
+
+    /// Queues a copy from `offset` in `from` to the range `to` of its bytes.
+    pub(super) fn fetch(
+        &mut self,
+        stream: Stream,
+        (from, offset): (&Memory, usize),
+        to: Range<usize>,
+    ) -> Result<()> {
+        let (device, bytes) = (self.device.clone(), self.part(to));
+        // SAFETY: as in `send`.
+        device.with_room(|| unsafe { device.backend().start_read(stream, from, offset, bytes) })?;
+        self.note_command(stream)
+    }
+
+    fn note_command(&mut self, stream: Stream) -> Result<()> {
+        match self.device.backend().signal(stream) {
+            Ok(signal) => self.chunk().busy = signal,
+            Err(error) => {
+                if self.device.backend().finish(stream).is_err() {
+                    std::mem::forget(self.chunk().memory.take());
+                }
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        let mut chunks = self.device.0.staging.0.lock();
+        chunks.extend(self.chunk.take().filter(|chunk| chunk.memory.is_some()));
+        while is_full(&chunks) && chunks.pop_front_if(|oldest| oldest.is_idle()).is_some() {}
+    }
+}
+
+/// `to.copy_from_slice(from)` on several threads: one alone is much slower than the bus.
+pub(super) fn copy(to: &mut [u8], from: &[u8]) {
+    const PART: usize = 256 << 10;
+    assert_eq!(to.len(), from.len());
+    let to = workers::Scatter::new(to);
+    workers::share(from.len() / 16, from.len().div_ceil(PART), |part| {
+        let from = &from[part * PART..from.len().min((part + 1) * PART)];
+        // SAFETY: `to` is as long as `from`, is exclusively borrowed, and each part is copied once.
+        unsafe { to.at(part * PART).copy_from_nonoverlapping(from.as_ptr(), from.len()) }
+    });
+}
