@@ -73,15 +73,14 @@ impl Kernel {
     /// launch proves that they do not, a load of one may give any value that was stored there.
     pub(crate) fn guarded(&self) -> impl Iterator<Item = ArrayId> + use<> {
         let mut stored = std::collections::BTreeSet::new();
-        if self.options.independent {
-            self.visit(|stmt| {
-                if let Stmt::Store { array, .. } = stmt
-                    && matches!(self.arrays[array.index()].home, Home::Column { .. })
-                {
-                    stored.insert(*array);
-                }
-            });
-        }
+        self.visit(|stmt| match stmt {
+            Stmt::Store { array, .. } if self.options.independent => _ = stored.insert(*array),
+            Stmt::For { body, spread: Some(spread), .. } if spread.independent => {
+                stored.extend(super::effects::Effects::of(body, self).stores)
+            }
+            _ => {}
+        });
+        stored.retain(|array| matches!(self.arrays[array.index()].home, Home::Column { .. }));
         stored.into_iter()
     }
 
@@ -225,6 +224,8 @@ pub(crate) struct Spread {
     pub(crate) shared: Vec<ArrayId>,
     /// What the user calls each of `shared`, if the loop names it.
     pub(crate) names: Vec<Option<String>>,
+    /// How many of the user's loops it joins. The body starts by dividing the count into their positions.
+    pub(crate) collapsed: usize,
     /// Whether it is `auto`: trips that may meet then run in sequence, and are no error.
     pub(crate) optional: bool,
     /// Whether the user vouches that the trips keep apart.

@@ -3,6 +3,9 @@
 //! They travel in the syntax tree. To add one, add a field here and a pair in the macros'
 //! `nest/options.rs`, which writes only those that differ from the default.
 
+use super::ir::Op;
+use super::syntax::Level;
+use crate::error::Line;
 use serde::Deserialize;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -17,4 +20,16 @@ pub(crate) struct Options {
     pub(crate) independent: bool,
     /// How many of the innermost collapsed loops are tiled. Each launch gives the sizes.
     pub(crate) tiled: usize,
+    /// The sizes that its nested loops ask for, in the order written. Lowering finds them.
+    #[serde(skip)]
+    pub(crate) requests: Vec<Request>,
+}
+
+/// The `n` of a nested loop's `gang(n)`, `worker(n)` or `vector(n)`.
+#[derive(Clone, Debug)]
+pub(crate) struct Request {
+    pub(crate) level: Level,
+    /// An integer `Param`, or a constant `Copy`.
+    pub(crate) size: Op,
+    pub(crate) line: Line,
 }

@@ -184,7 +184,7 @@ impl Launcher {
             self.device.counters().launches.fetch_add(1, Ordering::Relaxed);
             return Ok(());
         };
-        let site = Site::find(code.key(), || {
+        let nest = |reductions: &[Reduction]| {
             Ok(Nest {
                 unit: code.unit(),
                 line: self.line,
@@ -192,7 +192,8 @@ impl Launcher {
                 captures: captures.iter().map(|capture| (capture.ty)()).collect(),
                 reductions: reductions.iter().map(Reduction::describe).collect::<Result<_>>()?,
             })
-        })?;
+        };
+        let site = Site::find(code.key(), || nest(reductions))?;
         let _span = tracing::debug_span!(target: "acc", "launch", name = site.kernel.options.name, line = %self.line, device = self.device.name(), ?trips).entered();
 
         let mut parts = Parts::default();
@@ -214,7 +215,7 @@ impl Launcher {
         declared.values().for_each(|value| value.parts(&mut parts));
         let lens: SmallVec<[_; 8]> = parts.sequences.iter().map(|seq| seq.len() as u64).collect();
         let arguments = Arguments { params: &parts.params, lens: &lens, trips: &trips };
-        let proof = site.prove(arguments)?;
+        let (site, proof) = site.choose(arguments, || nest(reductions))?;
         site.check_writable(&parts.sequences, captures)?;
 
         let needs: SmallVec<[_; 8]> = (parts.sequences[..captured].iter().enumerate())
@@ -264,6 +265,11 @@ impl Launcher {
     /// As for [`data::bind`].
     unsafe fn execute(&self, proved: Proved<'_>, needs: &[Need<'_>]) -> Result<Totals> {
         let Proved { site, proof, arguments, seeds, declared, host } = proved;
+        let [gangs, workers, vector_length] = super::nested::sizes(
+            [self.gangs, self.workers, self.vector_length],
+            &site.kernel,
+            arguments.params,
+        )?;
         if !self.offload {
             data::refuse_held(needs, self.line)?;
         }
@@ -311,9 +317,9 @@ impl Launcher {
                 sequences: &sequences,
                 footprints: &proof.footprints,
                 proved,
-                gangs: self.gangs,
-                workers: self.workers,
-                vector_length: self.vector_length,
+                gangs,
+                workers,
+                vector_length,
             };
             let mut totals: Totals = site
                 .kernel

@@ -6,6 +6,7 @@ pub(crate) mod host;
 pub(crate) mod input;
 pub(crate) mod launcher;
 pub(crate) mod named;
+mod nested;
 pub(crate) mod reduction;
 pub(crate) mod returned;
 pub(crate) mod site;

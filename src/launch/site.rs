@@ -3,7 +3,7 @@
 use super::input::Captured;
 use crate::data::{ColumnSet, Seq, State};
 use crate::device::{Device, Program};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::analyse::{self, MemberLen, Proof, Summary};
 use crate::kernel::ir::{Arguments, CheckSet, Home, Kernel, Stmt};
 use crate::kernel::layout::{AxisLayout, Form};
@@ -37,6 +37,8 @@ pub(super) struct Site {
     proofs: Mutex<VecDeque<(Vec<u128>, Arc<Proof>)>>,
     member_proofs: Mutex<VecDeque<MemberProof>>,
     programs: RwLock<Vec<Built>>,
+    /// The same loop, with the nested loops on these lines in sequence.
+    variants: RwLock<Vec<(Vec<Line>, &'static Site)>>,
     /// Held while building, so that threads that arrive together build once.
     building: Mutex<()>,
 }
@@ -62,14 +64,41 @@ impl Site {
             return site.clone();
         }
         // No lock is held, since describing a loop evaluates the user's constants.
-        let site = nest().and_then(Self::lower);
+        let site = nest().and_then(|nest| Self::lower(nest, &[]));
         SITES.entry(key).or_insert_with(|| site.map(|site| &*Box::leak(Box::new(site)))).clone()
     }
 
-    fn lower(nest: Nest) -> Result<Self> {
+    /// The loop to run, with its proof. That is this one, unless the proof wants nested loops in sequence.
+    pub(super) fn choose(
+        &'static self,
+        arguments: Arguments<'_>,
+        nest: impl FnOnce() -> Result<Nest>,
+    ) -> Result<(&'static Self, Arc<Proof>)> {
+        let proof = self.prove(arguments)?;
+        let lines = &proof.in_sequence;
+        if lines.is_empty() {
+            return Ok((self, proof));
+        }
+        let known =
+            self.variants.read().iter().find(|known| known.0 == *lines).map(|known| known.1);
+        let variant = match known {
+            Some(variant) => variant,
+            None => {
+                for line in lines {
+                    tracing::info!(target: "acc", %line, "this nested loop runs in sequence, because its iterations may meet");
+                }
+                let variant = &*Box::leak(Box::new(Self::lower(nest()?, lines)?));
+                self.variants.write().push((lines.clone(), variant));
+                variant
+            }
+        };
+        Ok((variant, variant.prove(arguments)?))
+    }
+
+    fn lower(nest: Nest, in_sequence: &[Line]) -> Result<Self> {
         let _span = tracing::debug_span!(target: "acc", "lower", line = %nest.line).entered();
         let (reductions, raise) = (nest.reductions.clone(), nest.unit.raise);
-        let (kernel, declared) = nest.lower()?;
+        let (kernel, declared) = nest.lower(in_sequence)?;
         let declared =
             declared.into_iter().filter_map(|handle| (handle as &dyn Any).downcast_ref()).collect();
         let summary = Summary::of(&kernel);
@@ -96,11 +125,12 @@ impl Site {
             proofs: Mutex::default(),
             member_proofs: Mutex::default(),
             programs: RwLock::default(),
+            variants: RwLock::default(),
             building: Mutex::new(()),
         })
     }
 
-    pub(super) fn prove(&self, arguments: Arguments<'_>) -> Result<Arc<Proof>> {
+    fn prove(&self, arguments: Arguments<'_>) -> Result<Arc<Proof>> {
         let key = || {
             let params =
                 self.summary.deciding_params.iter().map(|&param| arguments.params[param].bits());

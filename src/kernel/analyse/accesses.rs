@@ -4,6 +4,7 @@ use super::Footprint;
 use super::affine::{Affine, Symbol};
 use super::coverage::Coverage;
 use super::interval::Interval;
+use super::levels::Levels;
 use super::race::{self, Conflict, Use};
 use super::region::{Extent, Region};
 use super::summary::Summary;
@@ -17,13 +18,15 @@ pub(super) enum Level {
     Claims,
     /// Loads and stores.
     Elements,
+    /// Loads and stores in spread loops, for the proof between their trips.
+    Trips,
 }
 
 pub(super) struct Accesses<'a> {
     kernel: &'a Kernel,
     summary: &'a Summary,
     lens: &'a [u64],
-    level: Level,
+    pub(super) level: Level,
     /// The symbols in at least one of which two iterations differ.
     workers: Vec<Symbol>,
     uses: Vec<Use>,
@@ -31,6 +34,7 @@ pub(super) struct Accesses<'a> {
     by_array: Vec<Vec<usize>>,
     reaches: Vec<Reach>,
     pub(super) coverage: Coverage,
+    pub(super) levels: Levels,
     pub(super) in_procedure: bool,
     /// That of the loads and stores being walked.
     pub(super) manner: Manner,
@@ -64,6 +68,7 @@ impl<'a> Accesses<'a> {
             by_array: vec![Vec::new(); kernel.arrays.len()],
             reaches: vec![Reach { touched: none, indirect: none, claimed: none }; lens.len()],
             coverage: Coverage::default(),
+            levels: Levels::default(),
             in_procedure: false,
             manner: Manner::Plain,
         }
@@ -90,6 +95,11 @@ impl<'a> Accesses<'a> {
         stores: bool,
         line: Line,
     ) {
+        let single = |index: &Affine| Extent { start: index.clone(), len: 1.into() };
+        let extents = || indices.iter().map(single).collect::<Vec<_>>();
+        if self.level == Level::Trips {
+            return self.levels.element(values, array, &extents(), (stores, self.manner), line);
+        }
         let Some(sequence) = self.sequence_of(array) else { return };
         let reach = &mut self.reaches[sequence];
         let hull = if self.in_procedure { &mut reach.indirect } else { &mut reach.touched };
@@ -98,9 +108,7 @@ impl<'a> Accesses<'a> {
             self.coverage.store(self.kernel, array, indices);
         }
         if self.level == Level::Elements {
-            let single = |index: &Affine| Extent { start: index.clone(), len: 1.into() };
-            let extents: Vec<_> = indices.iter().map(single).collect();
-            self.keep(values, &[array], &extents, (stores, self.manner), line);
+            self.keep(values, &[array], &extents(), (stores, self.manner), line);
         }
     }
 
@@ -133,7 +141,7 @@ impl<'a> Accesses<'a> {
         let mut contested = arrays.iter().filter(is_contested).peekable();
         if contested.peek().is_some() && !self.workers.is_empty() {
             contested.for_each(|array| self.by_array[array.index()].push(self.uses.len()));
-            let region = Region::new(values, &self.workers, extents);
+            let region = Region::new(values, &self.workers, Symbol(0), extents);
             self.uses.push(Use { region, exclusive, manner, line });
         }
     }

@@ -8,6 +8,7 @@ mod conditions;
 mod coverage;
 mod facts;
 mod interval;
+mod levels;
 mod race;
 mod region;
 mod solver;
@@ -21,7 +22,7 @@ mod walk;
 pub(crate) use summary::Summary;
 
 use super::ir::{Arguments, ArrayId, CheckSet, Home, Kernel, Manner};
-use crate::error::Result;
+use crate::error::{Line, Result};
 use accesses::Level;
 use std::collections::HashMap;
 use std::ops::Range;
@@ -39,6 +40,8 @@ pub(crate) struct Proof {
     pub(crate) relaxed_disjoint: bool,
     /// The arrays on which iterations keep apart only by the word of an `independent`.
     pub(crate) trusted: Vec<ArrayId>,
+    /// The spread loops whose trips may meet after all, and which must run in sequence.
+    pub(crate) in_sequence: Vec<Line>,
 }
 
 /// The part of a sequence that a launch needs.
@@ -100,14 +103,21 @@ pub(crate) fn prove(kernel: &Kernel, summary: &Summary, arguments: Arguments<'_>
         for array in doubtful {
             match elements.conflict(array) {
                 Some(_) if kernel.options.independent => trusted.push(array),
-                Some(conflict) => return Err(conflict.error(kernel, array)),
+                Some(conflict) => return Err(conflict.error(&race::column_name(kernel, array))),
                 None => {}
             }
         }
+    }
+    let mut in_sequence = Vec::new();
+    if summary.has_spread_loops {
+        let verdict = walk::run(kernel, summary, arguments, &[], Level::Trips).1.levels.verdict;
+        verdict.race.map_or(Ok(()), Err)?;
+        trusted.extend(verdict.trusted);
+        in_sequence = verdict.in_sequence;
     }
     for array in kernel.guarded().filter(|array| !trusted.contains(array)) {
         proved.insert_guard(array);
     }
     let footprints = claims.footprints();
-    Ok(Proof { proved, footprints, borrows_disjoint, relaxed_disjoint, trusted })
+    Ok(Proof { proved, footprints, borrows_disjoint, relaxed_disjoint, trusted, in_sequence })
 }

@@ -101,26 +101,30 @@ impl Search {
     }
 }
 
+/// A column as the user would write it, in backticks.
+pub(super) fn column_name(kernel: &Kernel, array: ArrayId) -> String {
+    let Home::Column { sequence, column } = kernel.arrays[array.index()].home else {
+        unreachable!("the array is a column");
+    };
+    let sequence = &kernel.sequences[sequence];
+    let path = &sequence.shape.columns[column].path;
+    format!("`{}{}`", sequence.name, if path == "[]" { "" } else { path })
+}
+
 impl Conflict<'_> {
-    /// Words a conflict between a store and a load or store.
-    pub(super) fn error(&self, kernel: &Kernel, array: ArrayId) -> Error {
+    /// Words a conflict between a store and a load or store, on the array that `name` describes.
+    pub(super) fn error(&self, name: &str) -> Error {
         let Self(store, other) = self;
-        let Home::Column { sequence, column } = kernel.arrays[array.index()].home else {
-            unreachable!("only columns are shared between iterations");
-        };
-        let sequence = &kernel.sequences[sequence];
-        let path = &sequence.shape.columns[column].path;
-        let name = format!("{}{}", sequence.name, if path == "[]" { "" } else { path });
         let verb = if other.exclusive { "write" } else { "read" };
         let what = if other.line != store.line {
             format!(
-                "one iteration may {verb} an element of `{name}` ({}) that another writes",
+                "one iteration may {verb} an element of {name} ({}) that another writes",
                 other.line
             )
         } else if other.exclusive {
-            format!("two iterations may write the same element of `{name}`")
+            format!("two iterations may write the same element of {name}")
         } else {
-            format!("one iteration may read an element of `{name}` that another writes")
+            format!("one iteration may read an element of {name} that another writes")
         };
         Error::new(ErrorKind::MayRace, what).at(store.line).help(
             "give each iteration its own elements, or use `atomic` or `reduction` for a shared \

@@ -56,8 +56,14 @@ pub(super) struct Region {
 
 impl Region {
     /// The region of an access under the current facts. `workers` are the symbols that tell apart
-    /// two workers that may run at the same time. Axes past `extents` are taken whole.
-    pub(super) fn new(values: &Values, workers: &[Symbol], extents: &[Extent]) -> Self {
+    /// two workers that may run at the same time, who agree on those older than `since`. Axes past
+    /// `extents` are taken whole.
+    pub(super) fn new(
+        values: &Values,
+        workers: &[Symbol],
+        since: Symbol,
+        extents: &[Extent],
+    ) -> Self {
         let facts = &values.facts;
         let mut symbols = workers.to_vec();
         for symbol in extents.iter().flat_map(|e| e.start.symbols().chain(e.len.symbols())) {
@@ -68,7 +74,9 @@ impl Region {
         let relations = facts.around(&mut symbols);
         let name = |symbol| match symbols.iter().position(|&known| known == symbol) {
             Some(position) if position < workers.len() => Role::Worker.symbol(position),
-            Some(position) if !values.is_uniform(symbol) => Role::Local.symbol(position),
+            Some(position) if !values.is_fixed_before(symbol, since) => {
+                Role::Local.symbol(position)
+            }
             _ => Role::Shared.symbol(symbol.index()),
         };
 

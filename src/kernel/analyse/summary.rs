@@ -18,6 +18,7 @@ pub(crate) struct Summary {
     pub(crate) measured_axes: Vec<(usize, usize)>,
     /// Roughly how many operations one iteration makes.
     pub(crate) cost: u64,
+    pub(super) has_spread_loops: bool,
     /// For each variable, whether an index or a condition can depend on it. The proof skips the rest.
     pub(super) deciding_vars: Vec<bool>,
     /// For each variable, whether more than one statement sets it.
@@ -68,7 +69,9 @@ impl Summary {
         let mut arrays: Vec<_> = kernel.arrays.iter().map(ArrayUse::new).collect();
         let deciding_vars = deciding_vars(kernel);
         let (mut deciding_params, mut measured_axes) = (Vec::new(), Vec::new());
+        let mut has_spread_loops = false;
         kernel.visit(|stmt| match *stmt {
+            Stmt::For { spread: Some(_), .. } => has_spread_loops = true,
             Stmt::Set(var, Op::Param(param)) if deciding_vars[var.index()] => {
                 deciding_params.push(param)
             }
@@ -110,6 +113,7 @@ impl Summary {
             deciding_params,
             measured_axes,
             cost,
+            has_spread_loops,
             deciding_vars,
             reassigned,
             clobbered,

@@ -25,8 +25,8 @@ pub(super) struct Values {
 
 struct Meaning {
     definition: Option<Rc<Definition>>,
-    /// It has the same value in every iteration.
-    uniform: bool,
+    /// The newest symbol without a definition that it depends on, which may be itself.
+    source: Option<Symbol>,
 }
 
 /// A function of other symbols. It holds everywhere, even on paths that never compute it, so
@@ -63,8 +63,9 @@ pub(super) enum Function {
 impl Values {
     /// A symbol of which nothing is known but its range.
     pub(super) fn unknown(&mut self, range: Interval) -> Symbol {
-        self.meanings.push(Meaning { definition: None, uniform: false });
-        self.facts.symbol(range)
+        let symbol = self.facts.symbol(range);
+        self.meanings.push(Meaning { definition: None, source: Some(symbol) });
+        symbol
     }
 
     pub(super) fn any(&mut self, ty: Scalar) -> Affine {
@@ -80,9 +81,9 @@ impl Values {
     ) -> Affine {
         let definition = Rc::new(Definition { function, ty, operands });
         let symbol = self.defined.entry(definition).or_insert_with_key(|definition| {
-            let mut symbols = definition.operands.iter().flat_map(Affine::symbols);
-            let uniform = symbols.all(|symbol| self.meanings[symbol.index()].uniform);
-            self.meanings.push(Meaning { definition: Some(definition.clone()), uniform });
+            let symbols = definition.operands.iter().flat_map(Affine::symbols);
+            let source = symbols.filter_map(|symbol| self.meanings[symbol.index()].source).max();
+            self.meanings.push(Meaning { definition: Some(definition.clone()), source });
             self.facts.symbol(match function {
                 Function::Less | Function::Equal | Function::Fits(_) => Interval::of(Scalar::Bool),
                 Function::Product => Interval::ALL,
@@ -96,8 +97,9 @@ impl Values {
         self.meanings[symbol.index()].definition.clone()
     }
 
-    pub(super) fn is_uniform(&self, symbol: Symbol) -> bool {
-        self.meanings[symbol.index()].uniform
+    /// Whether its value follows from the symbols that are older than `since`.
+    pub(super) fn is_fixed_before(&self, symbol: Symbol, since: Symbol) -> bool {
+        self.meanings[symbol.index()].source.is_none_or(|source| source < since)
     }
 
     /// Records what follows from how a value was computed. That can contradict the facts only in

@@ -2,14 +2,16 @@
 
 use super::MemberLen;
 use super::accesses::{Accesses, Level};
-use super::affine::Affine;
+use super::affine::{Affine, Symbol};
 use super::interval::Interval;
 use super::region::Extent;
 use super::state::{Join, State};
 use super::summary::{Summary, each_set};
 use super::values::Function;
+use crate::kernel::effects::Effects;
 use crate::kernel::ir::{
-    Arguments, ArrayId, CheckSet, Claim, Home, Kernel, Label, Manner, Op, Operand, Stmt, Var,
+    Arguments, ArrayId, Binary, CheckSet, Claim, Home, Kernel, Label, Manner, Op, Operand, Spread,
+    Stmt, Var,
 };
 use crate::kernel::scalar::Scalar;
 use smallvec::SmallVec;
@@ -85,7 +87,9 @@ impl Walk<'_> {
                 Stmt::If { condition, then, otherwise } => self.branch(*condition, then, otherwise),
                 Stmt::Block(label, body) => self.labelled(*label, body),
                 Stmt::Loop(body) => self.repeat(body),
-                Stmt::For { var, start, end, body, .. } => self.count(*var, *start, *end, body),
+                Stmt::For { var, start, end, body, spread } => {
+                    self.count(*var, *start, *end, body, spread.as_deref())
+                }
                 _ => self.simple(stmt),
             };
             if !live {
@@ -133,7 +137,14 @@ impl Walk<'_> {
         false
     }
 
-    fn count(&mut self, var: Var, start: Operand, end: Operand, body: &[Stmt]) -> bool {
+    fn count(
+        &mut self,
+        var: Var,
+        start: Operand,
+        end: Operand,
+        body: &[Stmt],
+        spread: Option<&Spread>,
+    ) -> bool {
         let (start, end) = (self.exact(start), self.exact(end));
         let trips = self.state.values.sub(&end, &start);
         let range = self.state.values.facts.bounds(&trips);
@@ -144,8 +155,16 @@ impl Walk<'_> {
         let head = self.state.mark();
         let outer = self.accesses.coverage.enter();
         if self.state.values.assume(&trips, Interval::at_least(1)).is_ok() {
-            self.begin_trip(var, &start, &end, range.as_point());
+            let spread = spread.filter(|_| self.accesses.level == Level::Trips);
+            let effects = spread.map(|_| self.read_invariants(var, body));
+            let trip = self.begin_trip(var, &start, &end, range.as_point());
+            if let Some((spread, effects)) = spread.zip(effects) {
+                self.accesses.levels.open(self.kernel, spread, &effects, trip);
+            }
             self.block(body);
+            if let Some(spread) = spread {
+                self.accesses.levels.close(self.kernel, spread);
+            }
         }
         let inner = self.accesses.coverage.leave(outer);
         if range.as_point().is_some() {
@@ -155,25 +174,46 @@ impl Walk<'_> {
         true
     }
 
-    fn begin_trip(&mut self, var: Var, start: &Affine, end: &Affine, trips: Option<i128>) {
+    /// Gives the variables that a loop only reads their symbols before it starts, so that all its
+    /// trips are seen to agree on them.
+    fn read_invariants(&mut self, item: Var, body: &[Stmt]) -> Box<Effects> {
+        let effects = Box::new(Effects::of(body, self.kernel));
+        for &var in effects.reads.difference(&effects.sets) {
+            if var != item && self.summary.deciding_vars[var.index()] {
+                self.state.read(Operand::Var(var));
+            }
+        }
+        effects
+    }
+
+    /// Gives the symbol that tells the trips apart, if there can be several.
+    fn begin_trip(
+        &mut self,
+        var: Var,
+        start: &Affine,
+        end: &Affine,
+        trips: Option<i128>,
+    ) -> Option<Symbol> {
         let values = &mut self.state.values;
         let whole = Interval::of(self.kernel.vars[var.index()]);
-        let form = match trips {
-            Some(1) => start.clone(),
+        let (form, trip) = match trips {
+            Some(1) => (start.clone(), None),
             Some(trips) => {
                 let trip = values.unknown(Interval::new(0, trips - 1));
                 self.accesses.coverage.sweep(trip, trips);
-                values.add(start, &trip.into())
+                (values.add(start, &trip.into()), Some(trip))
             }
             None => {
-                let item = Affine::from(values.unknown(whole));
+                let trip = values.unknown(whole);
+                let item = Affine::from(trip);
                 values.note(&item, values.facts.bounds(start).hull(values.facts.bounds(end)));
                 values.note_difference(&item, start, Interval::at_least(0));
                 values.note_difference(&item, end, Interval::at_most(-1));
-                item
+                (item, Some(trip))
             }
         };
         self.state.assign(var, form, whole);
+        trip
     }
 
     fn simple(&mut self, stmt: &Stmt) -> bool {
@@ -206,6 +246,7 @@ impl Walk<'_> {
             }
             Stmt::Call(procedure) => {
                 self.called[*procedure] = true;
+                self.accesses.levels.call(&self.state.values, self.kernel, *procedure);
                 self.summary.clobbered[*procedure].iter().for_each(|&var| self.state.forget(var));
             }
             Stmt::Print { .. } => {}
@@ -280,7 +321,12 @@ impl Walk<'_> {
             (Op::Copy(_), [a]) => a.clone(),
             (Op::Cast(_), [a]) => values.cast(a, from, ty),
             (&Op::Unary(op, _), [a]) => values.unary(op, a, from),
-            (&Op::Binary(op, ..), [a, b]) => values.binary(op, a, b, from),
+            (&Op::Binary(op, ..), [a, b]) => {
+                if matches!(op, Binary::Div | Binary::Rem) {
+                    self.accesses.levels.division(values, a, b, from);
+                }
+                values.binary(op, a, b, from)
+            }
             (&Op::Compare(op, ..), [a, b]) => values.compare(op, a, b, from),
             (&Op::Fits(op, ..), [a, b]) => values.fits(op, a, b, from),
             (Op::Select(..), [c, a, b]) => values.choose(c, a, b, ty, Interval::ALL),

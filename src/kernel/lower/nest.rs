@@ -64,12 +64,14 @@ pub(super) struct Accumulator {
 }
 
 impl Nest {
-    /// The loop's IR, and the `Declare`s whose parts a launch must supply last.
-    pub(crate) fn lower(self) -> Result<(Kernel, Vec<Declared>)> {
+    /// The loop's IR, and the `Declare`s whose parts a launch must supply last. The nested loops
+    /// on the lines `in_sequence` are not spread.
+    pub(crate) fn lower(self, in_sequence: &[Line]) -> Result<(Kernel, Vec<Declared>)> {
         let (line, span) = (self.line, tracing::Span::current());
+        let in_sequence = in_sequence.to_vec();
         let thread = std::thread::Builder::new()
             .stack_size(STACK_BYTES)
-            .spawn(move || span.in_scope(|| self.lower_here()));
+            .spawn(move || span.in_scope(|| self.lower_here(in_sequence)));
         let thread = thread.map_err(|cause| {
             Error::new(
                 ErrorKind::OutOfMemory,
@@ -80,7 +82,7 @@ impl Nest {
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
-    fn lower_here(self) -> Result<(Kernel, Vec<Declared>)> {
+    fn lower_here(self, in_sequence: Vec<Line>) -> Result<(Kernel, Vec<Declared>)> {
         let syntax = Syntax::parse(self.unit.syntax);
         let mut cx = Lowering {
             kernel: Kernel {
@@ -102,7 +104,7 @@ impl Nest {
             line: self.line.line,
             captures: Vec::new(),
             declared: Vec::new(),
-            levels: super::levels::Levels::under(syntax.level),
+            levels: super::levels::Levels::new(syntax.level, in_sequence),
             targets: Default::default(),
             growth: Default::default(),
             routines: Default::default(),

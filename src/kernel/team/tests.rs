@@ -33,7 +33,17 @@ fn count(body: Block, shared: Option<&[ArrayId]>) -> Stmt {
         let (reductions, shared) = (Vec::new(), shared.to_vec());
         let (names, line) = (Vec::new(), line());
         let [workers, lanes, optional, independent] = [false; 4];
-        Box::new(Spread { workers, lanes, reductions, shared, names, optional, independent, line })
+        Box::new(Spread {
+            workers,
+            lanes,
+            reductions,
+            shared,
+            names,
+            collapsed: 1,
+            optional,
+            independent,
+            line,
+        })
     });
     Stmt::For { var: Var(1), start: 0_u64.into(), end: 9_u64.into(), body, spread }
 }

@@ -2,6 +2,7 @@
 //! towards indices that are nearly disjoint, where a proof is most easily wrong.
 
 use super::builder::*;
+use super::levels::spread;
 use crate::kernel::ir::{Array, ArrayId, Binary, Compare, Home, Label, Op, Operand, Reduction};
 use crate::kernel::ir::{MessageId, Stmt, Unary};
 use crate::kernel::scalar::Scalar::{self, Bool, F32, I8, I32, I64, I128, U8, U32, U64, U128};
@@ -44,6 +45,8 @@ struct Generator {
     mutable: Vec<E>,
     in_scope: RefCell<Vec<E>>,
     labels: RefCell<Vec<Label>>,
+    /// For each spread loop around this point, a value that mostly tells its trips apart.
+    lanes: RefCell<Vec<E>>,
     /// Most accesses are near this multiple of the counters.
     strides: [i128; 2],
     sighting: Sighting,
@@ -79,6 +82,7 @@ impl Generator {
             in_scope: [&mutable, counters].concat().into(),
             mutable,
             labels: RefCell::default(),
+            lanes: RefCell::default(),
             strides,
             sighting,
             prints: Cell::new(0),
@@ -187,6 +191,9 @@ impl Generator {
         let strides = &self.strides[2 - self.counters.len()..];
         let terms = self.counters.iter().zip(strides).map(|(&c, &stride)| c.cast(ty) * stride);
         let own = terms.reduce(|sum, term| sum + term).unwrap();
+        let lanes = self.lanes.borrow().clone();
+        let own =
+            lanes.iter().fold(own, |own, lane| own * self.one_of(&[1, 2, 4, 4]) + lane.cast(ty));
         match self.below(6) {
             0 => own + self.value(ty, 1),
             1 => own + self.leaf(ty),
@@ -217,7 +224,7 @@ impl Generator {
         let ty = self.one_of(&self.types);
         let inner = || self.statements(depth - 1);
         let bind = |value| self.in_scope.borrow_mut().push(value);
-        match self.below(if depth == 0 { 16 } else { 25 }) {
+        match self.below(if depth == 0 { 16 } else { 29 }) {
             0..3 => bind(self.value(if self.chance(5) { Bool } else { ty }, 2)),
             3..6 => {
                 let var = self.one_of(&self.mutable);
@@ -257,12 +264,37 @@ impl Generator {
                 };
                 each(start, end, |item| self.scoped(|| (bind(item), inner()).1));
             }
+            24..28 => self.spread_loop(if self.chance(3) { ty } else { U64 }, inner),
             _ => {
                 let var = self.one_of(&self.mutable[..4]);
                 let condition = || var.lt(self.constant(var.ty()));
                 repeat_while(condition, || (inner(), var.assign(var + 1)).1);
             }
         }
+    }
+
+    /// The proof does not rely on the rules of a `Spread`, so `inner` need not keep them.
+    fn spread_loop(&self, ty: Scalar, inner: impl FnOnce()) {
+        let start = if self.chance(3) { self.value(ty, 1) } else { 0.typed(ty) };
+        let end = match self.chance(2) {
+            true => self.value(ty, 2).min(start.wrapping(Binary::Add, 5)),
+            false => start + (2 + self.below(4) as i128),
+        };
+        let divisor = self.chance(4).then(|| self.value(ty, 1));
+        spread(start, end, 1 + usize::from(divisor.is_some()), |item| {
+            let lane = divisor.map_or(item, |by| item / by * self.one_of(&[1, 3, 9]) + item % by);
+            self.lanes.borrow_mut().push(lane);
+            self.scoped(|| {
+                self.in_scope.borrow_mut().push(item);
+                match self.below(3) {
+                    0 => self.slices[0].set(self.index(), 0),
+                    1 => self.unusual_access(),
+                    _ => {}
+                }
+                inner()
+            });
+            self.lanes.borrow_mut().pop();
+        });
     }
 
     /// A probe loads from a slice of its own just when the sighted iteration has the sighted value.
@@ -280,6 +312,7 @@ impl Generator {
 
     fn unusual_access(&self) {
         let (first, last) = (self.counters[0], self.counters[self.counters.len() - 1]);
+        let first = self.lanes.borrow().last().map_or(first, |lane| lane.usize());
         let near = |counter| if self.chance(3) { self.value(U64, 1) } else { counter };
         match self.below(4) {
             0 => self.slices[2].row(near(first)).set(near(last), 0),

@@ -2,11 +2,13 @@
 
 use super::builder::Case;
 use super::generator::Sighting;
+use crate::error::Line;
 use crate::kernel::analyse::Proof;
 use crate::kernel::eval;
 use crate::kernel::ir::{ArrayId, Compare, Home, Label, MessageId, Op, Operand, Stmt};
 use crate::kernel::scalar::Value;
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 /// How many trips of inner loops one iteration may make.
 const FUEL: u32 = 400;
@@ -22,6 +24,10 @@ pub(super) struct Run {
     loads: Vec<Element>,
     /// The sequence and the index on axis 0 of each inner `Len`.
     measured: Vec<(usize, u64)>,
+    /// Every load and store, private ones too, and whether it is a store.
+    accesses: Vec<(Element, bool)>,
+    /// Each run of a spread loop, with the part of `accesses` that each of its trips made.
+    spread: Vec<(Line, Vec<Range<usize>>)>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -96,6 +102,7 @@ impl Machine<'_> {
             Stmt::Set(var, op) => self.vars[var.index()] = self.compute(op, var.index()),
             Stmt::Store { array, indices, value, .. } => {
                 let (element, value) = ((*array, self.indices(indices)), self.get(*value));
+                self.run.accesses.push((element.clone(), true));
                 self.memory.insert(element.clone(), value);
                 if matches!(kernel.arrays[array.index()].home, Home::Column { .. }) {
                     self.run.effects.push(Effect::Store(element, value));
@@ -113,11 +120,17 @@ impl Machine<'_> {
             Stmt::Loop(body) => loop {
                 self.trip(body)?;
             },
-            Stmt::For { var, start, end, body, .. } => {
+            Stmt::For { var, start, end, body, spread } => {
                 let (mut item, end) = (self.get(*start), self.get(*end));
+                let record = self.run.spread.len();
+                self.run.spread.extend(spread.iter().map(|spread| (spread.line, Vec::new())));
                 while eval::compare(Compare::Lt, item, end) {
                     self.vars[var.index()] = item;
-                    self.trip(body)?;
+                    let (first, trip) = (self.run.accesses.len(), self.trip(body));
+                    if spread.is_some() {
+                        self.run.spread[record].1.push(first..self.run.accesses.len());
+                    }
+                    trip?;
                     item = Value::from_bits(item.ty(), item.bits().wrapping_add(1));
                 }
             }
@@ -162,6 +175,7 @@ impl Machine<'_> {
             }
             Op::Load { array, indices, .. } => {
                 let element = (*array, self.indices(indices));
+                self.run.accesses.push((element.clone(), false));
                 let position = element.1.iter().sum::<u64>();
                 match &kernel.arrays[array.index()].home {
                     Home::Constant { values, .. } => return values[position as usize],
@@ -222,8 +236,27 @@ pub(super) fn audit(case: &Case, runs: &[Run], proof: &Proof) -> Result<(), Stri
             }
         }
     }
+    audit_trips(runs, proof)?;
     keep_apart(&elements)?;
     if proof.borrows_disjoint { keep_apart(&claims) } else { Ok(()) }
+}
+
+/// Holds each spread loop that `proof` passed against its runs, and counts those in which several trips stored.
+pub(super) fn audit_trips(runs: &[Run], proof: &Proof) -> Result<usize, String> {
+    let mut writers = 0;
+    for run in runs {
+        for (line, trips) in run.spread.iter().filter(|(line, _)| !proof.in_sequence.contains(line))
+        {
+            let accesses = |trip: &Range<usize>| run.accesses[trip.clone()].iter();
+            let uses = trips.iter().enumerate().flat_map(|(number, trip)| {
+                accesses(trip).map(move |(element, stores)| (element, number, *stores))
+            });
+            keep_apart(&uses.collect::<Vec<_>>()).map_err(|lie| format!("{line}: {lie}"))?;
+            let storing = trips.iter().filter(|trip| accesses(trip).any(|access| access.1));
+            writers += usize::from(storing.count() > 1);
+        }
+    }
+    Ok(writers)
 }
 
 /// Takes places with the iteration that uses each, and whether exclusively.

@@ -5,6 +5,7 @@ mod checks;
 mod footprints;
 mod generator;
 mod interpreter;
+mod levels;
 mod races;
 mod random;
 mod scale;

@@ -5,7 +5,7 @@ use super::interpreter::{Stop, run};
 use crate::kernel::simplify::simplify;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-fn each_seed(mut test: impl FnMut(u64)) -> u64 {
+pub(super) fn each_seed(mut test: impl FnMut(u64)) -> u64 {
     let count = std::env::var("ACC_TEST_KERNELS").map_or(1500, |count| count.parse().unwrap());
     for seed in 0..count {
         assert!(catch_unwind(AssertUnwindSafe(|| test(seed))).is_ok(), "seed {seed}");

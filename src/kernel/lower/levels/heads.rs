@@ -5,7 +5,7 @@ use crate::kernel::effects::Effects;
 use crate::kernel::ir::{Binary, Compare, Op, Operand};
 use crate::kernel::lower::{Lowered, Lowering, Node, Stop};
 use crate::kernel::scalar::Scalar;
-use crate::kernel::syntax::Nested;
+use crate::kernel::syntax::{Expr, Nested};
 
 impl Lowering {
     /// The whole loop, where `first` is the value of its first head.
@@ -54,7 +54,7 @@ impl Lowering {
     fn inner_head(
         &mut self,
         nested: &'static Nested,
-        head: &'static crate::kernel::syntax::Expr,
+        head: &'static Expr,
         outer: &[&Run<'_>],
     ) -> Lowered<Effects> {
         let (first, began) = (self.block.len(), self.moment());
@@ -80,7 +80,7 @@ impl Lowering {
             self.check(fits, "this loop has 2^64 iterations or more")?;
             count = self.binary(Binary::Mul, count, run.count);
         }
-        if count == 0_u64.into() || runs.iter().any(|run| run.count == 0_u64.into()) {
+        if runs.iter().any(|run| run.count == 0_u64.into()) {
             return Ok(Effects::default());
         }
         self.spread(nested, (0_u64.into(), count), &|cx, mut rest: Operand| {
@@ -89,6 +89,9 @@ impl Lowering {
                 positions.push(cx.binary(Binary::Rem, rest, run.count));
                 rest = cx.binary(Binary::Div, rest, run.count);
             }
+            // This always holds. It tells the proof what no affine form can, if a count is not a constant.
+            let inside = cx.compare(Compare::Lt, rest, runs[0].count);
+            cx.check(inside, "a collapsed loop went past its end")?;
             positions.push(rest);
             runs.iter().zip(positions.into_iter().rev()).map(|(run, k)| (run.item)(cx, k)).collect()
         })

@@ -4,11 +4,11 @@ mod heads;
 mod lifetimes;
 mod reductions;
 
-use super::{Lowered, Lowering, Node};
-use crate::error::{Error, ErrorKind};
+use super::{Lowered, Lowering, Node, Stop};
+use crate::error::{Error, ErrorKind, Line};
 use crate::kernel::effects::Effects;
-use crate::kernel::ir::{Binary, Home, Operand, Spread, Stmt, Var};
-use crate::kernel::lower::Stop;
+use crate::kernel::ir::{Binary, Home, Op, Operand, Spread, Stmt, Var};
+use crate::kernel::options::Request;
 use crate::kernel::syntax::{Level, Nested};
 use lifetimes::{Births, Moment};
 use std::collections::BTreeMap;
@@ -20,12 +20,14 @@ pub(super) struct Levels {
     current: Option<Level>,
     /// The variables in which their reductions accumulate.
     totals: BTreeMap<Var, Binary>,
+    /// The lines of the loops that an earlier proof found must run in sequence.
+    in_sequence: Vec<Line>,
     pub(super) births: Births,
 }
 
 impl Levels {
-    pub(super) fn under(level: Option<Level>) -> Self {
-        Self { current: level, ..Self::default() }
+    pub(super) fn new(level: Option<Level>, in_sequence: Vec<Line>) -> Self {
+        Self { current: level, in_sequence, ..Self::default() }
     }
 }
 
@@ -39,6 +41,7 @@ impl Lowering {
                 "levels nest in the order `gang`, `worker`, `vector`, each once: call this code from a loop of an outer level, or make one of the loops `seq`",
             ));
         }
+        self.request_sizes(nested)?;
         let items = self.expr(&nested.heads[0].1)?;
         let outer = (self.frame.clone(), self.levels.totals.clone());
         let lowered = self.reducing(nested, |cx| {
@@ -46,6 +49,32 @@ impl Lowering {
         });
         (self.frame, self.levels.totals) = outer;
         lowered
+    }
+
+    /// Passes on the sizes that are known before the launch. Any other is a request that is not met.
+    fn request_sizes(&mut self, nested: &'static Nested) -> Lowered<()> {
+        for (level, size) in
+            [Level::Gang, Level::Worker, Level::Vector].into_iter().zip(&nested.sizes)
+        {
+            let Some(size) = size else { continue };
+            let Some(size) = self.within(&mut Vec::new(), |cx| cx.scalar_expr(size))? else {
+                continue;
+            };
+            if !self.type_of(size).is_int() {
+                return Err(self.refuse(
+                    format!("the size in `{level}(..)` is not an integer"),
+                    format!("write `{level}(32)`"),
+                ));
+            }
+            let param = self.kernel.body.iter().find_map(|stmt| match stmt {
+                Stmt::Set(var, op @ Op::Param(_)) if size == Operand::Var(*var) => Some(op.clone()),
+                _ => None,
+            });
+            if let Some(size) = param.or(size.constant().map(|_| Op::Copy(size))) {
+                self.kernel.options.requests.push(Request { level, size, line: self.here() });
+            }
+        }
+        Ok(())
     }
 
     /// The loop over `start..end`, where `items` gives the item of each head at a position.
@@ -92,12 +121,15 @@ impl Lowering {
         if let Some(&var) = assigned.first().filter(|_| !nested.optional) {
             return Err(self.shared_variable(nested, var));
         }
+        if self.levels.in_sequence.contains(&self.here()) {
+            return Ok(None);
+        }
         let has_no_lanes = nested.levels.is_empty() && self.levels.current == Some(Level::Vector);
         if has_no_lanes
             || self.calls.in_procedure()
             || !(assigned.is_empty() && effects.exits.is_empty())
         {
-            tracing::debug!(target: "acc", line = %self.here(), "this nested loop runs in sequence");
+            tracing::info!(target: "acc", line = %self.here(), "this nested loop runs in sequence");
             return Ok(None);
         }
         let is_shared = |array: &_| {
@@ -116,6 +148,7 @@ impl Lowering {
                 .collect(),
             names: shared.iter().map(name).collect(),
             shared,
+            collapsed: nested.heads.len(),
             optional: nested.optional,
             independent: nested.independent,
             line: self.here(),

@@ -1,0 +1,155 @@
+//! The proof between the trips of spread loops.
+
+use super::builder::*;
+use super::generator::{Sighting, generate};
+use super::interpreter::{audit_trips, run};
+use super::random::each_seed;
+use crate::error::Line;
+use crate::kernel::analyse::{Summary, prove};
+use crate::kernel::ir::{Array, ArrayId, Home, Op, Spread, Stmt};
+use crate::kernel::scalar::Scalar::U64;
+use crate::kernel::simplify::simplify;
+use smallvec::smallvec;
+
+/// As `each`, with an `auto` loop that joins `collapsed` of the user's and has a line of its own.
+pub(super) fn spread(start: impl Typed, end: E, collapsed: usize, body: impl FnOnce(E)) {
+    each(start, end, body);
+    with(|case| {
+        let is_private =
+            |id: &ArrayId| matches!(case.kernel.arrays[id.index()].home, Home::Private { .. });
+        let shared: Vec<_> =
+            (0..case.kernel.arrays.len() as u32).map(ArrayId).filter(is_private).collect();
+        let Some(Stmt::For { var, spread, .. }) = case.kernel.body.last_mut() else {
+            unreachable!()
+        };
+        *spread = Some(Box::new(Spread {
+            workers: false,
+            lanes: true,
+            reductions: Vec::new(),
+            names: vec![None; shared.len()],
+            shared,
+            collapsed,
+            optional: true,
+            independent: false,
+            line: Line { file: "nested.rs", line: var.0 },
+        }));
+    });
+}
+
+fn lanes(end: E, body: impl FnOnce(E)) {
+    spread(0, end, 1, body);
+}
+
+/// How many spread loops may race, in a nest of 3 iterations that each have a row of 64 elements.
+#[track_caller]
+fn racing(expected: usize, body: impl Fn(E, Slice)) {
+    for overflow_checks in [false, true] {
+        let case = Case::new([3], overflow_checks, |[i]| {
+            body(i, slice(192).borrow(i * 64, i * 64 + 64, true))
+        });
+        assert_eq!(case.prove().unwrap().in_sequence.len(), expected, "checks: {overflow_checks}");
+    }
+}
+
+/// A value that differs between the nest's iterations, and that the proof does not know.
+fn loaded(i: E) -> E {
+    slice(3).get(i).min(7)
+}
+
+#[test]
+fn trips_agree_on_what_was_computed_before_their_loop() {
+    racing(0, |_, row| lanes(size(8), |k| row.set(k, row.get(k))));
+    racing(0, |i, row| lanes(loaded(i), |k| row.set(k + loaded(i), 0)));
+    racing(0, |i, row| spread(loaded(i), loaded(i) * 3, 1, |k| row.set(k, 0)));
+    racing(0, |i, row| {
+        let half = loaded(i);
+        lanes(half, |k| row.set(k, row.get(k + half)))
+    });
+    racing(0, |_, row| {
+        let width = declare(U64);
+        width.assign(32);
+        repeat_while(
+            || width.gt(0),
+            || {
+                lanes(width, |k| row.set(k, row.get(k + width)));
+                width.assign(width / 2);
+            },
+        );
+    });
+    racing(1, |i, row| lanes(size(8), |_| row.set(i, 0)));
+    racing(1, |_, row| lanes(size(8), |k| row.set(k, row.get(k + 1))));
+    racing(1, |_, row| lanes(size(3), |k| row.set(k + loaded(k), 0)));
+    racing(1, |i, row| lanes(size(8), |k| row.set(k, row.get(k + loaded(i)))));
+}
+
+#[test]
+fn each_level_is_proved_on_its_own() {
+    racing(0, |_, row| lanes(size(4), |w| lanes(size(8), |k| row.set(w * 8 + k, 0))));
+    racing(1, |_, row| lanes(size(4), |w| lanes(size(8), |k| row.set(w + k, 0))));
+    racing(1, |_, row| lanes(size(4), |w| lanes(size(8), |_| row.set(w, 0))));
+    racing(2, |_, row| lanes(size(4), |_| lanes(size(8), |_| row.set(0, 0))));
+    racing(0, |_, row| each(0, size(4), |w| lanes(size(8), |k| row.set(w + k, 0))));
+    racing(0, |_, row| {
+        lanes(size(8), |k| row.set(k, 0));
+        lanes(size(8), |k| row.set(k + 8, row.get(size(7) - k)));
+    });
+}
+
+#[test]
+fn the_positions_of_collapsed_loops_tell_trips_apart() {
+    for inner in [|_| size(5), loaded] {
+        let grid = |i, row: Slice, stride: i128| {
+            let inner = inner(i);
+            spread(0, inner * 4, 2, |k| row.set(k / inner * stride + k % inner, 0));
+        };
+        racing(0, |i, row| grid(i, row, 7));
+        racing(1, |i, row| grid(i, row, 4));
+    }
+}
+
+#[test]
+fn a_private_array_that_lanes_share_is_proved_too() {
+    let store = |divisor: i128| {
+        let array = with(|case| {
+            case.kernel.arrays.push(Array { ty: U64, home: Home::Private { extents: vec![8] } });
+            ArrayId(case.kernel.arrays.len() as u32 - 1)
+        });
+        let line = with(|case| case.kernel.line);
+        lanes(size(8), |k| {
+            let value = compute(U64, Op::Load { array, indices: smallvec![k.0], line }).0;
+            emit(Stmt::Store { array, indices: smallvec![(k / divisor).0], value, line });
+        });
+    };
+    racing(0, |_, _| store(1));
+    racing(1, |_, _| store(2));
+}
+
+#[test]
+fn a_procedure_may_touch_any_element() {
+    let case = Case::new([1], false, |_| {
+        let all = slice(8);
+        let write = procedure(|| all.set(0, 0));
+        lanes(size(2), |_| emit(Stmt::Call(write)));
+    });
+    assert_eq!(case.prove().unwrap().in_sequence.len(), 1);
+}
+
+#[test]
+fn random_spread_loops_keep_apart_if_they_are_proved_to() {
+    let (mut refused, mut writers) = (0, 0);
+    let count = each_seed(|seed| {
+        let mut case = generate(seed, Sighting::default());
+        // So that a race between the nest's own iterations does not end the proof.
+        case.kernel.options.independent = true;
+        if seed % 2 == 0 {
+            simplify(&mut case.kernel);
+        }
+        let proof = prove(&case.kernel, &Summary::of(&case.kernel), case.arguments()).unwrap();
+        let proved =
+            audit_trips(&run(&case), &proof).unwrap_or_else(|lie| panic!("{lie}\n{case:?}"));
+        writers += u64::from(proved > 0);
+        refused += u64::from(!proof.in_sequence.is_empty());
+    });
+    // A generator whose loops all fell on one side would test nothing.
+    assert!(refused > count / 50 && writers > count / 50, "{refused} refused, {writers} accepted");
+}
