@@ -32,6 +32,8 @@ pub enum ErrorKind {
     Config,
     /// The OpenCL driver reported a failure.
     Driver,
+    /// A device that was to be shut down still has data or work.
+    InUse,
 }
 
 /// A failure, with a message that says what, where, and what to do about it.

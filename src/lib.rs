@@ -95,13 +95,14 @@ pub use acc_offload_macros::directives;
 
 pub use data::{
     Clauses, Data, Declare, DeepCopy, Region, Resident, ResidentError, data, data_region,
-    enter_data_copyin, enter_data_create, is_present, update_device, update_device_if_present,
-    update_device_member, update_self, update_self_if_present, update_self_member,
+    enter_data_copyin, enter_data_create, is_present, shutdown, update_device,
+    update_device_if_present, update_device_member, update_self, update_self_if_present,
+    update_self_member,
 };
 pub use data::{Pending, update_device_async, update_self_async};
 pub use device::{
-    Device, DeviceFinder, DeviceKind, SortBy, Stats, current_device, devices, set_device, stats,
-    wait_all, with_device,
+    Device, DeviceFinder, DeviceKind, SortBy, Stats, current_device, devices, init, set_device,
+    stats, wait_all, with_device,
 };
 pub use device::{
     Queue, QueuePool, async_test, async_test_all, get_default_async, set_default_async, wait,

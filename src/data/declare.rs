@@ -68,8 +68,11 @@ impl<T: DeepCopy + Copy + Send + Sync + 'static> Declare<T> {
     }
 
     pub(crate) fn state(&self) -> &'static State {
-        self.state
-            .get_or_init(|| Box::leak(Box::new(State(ArcSwap::new(Snapshot::new(self.initial))))))
+        self.state.get_or_init(|| {
+            let state = Box::leak(Box::new(State(ArcSwap::new(Snapshot::new(self.initial)))));
+            VARIABLES.lock().push(state);
+            state
+        })
     }
 }
 
@@ -87,6 +90,16 @@ unsafe impl<T> DeepCopy for Declare<T> {
 
 /// The current value of one variable.
 pub(crate) struct State(ArcSwap<Snapshot>);
+
+/// Every variable that has been set or read by a loop.
+static VARIABLES: Mutex<Vec<&'static State>> = Mutex::new(Vec::new());
+
+/// Frees the variables' copies on `device`. A launch that needs one sends it again.
+pub(super) fn drop_copies(device: &Device) {
+    for state in VARIABLES.lock().iter() {
+        state.0.load().copies.lock().retain(|copy| copy.0 != device.index());
+    }
+}
 
 /// The variables that one launch reads, as they were when it began.
 pub(crate) struct Declared(SmallVec<[(&'static State, Arc<Snapshot>); 4]>);

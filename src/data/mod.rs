@@ -17,6 +17,7 @@ mod report;
 mod resident;
 mod scalars;
 mod scope;
+mod shutdown;
 mod store;
 mod update;
 mod variables;
@@ -36,6 +37,7 @@ pub use region::{Data, Region, data, data_region};
 pub use resident::{Resident, ResidentError, enter_data_copyin, enter_data_create};
 pub(crate) use scalars::{Home, refresh};
 pub use scope::Clause;
+pub use shutdown::shutdown;
 pub use update::{
     is_present, update_device, update_device_async, update_device_if_present, update_device_member,
     update_self, update_self_if_present, update_self_member,

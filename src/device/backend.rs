@@ -25,6 +25,14 @@ pub(super) const SMALL_WRITE: usize = 64 << 10;
 /// A back end that runs each command before it returns can ignore the streams, and needs none of
 /// the methods that have a body here.
 pub(super) trait Backend: Send + Sync {
+    /// Does now what its first use would otherwise have to.
+    fn open(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Releases what it holds. All that it made has been dropped, and its next use opens it again.
+    fn close(&self) {}
+
     /// The contents are unspecified.
     fn alloc(&self, bytes: usize) -> Result<Box<Memory>>;
 

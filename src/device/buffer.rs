@@ -1,6 +1,7 @@
 //! Bytes on a device.
 
 use super::backend::{Memory, SMALL_WRITE};
+use super::lease::Lease;
 use super::log::Marks;
 use super::order::{Access, Accesses, History, Manner};
 use super::pool::Block;
@@ -21,13 +22,15 @@ pub(crate) struct Buffer {
     len: usize,
     /// The launches whose faults would have spoilt the contents.
     pub(super) marks: Mutex<Marks>,
+    _lease: Lease,
 }
 
 impl Device {
     /// A buffer with unspecified contents.
     pub(crate) fn alloc(&self, bytes: usize) -> Result<Buffer> {
+        let _lease = self.lease();
         let block = Some(self.take_block(bytes as u64)?);
-        Ok(Buffer { device: self.clone(), block, len: bytes, marks: Mutex::default() })
+        Ok(Buffer { device: self.clone(), block, len: bytes, marks: Mutex::default(), _lease })
     }
 }
 

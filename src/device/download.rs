@@ -25,7 +25,7 @@ impl Buffer {
         let (device, stream) = (self.device(), Stream::current());
         let bytes: usize = ranges.iter().map(Range::len).sum();
         let _span = tracing::debug_span!(target: "acc", "download", %device, bytes).entered();
-        let watch = device.watch(self, stream);
+        let watch = device.watch(self, stream)?;
         let total = watch.headers().map(|(_, header)| header.len()).sum::<usize>() + bytes;
         let sizes = (0..total).step_by(PIECE).map(|start| PIECE.min(total - start));
         let mut stages = sizes.map(|size| device.stage(size)).collect::<Result<Vec<_>>>()?;

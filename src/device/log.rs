@@ -5,6 +5,7 @@
 
 use super::backend::{Memory, Ticket};
 use super::fault::{Catalogue, Fault, Output};
+use super::lease::Remade;
 use super::{Buffer, Device, Stream};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::emit::record::{self, HEADER_WORDS, Header, LOG_WORDS, PRINTS, Record};
@@ -13,6 +14,7 @@ use parking_lot::{Mutex, RwLock};
 use smallvec::SmallVec;
 use std::cell::RefCell;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
@@ -40,13 +42,27 @@ impl Logs {
         catalogues.push(catalogue);
         catalogues.len() as u32 - 1
     }
+
+    /// Empties the device's side of every log, before that goes. Each keeps its fault for its thread.
+    pub(super) fn read_all(&self) -> (Printout, Result<()>) {
+        let (mut printout, mut result) = (Printout::default(), Ok(()));
+        let all = self.all.lock().clone();
+        for log in all {
+            result = result.and(log.read(&mut printout).map(drop));
+            let mut state = log.state.lock();
+            state.unread_from = None;
+            log.publish(&state);
+        }
+        (printout, result)
+    }
 }
 
 struct Log {
     device: Device,
     /// All of its commands go here. Kernels rely on that to rank their faults.
     stream: Stream,
-    memory: Box<Memory>,
+    /// It has some while a launch is unread.
+    memory: Remade<Box<Memory>>,
     /// Whether a live thread has it.
     owned: AtomicBool,
     /// The first launch that is unread, or whose fault has not been taken; else [`NEVER`].
@@ -109,11 +125,11 @@ impl Marks {
 
 /// The logs whose headers travel with a download. They are read once all that fed the download has
 /// run, so an empty one has nothing to say of it, and its stream need not be waited for.
-pub(super) struct Watch(Marks);
+pub(super) struct Watch(SmallVec<[(Mark, Arc<Box<Memory>>); 4]>);
 
 impl Watch {
     pub(super) fn headers(&self) -> impl Iterator<Item = (&Memory, Range<usize>)> {
-        self.0.0.iter().map(|mark| (&*mark.log.memory, 0..HEADER_WORDS * 8))
+        self.0.iter().map(|(_, memory)| (&***memory, 0..HEADER_WORDS * 8))
     }
 }
 
@@ -132,13 +148,13 @@ thread_local! {
 
 /// What one look has to print, once it holds no lock.
 #[derive(Default)]
-struct Printout {
+pub(super) struct Printout {
     lines: Vec<Output>,
     dropped: u64,
 }
 
 impl Printout {
-    fn print(mut self) {
+    pub(super) fn print(mut self) {
         // Stable, and an iteration's records are in the log in the order in which it made them.
         self.lines.sort_by_key(|line| (line.launch, line.iteration));
         self.lines.iter().for_each(Output::print);
@@ -170,7 +186,7 @@ impl Log {
                 if fault.is_none() && !faults.is_empty() {
                     return Err(self.damaged());
                 }
-                self.clear()?;
+                self.clear(&**self.memory()?)?;
                 state.fault = state.fault.take().or(fault);
                 printout.dropped += header.dropped;
                 for record in record::records(&prints) {
@@ -191,16 +207,25 @@ impl Log {
         fault
     }
 
-    fn clear(&self) -> Result<()> {
-        let Self { device, stream, memory, .. } = self;
-        device.with_room(|| device.backend().zero(*stream, &**memory, 0, HEADER_WORDS * 8))
+    fn memory(&self) -> Result<Arc<Box<Memory>>> {
+        self.memory.get_or_make(|| {
+            let memory = self.device.with_room(|| self.device.backend().alloc(LOG_WORDS * 8))?;
+            self.clear(&*memory)?;
+
+            Ok(memory)
+        })
+    }
+
+    fn clear(&self, memory: &Memory) -> Result<()> {
+        let Self { device, stream, .. } = self;
+        device.with_room(|| device.backend().zero(*stream, memory, 0, HEADER_WORDS * 8))
     }
 
     fn words(&self, range: Range<usize>) -> Result<SmallVec<[u64; HEADER_WORDS]>> {
         let mut words = SmallVec::<[[u8; 8]; HEADER_WORDS]>::from_elem([0; 8], range.len());
         if !range.is_empty() {
             let bytes = words.as_flattened_mut();
-            self.device.backend().read(self.stream, &*self.memory, range.start * 8, bytes)?;
+            self.device.backend().read(self.stream, &**self.memory()?, range.start * 8, bytes)?;
         }
         Ok(words.into_iter().map(u64::from_le_bytes).collect())
     }
@@ -256,13 +281,15 @@ impl Device {
     }
 
     /// For a download of `buffer` that this thread is about to put on `stream`.
-    pub(super) fn watch(&self, buffer: &Buffer, stream: Stream) -> Watch {
+    pub(super) fn watch(&self, buffer: &Buffer, stream: Stream) -> Result<Watch> {
         let mut marks = Marks::default();
         if let Some(log) = self.own_log(stream) {
             marks.add(Mark { log, launch: self.0.logs.launches.load(Relaxed) });
         }
         marks.merge(&buffer.marks.lock());
-        Watch(marks)
+        // A log from before a shutdown has no memory, and may still have a fault.
+        let with_memory = |mark: Mark| Ok((mark, mark.log.memory()?));
+        marks.0.into_iter().map(with_memory).collect::<Result<_>>().map(Watch)
     }
 
     /// As `look`, given the bytes of [`Watch::headers`].
@@ -271,7 +298,7 @@ impl Device {
             // Whoever emptied the header before it was copied has left any fault here.
             header.iter().any(|&byte| byte != 0) || mark.log.state.lock().fault.is_some()
         };
-        let watched = watch.0.0.iter().zip(headers.chunks(HEADER_WORDS * 8));
+        let watched = watch.0.iter().map(|(mark, _)| mark).zip(headers.chunks(HEADER_WORDS * 8));
         first_fault(&watched.filter(has_news).map(|(mark, _)| *mark).collect::<Vec<_>>())
     }
 
@@ -292,12 +319,13 @@ impl Device {
                 log
             }
         };
+        let memory = log.memory()?;
         let mut state = log.state.lock();
         let number = self.0.logs.launches.fetch_add(1, Relaxed) + 1;
         let since = number - *state.unread_from.get_or_insert(number);
         log.publish(&state);
         let precedence = u64::from(u32::MAX).saturating_sub(since).max(1) as u32;
-        launch(Ticket { memory: &*log.memory, launch: number, program, precedence })?;
+        launch(Ticket { memory: &**memory, launch: number, program, precedence })?;
         Ok(Mark { log, launch: number })
     }
 
@@ -343,12 +371,12 @@ impl Device {
         let log = Log {
             device: self.clone(),
             stream,
-            memory: self.with_room(|| self.backend().alloc(LOG_WORDS * 8))?,
+            memory: self.remade(),
             owned: AtomicBool::new(true),
             open_from: AtomicU64::new(NEVER),
             state: Mutex::default(),
         };
-        log.clear()?;
+
         let log = Box::leak(Box::new(log));
         self.0.logs.all.lock().push(log);
         Ok(Owner(log))

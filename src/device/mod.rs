@@ -10,6 +10,8 @@ mod download;
 mod dump;
 mod fault;
 mod finder;
+mod lease;
+mod lifetime;
 mod list;
 mod log;
 mod opencl;
@@ -33,6 +35,7 @@ pub(crate) use buffer::Buffer;
 pub(crate) use download::Download;
 pub(crate) use fault::Fault;
 pub use finder::{DeviceFinder, SortBy};
+pub use lifetime::init;
 pub use list::devices;
 pub(crate) use program::{Launch, Program};
 pub use queue::{Queue, QueuePool, get_default_async, set_default_async};
@@ -78,6 +81,7 @@ struct State {
     pool: pool::Pool,
     logs: log::Logs,
     staging: staging::Staging,
+    leases: lease::Leases,
     /// Held while a command enters the histories, so that they have each stream in its order.
     recording: parking_lot::Mutex<()>,
 }
@@ -85,7 +89,7 @@ struct State {
 impl Device {
     fn new(index: usize, info: Info, backend: Option<&'static dyn Backend>) -> Self {
         let pool = pool::Pool::new(&info);
-        let (counters, logs, staging, recording) = Default::default();
+        let (counters, logs, staging, leases, recording) = Default::default();
         Self(Box::leak(Box::new(State {
             index,
             info,
@@ -94,6 +98,7 @@ impl Device {
             pool,
             logs,
             staging,
+            leases,
             recording,
         })))
     }

@@ -49,6 +49,11 @@ impl Pool {
         Self { most_idle_bytes: cap.min(device.memory / 4), state: Mutex::default() }
     }
 
+    /// Frees the blocks that no buffer has.
+    pub(super) fn release(&self) {
+        self.state.lock().release_oldest_while(|_| true);
+    }
+
     /// Commands that use the block may still be queued: its next user's come after them.
     pub(super) fn give_back(&self, block: Block) {
         let mut state = self.state.lock();
@@ -126,7 +131,7 @@ impl Device {
     pub(super) fn with_room<T>(&self, mut command: impl FnMut() -> Result<T>) -> Result<T> {
         match command() {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
-                self.0.pool.state.lock().release_oldest_while(|_| true);
+                self.0.pool.release();
                 // Memory is only freed when the commands that use it have run.
                 self.finish()?;
                 self.0.staging.release();

@@ -1,6 +1,7 @@
 //! A kernel that is ready to run on one device.
 
 use super::backend::Executable;
+use super::lease::Remade;
 use super::log::Marks;
 use super::order::{ALL, Access, Accesses, History, Manner};
 use super::settings::SETTINGS;
@@ -12,6 +13,7 @@ use crate::kernel::ir::{Arguments, ArrayId, CheckSet, Home, Kernel, Op, Stmt};
 use crate::kernel::layout::{Form, Layout};
 use crate::kernel::scalar::Value;
 use std::fmt;
+use std::sync::Arc;
 
 /// One run of a [`Program`].
 #[derive(Clone, Copy, Debug)]
@@ -35,12 +37,16 @@ pub(crate) struct Program {
     kernel: &'static Kernel,
     /// Names it in a log.
     number: u32,
-    executable: Box<dyn Executable>,
-    /// That of the executable's own memory, if launches share any.
-    scratch: Option<History>,
+    built: Remade<Built>,
     /// The fastest is first, and the last omits no check.
     variants: Vec<Variant>,
     sequences: Vec<SequenceUse>,
+}
+
+struct Built {
+    executable: Box<dyn Executable>,
+    /// That of the executable's own memory, if launches share any.
+    scratch: Option<History>,
 }
 
 struct Variant {
@@ -63,27 +69,20 @@ impl Device {
         forms: &[Vec<Form>],
         proved: &CheckSet,
     ) -> Result<Program> {
-        let _span =
-            tracing::info_span!(target: "acc", "build", device = %self, line = %kernel.line)
-                .entered();
         let none = CheckSet::default();
         let mut omitted = vec![proved, &none];
         omitted.dedup();
-        let started = std::time::Instant::now();
-        let executable = self
-            .backend()
-            .build(self, kernel, forms, &omitted)
-            .map_err(|error| error.at(kernel.line))?;
-        tracing::info!(target: "acc", elapsed = ?started.elapsed(), "built");
-        Ok(Program {
+        let program = Program {
             device: self.clone(),
             kernel,
             number: self.0.logs.register(kernel),
-            scratch: executable.has_scratch().then(History::default),
-            executable,
+            built: self.remade(),
             variants: omitted.into_iter().map(|omitted| Variant::of(kernel, omitted)).collect(),
             sequences: SequenceUse::all(kernel, forms),
-        })
+        };
+        let _lease = self.lease();
+        program.built().map_err(|error| error.at(kernel.line))?;
+        Ok(program)
     }
 }
 
@@ -132,8 +131,26 @@ impl Program {
         self.run(launch, totals).map_err(|error| error.at(self.kernel.line))
     }
 
+    /// It is built again after a shutdown.
+    #[inline]
+    fn built(&self) -> Result<Arc<Built>> {
+        self.built.get_or_make(|| {
+            let Self { device, kernel, .. } = self;
+            let _span =
+                tracing::info_span!(target: "acc", "build", %device, line = %kernel.line).entered();
+            let forms: Vec<_> = self.sequences.iter().map(|usage| usage.forms.clone()).collect();
+            let omitted: Vec<_> = self.variants.iter().map(|variant| &variant.omitted).collect();
+            let started = std::time::Instant::now();
+            let executable = device.backend().build(device, kernel, &forms, &omitted)?;
+            tracing::info!(target: "acc", elapsed = ?started.elapsed(), "built");
+            Ok(Built { scratch: executable.has_scratch().then(History::default), executable })
+        })
+    }
+
     fn run(&self, launch: &Launch<'_>, totals: &mut [Value]) -> Result<Option<Fault>> {
         let synchronous = SETTINGS.synchronous.clone()?;
+        let _lease = self.device.lease();
+        let Built { executable, scratch } = &*self.built()?;
         let bound = || {
             let pairs = self.sequences.iter().zip(launch.sequences);
             pairs.filter_map(|(usage, bound)| bound.map(|(buffer, layout)| (usage, buffer, layout)))
@@ -162,15 +179,15 @@ impl Program {
         let stream = Stream::current();
         let reduces = !self.kernel.reductions.is_empty();
         let manner = if reduces { Manner::Blocking } else { Manner::Queued };
-        let histories = bound().map(|(_, buffer, _)| buffer.history()).chain(&self.scratch);
-        let accesses = || self.accesses(launch);
+        let histories = bound().map(|(_, buffer, _)| buffer.history()).chain(scratch);
+        let accesses = || self.accesses(launch, scratch);
         if self.variants[variant].logs {
             marks.add(self.device.logged(stream, self.number, |ticket| {
-                let run = || self.executable.launch(stream, variant, launch, Some(ticket), totals);
+                let run = || executable.launch(stream, variant, launch, Some(ticket), totals);
                 self.device.ordered((stream, manner), histories, accesses, run)
             })?);
         } else {
-            let run = || self.executable.launch(stream, variant, launch, None, totals);
+            let run = || executable.launch(stream, variant, launch, None, totals);
             self.device.ordered((stream, manner), histories, accesses, run)?;
         }
         if !marks.is_empty() {
@@ -190,9 +207,9 @@ impl Program {
         self.device.look_at(bound().map(|(_, buffer, _)| buffer))
     }
 
-    fn accesses<'a>(&'a self, launch: &Launch<'a>) -> Accesses<'a> {
+    fn accesses<'a>(&'a self, launch: &Launch<'a>, scratch: &'a Option<History>) -> Accesses<'a> {
         let whole = |history| Access { history, bytes: ALL, writes: true };
-        let mut accesses: Accesses<'_> = self.scratch.iter().map(whole).collect();
+        let mut accesses: Accesses<'_> = scratch.iter().map(whole).collect();
         for (sequence, bound) in launch.sequences.iter().enumerate() {
             let Some((buffer, layout)) = bound else { continue };
             let (history, writes) = (buffer.history(), self.sequences[sequence].stored);

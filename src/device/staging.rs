@@ -4,6 +4,7 @@
 //! data, or fails to do with a download, can pull memory from under a transfer.
 
 use super::backend::{Memory, Pinned, Signal};
+use super::lease::Lease;
 use super::{Device, Stream};
 use crate::error::Result;
 use crate::workers;
@@ -66,12 +67,13 @@ pub(super) struct Stage {
     device: Device,
     /// `None` only during `drop`.
     chunk: Option<Chunk>,
+    _lease: Lease,
 }
 
 impl Device {
     /// Room for `bytes`, which are at most a [`PIECE`].
     pub(super) fn stage(&self, bytes: usize) -> Result<Stage> {
-        let len = bytes.next_power_of_two().max(SMALLEST);
+        let (len, _lease) = (bytes.next_power_of_two().max(SMALLEST), self.lease());
         loop {
             let mut chunks = self.0.staging.0.lock();
             let idle = chunks.iter().position(|chunk| chunk.len == len && chunk.is_idle());
@@ -89,7 +91,7 @@ impl Device {
                 chunk.wait()?;
             }
             chunk.busy = None;
-            return Ok(Stage { device: self.clone(), chunk: Some(chunk) });
+            return Ok(Stage { device: self.clone(), chunk: Some(chunk), _lease });
         }
     }
 }

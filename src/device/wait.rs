@@ -99,10 +99,11 @@ pub fn async_test_all() -> bool {
 impl Device {
     /// Makes `waiter` wait for `queue`, or for all. For the main stream it is the host that waits,
     /// and faults are raised.
-    fn wait(&self, queue: Option<Queue>, waiter: Stream) -> Result<()> {
+    pub(super) fn wait(&self, queue: Option<Queue>, waiter: Stream) -> Result<()> {
         if self.is_host() {
             return Ok(());
         }
+        let _lease = self.lease();
         let only = queue.map(|queue| self.stream(queue));
         let is_awaited = |stream| only.is_none_or(|only| only == stream);
         let mut awaited = [Stream::MAIN].into_iter().chain(Stream::others());
@@ -135,6 +136,7 @@ impl Device {
 
     /// Work with no `async` counts as finished, as it is in OpenACC.
     fn is_idle(&self, stream: Stream) -> bool {
+        let _lease = self.lease();
         let last = || self.backend().signal(stream).ok().flatten();
         self.is_host() || stream == Stream::MAIN || last().is_none_or(|signal| signal.is_done())
     }

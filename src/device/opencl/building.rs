@@ -15,7 +15,7 @@ impl Module {
     /// The program for `source`, which the user's `line` needs.
     pub(super) fn obtain(
         device: &Device,
-        context: &'static Context,
+        context: &Context,
         line: Line,
         source: &str,
         options: &str,

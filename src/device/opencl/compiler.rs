@@ -1,7 +1,8 @@
 //! Owned OpenCL programs and kernels.
 
 use super::context::Context;
-use super::driver::{Handle, Mem, attempt, call, failure, invoke};
+use super::driver::{DeviceId, Handle, Mem, attempt, call, failure, invoke};
+use super::event::Event;
 use super::queue::Queue;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::schedule::Grid;
@@ -13,6 +14,7 @@ use opencl3::program::{
 };
 use std::ffi::{CString, c_void};
 use std::ptr::{null, null_mut};
+use std::sync::Arc;
 
 fn c_string(text: &str) -> CString {
     CString::new(text).expect("generated text has no NUL")
@@ -20,36 +22,32 @@ fn c_string(text: &str) -> CString {
 
 /// A built program. Its kernels keep it alive.
 pub(super) struct Module {
-    context: &'static Context,
+    device: DeviceId,
     handle: Handle,
 }
 
 impl Module {
-    pub(super) fn build(context: &'static Context, source: &str, options: &str) -> Result<Self> {
+    pub(super) fn build(context: &Context, source: &str, options: &str) -> Result<Self> {
         let create = || create_program_with_source(context.handle.0, &[source]);
         let handle = Handle(invoke("clCreateProgramWithSource", create)?);
-        Self { context, handle }.finish(options)
+        Self { device: context.device, handle }.finish(options)
     }
 
     /// # Safety
     ///
     /// `binary` is what [`Self::binary`] gave for a device and a driver like these. A driver checks
     /// little of it, and a CPU's runs it in this process.
-    pub(super) unsafe fn load(
-        context: &'static Context,
-        binary: &[u8],
-        options: &str,
-    ) -> Result<Self> {
+    pub(super) unsafe fn load(context: &Context, binary: &[u8], options: &str) -> Result<Self> {
         // SAFETY: the context was made for this device, and the caller answers for the bytes.
         let create = || unsafe {
             create_program_with_binary(context.handle.0, &[context.device.0.0], &[binary])
         };
         let handle = Handle(invoke("clCreateProgramWithBinary", create)?);
-        Self { context, handle }.finish(options)
+        Self { device: context.device, handle }.finish(options)
     }
 
     fn finish(self, options: &str) -> Result<Self> {
-        let (program, device) = (self.handle.0, self.context.device.0.0);
+        let (program, device) = (self.handle.0, self.device.0.0);
         let build = || build_program(program, &[device], &c_string(options), None, null_mut());
         match attempt("clBuildProgram", build) {
             Ok(()) => Ok(self),
@@ -75,7 +73,7 @@ impl Module {
 
     pub(super) fn function(&self, name: &str) -> Result<Function> {
         let kernel = invoke("clCreateKernel", || create_kernel(self.handle.0, &c_string(name)))?;
-        Ok(Function { context: self.context, handle: Handle(kernel), buffers: Vec::new() })
+        Ok(Function { device: self.device, handle: Handle(kernel), buffers: Vec::new() })
     }
 }
 
@@ -88,7 +86,7 @@ impl Drop for Module {
 
 /// An OpenCL kernel, which keeps its arguments from one launch to the next.
 pub(super) struct Function {
-    context: &'static Context,
+    device: DeviceId,
     handle: Handle,
     /// By argument, the serial number of the buffer that it is known to hold; 0 for null.
     buffers: Vec<Option<u64>>,
@@ -97,7 +95,7 @@ pub(super) struct Function {
 impl Function {
     /// The most work-items in one of its groups.
     pub(super) fn most_lanes(&self) -> Result<u64> {
-        let (kernel, device) = (self.handle.0, self.context.device.0.0);
+        let (kernel, device) = (self.handle.0, self.device.0.0);
         let ask = || get_kernel_work_group_info(kernel, device, CL_KERNEL_WORK_GROUP_SIZE);
         invoke("clGetKernelWorkGroupInfo", ask).map(|lanes| usize::from(lanes) as u64)
     }
@@ -134,7 +132,7 @@ impl Function {
     /// # Safety
     ///
     /// The buffers that were last set are live, and on this grid the kernel stays within them.
-    pub(super) unsafe fn enqueue(&self, queue: &Queue, grid: &Grid) -> Result<()> {
+    pub(super) unsafe fn enqueue(&self, queue: &Queue, grid: &Grid) -> Result<Option<Arc<Event>>> {
         let local = grid.lanes.map(|lanes| lanes as usize);
         let global = [0, 1, 2].map(|d| grid.groups[d] as usize * local[d]);
         // SAFETY: the caller's.

@@ -10,8 +10,8 @@ use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_R
 use opencl3::types::{CL_BLOCKING, cl_mem_flags};
 use parking_lot::Mutex;
 use std::ptr::{null, null_mut};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 /// Everything that is open on one device.
 pub(super) struct Context {
@@ -27,7 +27,7 @@ pub(super) struct Context {
 }
 
 /// A failure is not remembered: the device may only have been full.
-pub(super) fn get_or_open<'a, T>(
+fn get_or_open<'a, T>(
     slot: &'a OnceLock<T>,
     opening: &Mutex<()>,
     open: impl FnOnce() -> Result<T>,
@@ -82,8 +82,8 @@ impl Context {
     }
 
     /// OpenCL has no call for pinned memory. Drivers pin a buffer that they allocate on the host.
-    pub(super) fn pin(&'static self, bytes: usize) -> Result<Mapped> {
-        let queue = get_or_open(&self.mapper, &self.opening, || Queue::open(self, false))?;
+    pub(super) fn pin(self: Arc<Self>, bytes: usize) -> Result<Mapped> {
+        let queue = get_or_open(&self.mapper, &self.opening, || Queue::open(&self, false))?;
         let mem = self.create_buffer(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes)?;
         let (mut start, flags) = (null_mut(), CL_MAP_READ | CL_MAP_WRITE);
         // SAFETY: the queue and the buffer are live, and the range is the whole buffer.
@@ -103,15 +103,25 @@ impl Context {
         drop(super::event::Event::new(Handle(event)));
         // SAFETY: that many bytes are mapped for writing.
         unsafe { start.cast::<u8>().write_bytes(0, bytes) };
-        Ok(Mapped { queue, mem, start: Handle(start) })
+        Ok(Mapped { mem, start: Handle(start), context: self })
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // Not every driver keeps a context for the sake of its objects, so they go first.
+        self.uploads = Uploads::default();
+        self.queues.iter_mut().chain([&mut self.mapper]).for_each(|queue| drop(queue.take()));
+        // SAFETY: this is our one reference.
+        let _ = unsafe { call!(clReleaseContext(self.handle.0)) };
     }
 }
 
 /// A buffer that stays mapped, and that no command names.
 pub(super) struct Mapped {
-    queue: &'static Queue,
     mem: Mem,
     start: Handle,
+    context: Arc<Context>,
 }
 
 impl Pinned for Mapped {
@@ -122,11 +132,12 @@ impl Pinned for Mapped {
 
 impl Drop for Mapped {
     fn drop(&mut self) {
-        let (queue, mem) = (self.queue.handle.0, self.mem.handle.0);
+        let mapper = self.context.mapper.get().expect("that is what mapped it");
+        let (queue, mem) = (mapper.handle.0, self.mem.handle.0);
         // SAFETY: this is where the buffer was mapped, and no one has the memory any more.
         let _ = unsafe {
             call!(clEnqueueUnmapMemObject(queue, mem, self.start.0, 0, null(), null_mut()))
         };
-        let _ = self.queue.finish();
+        let _ = mapper.finish();
     }
 }

@@ -130,8 +130,8 @@ fn describe(device: Device, name: String, platform: &str) -> Result<(Info, OpenC
         driver::take_turns();
     }
     let (target, limits) = (target(device, &info)?, limits(device)?);
-    let (context, opening) = Default::default();
-    Ok((info, OpenCl { id: DeviceId::of(device), target, limits, context, opening }))
+    let context = Default::default();
+    Ok((info, OpenCl { id: DeviceId::of(device), target, limits, context }))
 }
 
 pub(super) fn is_oclgrind(info: &Info) -> bool {

@@ -3,11 +3,12 @@
 use super::compiler::{Function, Module};
 use super::context::Context;
 use super::driver::Mem;
+use super::event::Event;
 use super::queue::Queue;
-use super::{OpenCl, mem};
+use super::{OpenCl, mem, timing};
 use crate::device::backend::{Executable, Ticket};
 use crate::device::{Device, Launch, Stream};
-use crate::error::Result;
+use crate::error::{Line, Result};
 use crate::kernel::emit::{self, AxisField, Pointer, Signature, Word, record};
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::layout::Form;
@@ -15,11 +16,12 @@ use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::schedule::{Batch, Grid, Limits, Schedule, Work};
 use crate::kernel::team::Shape;
 use parking_lot::Mutex;
+use std::sync::Arc;
 
 pub(super) struct Compiled {
     device: Device,
     backend: &'static OpenCl,
-    context: &'static Context,
+    line: Line,
     /// The same for every variant, so that a proof cannot change a reduction's order.
     limits: Limits,
     batch: Option<Batch>,
@@ -27,6 +29,7 @@ pub(super) struct Compiled {
     tables: Option<Mem>,
     /// Held from a launch's first argument until it is queued, or until its totals are read.
     state: Mutex<State>,
+    context: Arc<Context>,
 }
 
 struct State {
@@ -63,7 +66,7 @@ impl Compiled {
         let source = emit::emit(kernel, forms, omitted, &backend.target)?;
         tracing::trace!(target: "acc", options = source.options, "source:\n{}", source.text);
         let context = backend.context()?;
-        let module = Module::obtain(device, context, kernel.line, &source.text, &source.options)?;
+        let module = Module::obtain(device, &context, kernel.line, &source.text, &source.options)?;
         let alloc = |bytes| device.with_room(|| context.alloc(bytes));
 
         let mut limits = backend.limits;
@@ -108,12 +111,13 @@ impl Compiled {
         Ok(Self {
             device: device.clone(),
             backend,
-            context,
+            line: kernel.line,
             limits,
             batch,
             teams: source.teams,
             tables,
             state,
+            context,
         })
     }
 
@@ -125,7 +129,7 @@ impl Compiled {
         grid: &Grid,
         log: Option<Ticket<'_>>,
         partials: Option<&Mem>,
-    ) -> Result<()> {
+    ) -> Result<Option<Arc<Event>>> {
         let Variant { signature, function, words, words_sent, words_buffer, .. } = variant;
         for (slot, &word) in words.iter_mut().zip(&signature.words) {
             let value = value_of(word, launch, grid, log).to_le_bytes();
@@ -170,15 +174,16 @@ impl Compiled {
         reducer: &mut Reducer,
         groups: u64,
         totals: &mut [Value],
-    ) -> Result<()> {
+    ) -> Result<Option<Arc<Event>>> {
         let Reducer { types, finish, partials, totals: words } = reducer;
+        let mut finishing = None;
         if groups > 1 {
             let grid = self.backend.target.schedule.finishing_grid(&self.limits, groups);
             finish.set_buffer(0, Some(partials))?;
             // SAFETY: the second argument is a `uint`.
             unsafe { finish.set_value(1, &(groups as u32).to_le_bytes()) }?;
             // SAFETY: it reads the `groups` partial results that the launch has just left.
-            self.device.with_room(|| unsafe { finish.enqueue(queue, &grid) })?;
+            finishing = self.device.with_room(|| unsafe { finish.enqueue(queue, &grid) })?;
         }
         queue.read(partials, 0, words.as_flattened_mut())?;
         assert_eq!(totals.len(), types.len(), "one total for each reduction");
@@ -186,7 +191,7 @@ impl Compiled {
         for (total, value) in totals.iter_mut().zip(record::values(types.iter().copied(), words)) {
             *total = value;
         }
-        Ok(())
+        Ok(finishing)
     }
 }
 
@@ -216,8 +221,10 @@ impl Executable for Compiled {
         };
 
         if let Some(reducer) = reducer {
-            self.enqueue(queue, variant, launch, &grid, log, Some(&reducer.partials))?;
-            return self.total(queue, reducer, grid.group_count(), totals);
+            let kernel =
+                self.enqueue(queue, variant, launch, &grid, log, Some(&reducer.partials))?;
+            let finishing = self.total(queue, reducer, grid.group_count(), totals)?;
+            return timing::tell(&self.device, self.line, &[kernel, finishing]);
         }
         if schedule == Schedule::Runs && !variant.has_run {
             // PoCL ends its compilation at the first launch, on a thread of its own, and crashes if
@@ -226,7 +233,8 @@ impl Executable for Compiled {
             queue.finish()?;
             variant.has_run = true;
         }
-        self.enqueue(queue, variant, launch, &grid, log, None)
+        let kernel = self.enqueue(queue, variant, launch, &grid, log, None)?;
+        timing::tell(&self.device, self.line, &[kernel])
     }
 
     fn has_scratch(&self) -> bool {

@@ -9,32 +9,31 @@ mod event;
 mod executable;
 mod queue;
 mod split;
+mod timing;
 mod upload;
 
 pub(super) use discover::{discover, has_loader};
 
 use super::backend::{Backend, Executable, Memory, Pinned, Signal};
+use super::lease::Slot;
 use super::{Device, Stream};
 use crate::error::Result;
 use crate::kernel::emit::Target;
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::layout::Form;
 use crate::kernel::schedule::Limits;
-use context::{Context, get_or_open};
+use context::Context;
 use driver::{DeviceId, Mem};
-use parking_lot::Mutex;
 use queue::Queue;
 use std::any::Any;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 /// One OpenCL device.
 pub(super) struct OpenCl {
     id: DeviceId,
     target: Target,
     limits: Limits,
-    context: OnceLock<Context>,
-    /// Held while the context is made.
-    opening: Mutex<()>,
+    context: Slot<Context>,
 }
 
 impl OpenCl {
@@ -46,16 +45,8 @@ impl OpenCl {
     }
 
     /// Opens the device at its first use, since a context costs half a second and device memory.
-    fn context(&self) -> Result<&Context> {
-        get_or_open(&self.context, &self.opening, || Context::open(self.id))
-    }
-
-    fn queue(&self, stream: Stream) -> Result<&Queue> {
-        self.context()?.queue(stream)
-    }
-
-    fn opened_queue(&self, stream: Stream) -> Option<&Queue> {
-        self.context.get()?.opened_queue(stream)
+    fn context(&self) -> Result<Arc<Context>> {
+        self.context.get_or_make(|| Context::open(self.id))
     }
 }
 
@@ -64,20 +55,29 @@ fn mem(memory: &Memory) -> &Mem {
 }
 
 impl Backend for OpenCl {
+    fn open(&self) -> Result<()> {
+        self.context()?.queue(Stream::MAIN).map(drop)
+    }
+
+    fn close(&self) {
+        self.context.clear();
+    }
+
     fn alloc(&self, bytes: usize) -> Result<Box<Memory>> {
         Ok(Box::new(self.context()?.alloc(bytes)?))
     }
 
     fn write(&self, stream: Stream, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<()> {
-        self.context()?.upload(self.queue(stream)?, mem(memory), offset, bytes)
+        let context = self.context()?;
+        context.upload(context.queue(stream)?, mem(memory), offset, bytes)
     }
 
     fn read(&self, stream: Stream, memory: &Memory, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        self.queue(stream)?.read(mem(memory), offset, bytes)
+        self.context()?.queue(stream)?.read(mem(memory), offset, bytes)
     }
 
     fn zero(&self, stream: Stream, memory: &Memory, offset: usize, len: usize) -> Result<()> {
-        self.queue(stream)?.zero(mem(memory), offset, len)
+        self.context()?.queue(stream)?.zero(mem(memory), offset, len)
     }
 
     fn copy(
@@ -87,21 +87,25 @@ impl Backend for OpenCl {
         from: (&Memory, usize),
         len: usize,
     ) -> Result<()> {
-        self.queue(stream)?.copy((mem(to.0), to.1), (mem(from.0), from.1), len)
+        self.context()?.queue(stream)?.copy((mem(to.0), to.1), (mem(from.0), from.1), len)
     }
 
     fn finish(&self, stream: Stream) -> Result<()> {
-        self.opened_queue(stream).map_or(Ok(()), Queue::finish)
+        let Some(context) = self.context.get() else { return Ok(()) };
+        context.opened_queue(stream).map_or(Ok(()), Queue::finish)
     }
 
     fn signal(&self, stream: Stream) -> Result<Option<Arc<dyn Signal>>> {
-        let last = self.opened_queue(stream).map_or(Ok(None), Queue::last)?;
+        let Some(context) = self.context.get() else { return Ok(None) };
+        let last = context.opened_queue(stream).map_or(Ok(None), Queue::last)?;
         Ok(last.map(|event| event as _))
     }
 
     fn follow(&self, stream: Stream, signal: &dyn Signal) -> Result<()> {
         let event = (signal as &dyn Any).downcast_ref();
-        self.queue(stream)?.follow(event.expect("a signal goes back to the back end that made it"))
+        self.context()?
+            .queue(stream)?
+            .follow(event.expect("a signal goes back to the back end that made it"))
     }
 
     fn pin(&'static self, bytes: usize) -> Result<Box<dyn Pinned>> {
@@ -116,7 +120,7 @@ impl Backend for OpenCl {
         bytes: *const [u8],
     ) -> Result<()> {
         // SAFETY: the caller's.
-        unsafe { self.queue(stream)?.start_write(mem(memory), offset, bytes) }.map(drop)
+        unsafe { self.context()?.queue(stream)?.start_write(mem(memory), offset, bytes) }.map(drop)
     }
 
     unsafe fn start_read(
@@ -127,7 +131,7 @@ impl Backend for OpenCl {
         bytes: *mut [u8],
     ) -> Result<()> {
         // SAFETY: the caller's.
-        unsafe { self.queue(stream)?.start_read(mem(memory), offset, bytes) }
+        unsafe { self.context()?.queue(stream)?.start_read(mem(memory), offset, bytes) }
     }
 
     fn build(

@@ -4,6 +4,7 @@ use super::context::Context;
 use super::driver::{Handle, Mem, call, invoke};
 use super::event::Event;
 use crate::error::Result;
+use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_command_queue, cl_event};
 use parking_lot::Mutex;
 use std::ptr::{null, null_mut};
@@ -14,6 +15,8 @@ pub(super) struct Queue {
     /// The end of its last command, on a queue that others are expected to follow. Such a queue also
     /// starts each command at once. The main one does neither, since both make a launch slower.
     last: Option<Mutex<Option<Arc<Event>>>>,
+    /// Whether it keeps timestamps.
+    is_timed: bool,
 }
 
 /// When the caller of a command learns of its end.
@@ -28,10 +31,12 @@ enum End {
 impl Queue {
     pub(super) fn open(context: &Context, is_followed: bool) -> Result<Self> {
         let (context, device) = (context.handle.0, context.device.0.0);
+        let is_timed = super::timing::is_wanted();
+        let flags = if is_timed { CL_QUEUE_PROFILING_ENABLE } else { 0 };
         // SAFETY: the context was made for this device.
-        let create = || unsafe { cl3::command_queue::create_command_queue(context, device, 0) };
+        let create = || unsafe { cl3::command_queue::create_command_queue(context, device, flags) };
         let handle = Handle(invoke("clCreateCommandQueue", create)?);
-        Ok(Self { handle, last: is_followed.then(Mutex::default) })
+        Ok(Self { handle, last: is_followed.then(Mutex::default), is_timed })
     }
 
     /// Every command comes through here. `enqueue` gets the queue, and where to put an event.
@@ -174,7 +179,7 @@ impl Queue {
         .map(drop)
     }
 
-    /// Without `local` sizes, the driver chooses them.
+    /// Without `local` sizes, the driver chooses them. There is an event if it keeps timestamps.
     ///
     /// # Safety
     ///
@@ -184,12 +189,13 @@ impl Queue {
         kernel: Handle,
         global: &[usize],
         local: Option<&[usize]>,
-    ) -> Result<()> {
+    ) -> Result<Option<Arc<Event>>> {
         assert!(local.is_none_or(|local| local.len() == global.len()));
         let (kernel, rank) = (kernel.0, global.len() as u32);
         let (global, local) = (global.as_ptr(), local.map_or(null(), <[_]>::as_ptr));
+        let end = if self.is_timed { End::ByEvent } else { End::Unasked };
         // SAFETY: both lists have `rank` sizes, and the caller answers for the kernel.
-        self.submit(End::Unasked, |queue, event| unsafe {
+        self.submit(end, |queue, event| unsafe {
             call!(clEnqueueNDRangeKernel(
                 queue,
                 kernel,
@@ -202,11 +208,19 @@ impl Queue {
                 event
             ))
         })
-        .map(drop)
+        .map(|event| event.filter(|_| self.is_timed))
     }
 
     pub(super) fn finish(&self) -> Result<()> {
         // SAFETY: the queue is live.
         unsafe { call!(clFinish(self.handle.0)) }
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        self.last = None;
+        // SAFETY: this is our one reference.
+        let _ = unsafe { call!(clReleaseCommandQueue(self.handle.0)) };
     }
 }

@@ -4,6 +4,7 @@ mod cache;
 mod choosing;
 mod finding;
 mod info;
+mod lifetime;
 mod mock;
 mod several;
 mod telling;

@@ -16,8 +16,8 @@ fn verbose_1_tells_what_was_found_and_chosen() {
 }
 
 #[test]
-fn verbose_2_times_each_build() {
-    let told = ["1", "2"].map(|level| {
+fn verbose_2_times_each_build_and_3_each_launch() {
+    let told = ["1", "2", "3"].map(|level| {
         let twice = || acc::with_device(&first_device(), || [(); 2].map(|()| compute()));
         isolated(&[("ACC_OPENCL_VERBOSE", level)], || _ = twice()).1
     });
@@ -31,7 +31,7 @@ fn verbose_2_times_each_build() {
     };
     let counts =
         told.each_ref().map(|it| (times(it, ": built from source in "), times(it, ": ran in ")));
-    let expected = if is_opencl(&first_device()) { [(0, 0), (1, 0)] } else { [(0, 0); 2] };
+    let expected = if is_opencl(&first_device()) { [(0, 0), (1, 0), (1, 2)] } else { [(0, 0); 3] };
     assert_eq!(counts, expected, "{told:?}");
 }
 
