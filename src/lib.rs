@@ -62,6 +62,19 @@ pub use acc_offload_macros::DeepCopy;
 pub use acc_offload_macros::parallel_loop;
 
 /// ```
+/// let (mut a, mut first_over) = (vec![3, 1, 4, 1, 5], None);
+/// acc::serial!(copy(a), {
+///     for i in 1..a.len() {
+///         a[i] += a[i - 1];
+///     }
+///     first_over = a.iter().position(|&sum| sum > 5);
+/// })?;
+/// assert_eq!((a[4], first_over), (14, Some(2)));
+/// # acc::Result::Ok(())
+/// ```
+pub use acc_offload_macros::serial;
+
+/// ```
 /// #[acc::routine]
 /// fn norm(v: &[f64]) -> f64 {
 ///     v.iter().map(|x| x * x).sum::<f64>().sqrt()

@@ -20,6 +20,7 @@ pub use crate::launch::host::proved::{AsItIs, Indexed};
 pub use crate::launch::input::{Captured, Input, Reborrow, Scratch, hoist};
 pub use crate::launch::launcher::Launcher;
 pub use crate::launch::named::Named;
+pub use crate::launch::order::{Order, in_sequence};
 pub use crate::launch::reduction::{Reduction, Total};
 pub use crate::launch::returned::knowing;
 pub use crate::launch::space::{Extent, Space, pieces, space};

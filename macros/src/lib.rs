@@ -9,6 +9,7 @@ mod json;
 mod levels;
 mod nest;
 mod routine;
+mod serial;
 mod tokens;
 
 use proc_macro::TokenStream;
@@ -33,6 +34,16 @@ pub fn derive_deep_copy(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn parallel_loop(input: TokenStream) -> TokenStream {
     nest::parallel_loop(input.into()).into()
+}
+
+/// Runs a block once on the current device, and evaluates to `acc::Result<()>`.
+///
+/// It takes the data clauses, `default`, `if`, `reduction`, `private`, `firstprivate`, `fast_math`,
+/// `name`, `async` and `wait`, each followed by a comma. Its loops run in order, and a variable
+/// that it assigns is back on the host when it returns.
+#[proc_macro]
+pub fn serial(input: TokenStream) -> TokenStream {
+    serial::serial(input.into()).into()
 }
 
 /// Lets device code call a function, or the methods of an impl block or a trait.

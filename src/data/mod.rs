@@ -35,7 +35,7 @@ pub(crate) use present::ColumnSet;
 pub use present::Ending;
 pub use region::{Data, Region, data, data_region};
 pub use resident::{Resident, ResidentError, enter_data_copyin, enter_data_create};
-pub(crate) use scalars::{Home, refresh};
+pub(crate) use scalars::{Home, assign, refresh};
 pub use scope::Clause;
 pub use shutdown::shutdown;
 pub use update::{

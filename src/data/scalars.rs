@@ -1,13 +1,15 @@
-//! Scalars that a loop takes by value or reduces into, and that lie in an element of mapped data.
+//! Scalars that a loop takes by value, assigns or reduces into, and that lie in an element of mapped data.
 //!
 //! They live on the device. The host's value serves until a loop has stored to that field.
 
 use super::Seq;
 use super::describe::parts::{Part, Raw, Way};
+use super::describe::repr::Kind;
 use super::present::{self, Conflict, Hit, Intent, Table};
 use super::report::{self, subject};
+use super::store::set_variant;
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::scalar::Value;
 
 /// Where one scalar or enum is in a mapping.
@@ -54,36 +56,72 @@ impl Home {
 
     /// Gives the device a scalar's new value, so that a region's end does not bring the old one back.
     pub(crate) fn store(&self, value: Value) -> Result<()> {
+        self.store_all(&[value])
+    }
+
+    /// As `store`, for an enum's tag and fields too.
+    pub(crate) fn store_all(&self, values: &[Value]) -> Result<()> {
         let Hit { mapping, placement, view } = &self.hit;
         mapping.note_write(self.key, false);
-        match (placement.buffer(), placement.scalars(*view).next()) {
-            (Some(buffer), Some((ty, offset))) => {
-                buffer.write(offset, &value.bits().to_le_bytes()[..ty.bytes()])
-            }
-            _ => Ok(()),
-        }
+        let Some(buffer) = placement.buffer() else { return Ok(()) };
+        placement.scalars(*view).zip(values).try_for_each(|((ty, offset), value)| {
+            buffer.write(offset, &value.bits().to_le_bytes()[..ty.bytes()])
+        })
+    }
+
+    /// How many scalars it has.
+    pub(crate) fn len(&self) -> usize {
+        self.hit.placement.scalars(self.hit.view).count()
     }
 }
 
-/// Corrects `params`, which are those of `value`, with what loops have stored on the device.
+/// Corrects `params`, which are those of `value`, with what loops have stored on the device, and
+/// tells whether any of them lies in mapped data.
 ///
 /// # Safety
 ///
 /// `value` is live.
-pub(crate) unsafe fn refresh(device: &Device, value: Raw, params: &mut [Value]) -> Result<()> {
+pub(crate) unsafe fn refresh(device: &Device, value: Raw, params: &mut [Value]) -> Result<bool> {
     if params.is_empty() || device.is_host() || Table::occupied().next().is_none() {
-        return Ok(());
+        return Ok(false);
     }
-    let (mut next, mut result) = (0, Ok(()));
+    let (mut next, mut result) = (0, Ok(false));
     let mut each = |part: Part<'_>| {
         let Part::Scalar(_, scalar) = part else { return };
         // A variant's fields are not found by themselves. They come with their tag.
-        if let (Ok(()), Ok(Some(home))) = (&result, Home::look_up(device, scalar)) {
-            result = home.load(&mut params[next..]);
+        if let (Ok(_), Ok(Some(home))) = (&result, Home::look_up(device, scalar)) {
+            result = home.load(&mut params[next..]).map(|()| true);
         }
         next += 1;
     };
     // SAFETY: the caller's.
     unsafe { value.visit(Way::START, &mut each) };
     result
+}
+
+/// Gives the scalars among the parts of `value` those of `values` that are not `None`.
+///
+/// # Safety
+///
+/// `value` is live, and those scalars are exclusively borrowed and have the values' types.
+pub(crate) unsafe fn assign(value: Raw, values: &[Option<Value>]) -> Result<()> {
+    let (mut values, mut refused) = (values.iter(), None);
+    let mut each = |part: Part<'_>| {
+        let Part::Scalar(_, leaf) = part else { return };
+        let Some(Some(new)) = values.next().filter(|_| !leaf.at.is_null()) else { return };
+        // SAFETY: the caller's.
+        unsafe {
+            match &leaf.repr.kind {
+                Kind::Enum(adt) if set_variant(adt, leaf.at, new.bits() as usize) => {}
+                Kind::Enum(adt) => refused = Some(adt.name),
+                _ => new.write(leaf.at),
+            }
+        }
+    };
+    // SAFETY: the caller's.
+    unsafe { value.visit(Way::START, &mut each) };
+    refused.map_or(Ok(()), |name| {
+        let what = format!("a `{name}` cannot be given the variant that it has on the device");
+        Err(Error::new(ErrorKind::Unsupported, what).help("change such a variant on the host"))
+    })
 }

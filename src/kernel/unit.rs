@@ -9,7 +9,7 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 /// One body of device code, for one choice of its generic arguments.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Unit {
     pub(crate) syntax: &'static str,
     pub(crate) file: &'static str,
@@ -50,7 +50,7 @@ pub struct Routine {
 }
 
 /// What rustc knew at one place in a unit.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Fact {
     /// The type of a literal or a cast.
     Type(TypeInfo),
@@ -82,7 +82,7 @@ pub enum Fact {
 pub type Declared = &'static (dyn std::any::Any + Send + Sync);
 
 /// A constant, in the order of `DeepCopy`'s parts.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Constant {
     pub(crate) ty: Ty,
     pub(crate) scalars: Vec<Value>,

@@ -7,7 +7,7 @@
 use crate::data::{DeepCopy, Parts, Raw};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::types::Ty;
-use crate::kernel::witness::{Call, Exclusive, Shared, Slot};
+use crate::kernel::witness::{Call, Exclusive, Mode, Shared, Slot};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::{BitOr, Index, IndexMut, Range};
@@ -175,6 +175,19 @@ impl<R, D, M> Slot<Call<R, D, M>> {
     /// How the call that was noted borrows its receiver.
     pub fn mode(self) -> Lend<M> {
         Lend(PhantomData)
+    }
+}
+
+impl<M: Mode> Lend<M> {
+    /// The exclusive borrow that `closure` holds, if the mode is that and it is of a sized place.
+    ///
+    /// # Safety
+    /// The closure captures one place, by reference, and mutably if the mode is `Exclusive`.
+    #[inline]
+    pub unsafe fn borrow_of<S, F: FnOnce(S)>(self, _: S, closure: F) -> Option<*mut u8> {
+        let is_thin = size_of::<F>() == size_of::<*mut u8>();
+        // SAFETY: a value with a pointer in it and no room for more is that pointer.
+        (M::MUTATES && is_thin).then(|| unsafe { std::mem::transmute_copy(&closure) })
     }
 }
 

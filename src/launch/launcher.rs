@@ -1,8 +1,10 @@
 //! One compute construct, from its clauses to its result.
 
+use super::assigned::Staging;
 use super::code::Code;
 use super::host::{Body, Totals, Work};
 use super::input::Captured;
+use super::order::{Attempt, Planned, Verdict};
 use super::reduction::Reduction;
 use super::site::Site;
 use super::space::Extent;
@@ -11,7 +13,7 @@ use crate::device::{Device, Launch, Queue, Stream, current_device};
 use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::analyse::Proof;
 use crate::kernel::ir::Arguments;
-use crate::kernel::lower::Nest;
+use crate::kernel::lower::{Nest, Sharing};
 use crate::kernel::scalar::Value;
 use smallvec::SmallVec;
 use std::fmt::{self, Display};
@@ -25,7 +27,7 @@ pub struct Launcher {
     device: Device,
     /// False under `if(false)`.
     offload: bool,
-    line: Line,
+    pub(super) line: Line,
     gangs: Option<u64>,
     workers: Option<u64>,
     vector_length: Option<u64>,
@@ -163,50 +165,65 @@ impl Launcher {
         captures: &[Captured],
         reductions: &mut [Reduction],
     ) {
+        let attempt = &mut Attempt::new(Sharing::Outer(heads.len()));
+        // SAFETY: the caller's.
+        self.unless_failed(|this| unsafe {
+            this.try_run(code, heads, captures, reductions, attempt)
+        });
+    }
+
+    pub(super) fn unless_failed(&mut self, step: impl FnOnce(&Self) -> Result<()>) {
         if self.result.is_ok() {
             let _stream = self.stream.enter();
-            // SAFETY: the caller's.
-            *self.result = unsafe { self.try_run(code, heads, captures, reductions) }
-                .map_err(|error| error.at(self.line));
+            *self.result = step(self).map_err(|error| error.at(self.line));
         }
     }
 
     /// # Safety
     /// As for `run`.
-    unsafe fn try_run(
+    pub(super) unsafe fn try_run(
         &self,
         code: &dyn Code,
         heads: &[&dyn Extent],
         captures: &[Captured],
         reductions: &mut [Reduction],
+        attempt: &mut Attempt<'_>,
     ) -> Result<()> {
         let Some(trips) = trips(heads)? else {
             self.device.counters().launches.fetch_add(1, Ordering::Relaxed);
             return Ok(());
         };
+        let sharing = attempt.sharing;
         let nest = |reductions: &[Reduction]| {
             Ok(Nest {
                 unit: code.unit(),
                 line: self.line,
                 heads: heads.iter().map(|head| head.head()).collect(),
+                sharing,
                 captures: captures.iter().map(|capture| (capture.ty)()).collect(),
                 reductions: reductions.iter().map(Reduction::describe).collect::<Result<_>>()?,
             })
         };
-        let site = Site::find(code.key(), || nest(reductions))?;
+        let site = Site::find((code.key(), sharing), || nest(reductions))?;
         let _span = tracing::debug_span!(target: "acc", "launch", name = site.kernel.options.name, line = %self.line, device = self.device.name(), ?trips).entered();
 
         let mut parts = Parts::default();
         heads.iter().for_each(|head| head.parts(&mut parts));
+        let (parallel, in_order) = trips.split_at(sharing.loops());
+        parts.params.extend(in_order.iter().map(|&count| Value::from(count)));
+        let mut has_mapped_scalars = false;
         for capture in captures {
             let first = parts.params.len();
             // SAFETY: the captures are live throughout the loop.
             unsafe {
                 capture.check_borrow()?;
                 capture.parts(&mut parts);
-                data::refresh(&self.device, capture.place, &mut parts.params[first..])?;
+                has_mapped_scalars |=
+                    data::refresh(&self.device, capture.place, &mut parts.params[first..])?;
             }
         }
+        // SAFETY: as above.
+        let staging = unsafe { Staging::new(&site.assigned, &self.device, captures, &mut parts) }?;
         reductions.iter_mut().try_for_each(|reduction| reduction.load(&self.device))?;
         let seeds: Totals = reductions.iter().map(Reduction::seed).collect();
         parts.params.extend_from_slice(&seeds);
@@ -214,7 +231,7 @@ impl Launcher {
         let declared = Declared::now(&site.declared);
         declared.values().for_each(|value| value.parts(&mut parts));
         let lens: SmallVec<[_; 8]> = parts.sequences.iter().map(|seq| seq.len() as u64).collect();
-        let arguments = Arguments { params: &parts.params, lens: &lens, trips: &trips };
+        let arguments = Arguments { params: &parts.params, lens: &lens, trips: parallel };
         let (site, proof) = site.choose(arguments, || nest(reductions))?;
         site.check_writable(&parts.sequences, captures)?;
 
@@ -228,25 +245,39 @@ impl Launcher {
                     written: site.summary.sequences[position].written,
                     stored: site.stored[position],
                     overwritten: footprint.overwritten,
-                    must_be_present: self.require_present,
+                    must_be_present: self.require_present && position >= staging.len(),
                 }
             })
             .collect();
+        let proved = Proved {
+            site,
+            proof: &proof,
+            arguments,
+            trips: &trips,
+            seeds: &seeds,
+            declared: &declared,
+            host: code,
+        };
+        if let Some(review) = &mut attempt.review {
+            has_mapped_scalars |= staging.is_mapped();
+            let needs = &needs[staging.len()..];
+            match review(&Planned { site, proof: &proof, needs, has_mapped_scalars })? {
+                Verdict::Run => {}
+                Verdict::RunOnHost => {
+                    proved.run_on_host();
+                    return Ok(());
+                }
+                Verdict::Skip => return Ok(()),
+            }
+        }
+        attempt.has_begun = true;
         // SAFETY: what the IR stores to, the user's loop writes, so the borrow checker has seen to it
         // that nothing else can reach it; `check_writable` has seen to the pointers.
-        let totals = unsafe {
-            self.execute(
-                Proved {
-                    site,
-                    proof: &proof,
-                    arguments,
-                    seeds: &seeds,
-                    declared: &declared,
-                    host: code,
-                },
-                &needs,
-            )
-        }?;
+        let totals = unsafe { self.execute(proved, &needs) }?;
+        if !self.device.is_host() {
+            // SAFETY: as above, for the scalars that it assigns.
+            unsafe { staging.write_back(captures, &parts) }?;
+        }
 
         let mut totals = totals.into_iter();
         for (reduction, reduced) in reductions.iter_mut().zip(&site.reductions) {
@@ -264,7 +295,7 @@ impl Launcher {
     /// # Safety
     /// As for [`data::bind`].
     unsafe fn execute(&self, proved: Proved<'_>, needs: &[Need<'_>]) -> Result<Totals> {
-        let Proved { site, proof, arguments, seeds, declared, host } = proved;
+        let Proved { site, proof, arguments, declared, .. } = proved;
         let [gangs, workers, vector_length] = super::nested::sizes(
             [self.gangs, self.workers, self.vector_length],
             &site.kernel,
@@ -280,23 +311,8 @@ impl Launcher {
             tracing::debug!(target: "acc", name = site.kernel.options.name, line = %self.line, device = self.device.name(), "launch");
         };
         let totals = if self.device.is_host() {
-            let in_parallel = proof.borrows_disjoint || proof.relaxed_disjoint;
-            if !in_parallel {
-                tracing::warn!(target: "acc", line = %self.line, "this loop runs on one thread, because its iterations borrow the same slice as a whole");
-            }
             announce();
-
-            Work {
-                trips: arguments.trips,
-                reductions: &site.reductions,
-                seeds,
-                declared,
-                cost: site.summary.cost,
-                in_parallel,
-                relaxed: proof.relaxed_disjoint,
-                cannot_fault: site.checks.is_subset(&proof.proved),
-            }
-            .run(host)
+            proved.run_on_host()
         } else {
             let tables = declared
                 .values()
@@ -346,9 +362,33 @@ struct Proved<'a> {
     site: &'static Site,
     proof: &'a Arc<Proof>,
     arguments: Arguments<'a>,
+    /// Those of all the loops, parallel or not.
+    trips: &'a [u64],
     seeds: &'a [Value],
     declared: &'a Declared,
     host: Body<'a>,
+}
+
+impl Proved<'_> {
+    fn run_on_host(&self) -> Totals {
+        let &Self { site, proof, arguments, trips, seeds, declared, host } = self;
+        let in_parallel = proof.borrows_disjoint || proof.relaxed_disjoint;
+        if !in_parallel && !arguments.trips.is_empty() {
+            tracing::warn!(target: "acc", line = %site.kernel.line, "this loop runs on one thread, because its iterations borrow the same slice as a whole");
+        }
+        Work {
+            trips,
+            parallel: arguments.trips.len(),
+            reductions: &site.reductions,
+            seeds,
+            declared,
+            cost: site.summary.cost,
+            in_parallel,
+            relaxed: proof.relaxed_disjoint,
+            cannot_fault: site.checks.is_subset(&proof.proved),
+        }
+        .run(host)
+    }
 }
 
 /// Each loop's trip count, or `None` if there is nothing to do.

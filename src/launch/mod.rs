@@ -1,5 +1,6 @@
 //! One launch: bind the captures, prove the loop safe, run it, reduce, and raise its faults.
 
+mod assigned;
 pub(crate) mod code;
 pub(crate) mod constant;
 pub(crate) mod host;
@@ -7,6 +8,7 @@ pub(crate) mod input;
 pub(crate) mod launcher;
 pub(crate) mod named;
 mod nested;
+pub(crate) mod order;
 pub(crate) mod reduction;
 pub(crate) mod returned;
 pub(crate) mod site;

@@ -103,6 +103,12 @@ impl Reduction {
         home.zip(self.value).map_or(Ok(()), |(home, value)| home.store(value))
     }
 
+    /// Its name, if it is a sum or a product of floats, whose result depends on the order.
+    pub(super) fn rounding(&self) -> Option<&'static str> {
+        let is_float = self.value.is_some_and(|value| value.ty().is_float());
+        (is_float && matches!(self.op, Binary::Add | Binary::Mul)).then_some(self.name)
+    }
+
     /// What each worker starts from: the variable's own value if counting that twice does no harm.
     pub(super) fn seed(&self) -> Value {
         let value = self.value.expect("`describe` accepted it");

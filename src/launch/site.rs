@@ -5,9 +5,9 @@ use crate::data::{ColumnSet, Seq, State};
 use crate::device::{Device, Program};
 use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::analyse::{self, MemberLen, Proof, Summary};
-use crate::kernel::ir::{Arguments, CheckSet, Home, Kernel, Stmt};
+use crate::kernel::ir::{Arguments, CheckSet, Home, Kernel, Op, Stmt};
 use crate::kernel::layout::{AxisLayout, Form};
-use crate::kernel::lower::{Nest, Reduced};
+use crate::kernel::lower::{Assigned, Compiled, Nest, Reduced, Sharing};
 use crate::kernel::message::Raise;
 use dashmap::DashMap;
 use parking_lot::{Mutex, RwLock};
@@ -22,7 +22,10 @@ const PROOFS_KEPT: usize = 16;
 /// How many of a loop's programs may have their layout's numbers built in. Later ones take any.
 const CLOSE_BUILDS: usize = 3;
 
-/// One loop, for one choice of types. It lives as long as the process.
+/// A failure is kept too, since an `auto` loop goes on after it.
+type Outcome = Result<Arc<Proof>>;
+
+/// One loop, for one choice of types and of what runs in parallel. It lives as long as the process.
 pub(super) struct Site {
     pub(super) kernel: Kernel,
     pub(super) summary: Summary,
@@ -32,9 +35,12 @@ pub(super) struct Site {
     pub(super) stored: Vec<ColumnSet>,
     pub(super) reductions: Vec<Reduced>,
     pub(super) declared: Vec<&'static State>,
+    pub(super) assigned: Vec<Assigned>,
+    /// The checks that, in sequence, the value of a reduction variable might skip.
+    pub(super) undecided: CheckSet,
     pub(super) raise: Raise,
     /// The latest first, each with the arguments that decided it.
-    proofs: Mutex<VecDeque<(Vec<u128>, Arc<Proof>)>>,
+    proofs: Mutex<VecDeque<(Vec<u128>, Outcome)>>,
     member_proofs: Mutex<VecDeque<MemberProof>>,
     programs: RwLock<Vec<Built>>,
     /// The same loop, with the nested loops on these lines in sequence.
@@ -57,9 +63,12 @@ struct Built {
 }
 
 impl Site {
-    pub(super) fn find(key: TypeId, nest: impl FnOnce() -> Result<Nest>) -> Result<&'static Self> {
-        static SITES: LazyLock<DashMap<TypeId, Result<&'static Site>>> =
-            LazyLock::new(DashMap::new);
+    pub(super) fn find(
+        key: (TypeId, Sharing),
+        nest: impl FnOnce() -> Result<Nest>,
+    ) -> Result<&'static Self> {
+        type Sites = DashMap<(TypeId, Sharing), Result<&'static Site>>;
+        static SITES: LazyLock<Sites> = LazyLock::new(DashMap::new);
         if let Some(site) = SITES.get(&key) {
             return site.clone();
         }
@@ -98,7 +107,7 @@ impl Site {
     fn lower(nest: Nest, in_sequence: &[Line]) -> Result<Self> {
         let _span = tracing::debug_span!(target: "acc", "lower", line = %nest.line).entered();
         let (reductions, raise) = (nest.reductions.clone(), nest.unit.raise);
-        let (kernel, declared) = nest.lower(in_sequence)?;
+        let Compiled { kernel, declared, assigned, undecided } = nest.lower(in_sequence)?;
         let declared =
             declared.into_iter().filter_map(|handle| (handle as &dyn Any).downcast_ref()).collect();
         let summary = Summary::of(&kernel);
@@ -121,6 +130,8 @@ impl Site {
             stored,
             reductions,
             declared,
+            assigned,
+            undecided,
             raise,
             proofs: Mutex::default(),
             member_proofs: Mutex::default(),
@@ -139,16 +150,25 @@ impl Site {
         if let Some((_, proof)) =
             self.proofs.lock().iter().find(|(known, _)| key().eq(known.iter().copied()))
         {
-            return Ok(proof.clone());
+            return proof.clone();
         }
-        let proof = Arc::new(analyse::prove(&self.kernel, &self.summary, arguments)?);
-        if !proof.trusted.is_empty() {
+        let proof = analyse::prove(&self.kernel, &self.summary, arguments).map(Arc::new);
+        if proof.as_ref().is_ok_and(|proof| !proof.trusted.is_empty()) {
             tracing::debug!(target: "acc", line = %self.kernel.line, "no proof: taking `independent` on trust");
         }
         let mut proofs = self.proofs.lock();
         proofs.truncate(PROOFS_KEPT - 1);
         proofs.push_front((key().collect(), proof.clone()));
-        Ok(proof)
+        proof
+    }
+
+    /// Whether the code can tell where it runs, or prints in step with other launches.
+    pub(super) fn shows_device(&self) -> bool {
+        let mut found = false;
+        self.kernel.visit(|stmt| {
+            found |= matches!(stmt, Stmt::Print { .. } | Stmt::Set(_, Op::OnDevice));
+        });
+        found
     }
 
     /// Proves the checks again, if mapping the data has shown that all the members on some axis

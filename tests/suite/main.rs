@@ -1,6 +1,7 @@
 //! The integration tests, in one binary so that they link once.
 
 mod burner;
+mod constructs;
 mod data;
 mod deep_copy;
 mod devices;

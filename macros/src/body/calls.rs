@@ -82,7 +82,7 @@ pub(crate) const PRIMITIVES: [&str; 16] = [
 ];
 
 /// Whether a trait of the user's for floats may well repeat one of their own methods by this name.
-fn is_float_maths(name: &str) -> bool {
+pub(crate) fn is_float_maths(name: &str) -> bool {
     const NAMES: &str = "abs sqrt cbrt exp exp2 exp_m1 ln ln_1p log log2 log10 powf powi sin cos tan sin_cos asin acos atan atan2 \
                          sinh cosh tanh asinh acosh atanh hypot mul_add floor ceil round trunc fract signum recip copysign \
                          min max clamp is_nan is_finite is_infinite";

@@ -15,7 +15,7 @@ mod scope;
 mod std_macros;
 mod witness;
 
-pub(crate) use calls::PRIMITIVES;
+pub(crate) use calls::{PRIMITIVES, is_float_maths};
 pub(crate) use desugar::ungroup;
 pub(crate) use directive::{Directive, Strip, is_directive, take as take_directive};
 pub(crate) use expr::operator_name;

@@ -88,6 +88,11 @@ impl<'a> Translator<'a> {
         }
     }
 
+    /// Lets `break` end the construct's own loop, which runs in order.
+    pub(crate) fn allow_break(&mut self) {
+        self.unbreakable = usize::MAX;
+    }
+
     /// A new slot, whose fact `ask` gives: its position, and its variable.
     pub(super) fn slot_with(
         &mut self,

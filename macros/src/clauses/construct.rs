@@ -49,7 +49,7 @@ impl Construct {
         }
     }
 
-    fn description(self) -> &'static str {
+    pub(crate) fn description(self) -> &'static str {
         match self {
             Self::ParallelLoop => "`parallel_loop`",
             Self::Serial => "`serial`",

@@ -46,6 +46,12 @@ pub(crate) struct Clauses {
 }
 
 impl Clauses {
+    /// Without those that say how iterations are shared.
+    pub(crate) fn in_order(&self) -> Self {
+        let (levels, mode, collapse, tile, cache, reductions) = std::default::Default::default();
+        Self { levels, mode, collapse, tile, cache, reductions, ..self.clone() }
+    }
+
     /// The first clause of this name, for an error to point at.
     pub(crate) fn word(&self, name: &str) -> Option<&Ident> {
         self.words.iter().find(|word| *word == name)

@@ -22,6 +22,10 @@ pub(crate) struct Capture {
     pub(super) passed: bool,
     /// Whether the body indexes it, or a field of it.
     pub(super) indexed: bool,
+    /// Whether the body may assign scalars that it leads to, by passing it on.
+    pub(super) assignable: bool,
+    /// Whether it may do so by a method of the capture itself, which may take `&mut self`.
+    pub(super) called: bool,
 }
 
 impl Capture {
@@ -61,7 +65,11 @@ fn outer_part<'e>(expr: &'e Expr, names: &crate::body::Names) -> Option<(&'e Exp
 }
 
 /// Finds the captures, and replaces each in the body with the variable `capture` of its number.
-pub(super) fn extract(body: &mut Body, reductions: &[Reduction]) -> syn::Result<Vec<Capture>> {
+pub(super) fn extract(
+    body: &mut Body,
+    reductions: &[Reduction],
+    may_assign: bool,
+) -> syn::Result<Vec<Capture>> {
     let (mut captures, mut error) = (Vec::<Capture>::new(), FirstError::default());
     let Body { code, names, .. } = body;
     each_use(code, &mut |expr, usage| {
@@ -71,7 +79,7 @@ pub(super) fn extract(body: &mut Body, reductions: &[Reduction]) -> syn::Result<
             reductions.iter().find(|reduction| reduction.place.contains(&place))
         {
             error.note(super::reductions::misuse(reduction, expr));
-        } else if usage == Usage::Assign && !indexed {
+        } else if usage == Usage::Assign && !indexed && !may_assign {
             let help = format!(
                 "name it in a clause such as `reduction(+: {place})`, or declare it inside the loop"
             );
@@ -84,7 +92,16 @@ pub(super) fn extract(body: &mut Body, reductions: &[Reduction]) -> syn::Result<
         let written = matches!(usage, Usage::Assign | Usage::BorrowMut);
         let raw = written || indexed && usage == Usage::Method;
         let passed = raw || !indexed && matches!(usage, Usage::Pass | Usage::Method);
-        let mut capture = Capture { place, value: part.clone(), written, raw, passed, indexed };
+        let mut capture = Capture {
+            place,
+            value: part.clone(),
+            written,
+            raw,
+            passed,
+            indexed,
+            assignable: false,
+            called: false,
+        };
         // A place that contains others stands for them all.
         for other in captures
             .extract_if(.., |other| other.place.overlaps(&capture.place))
@@ -116,6 +133,10 @@ pub(super) fn extract(body: &mut Body, reductions: &[Reduction]) -> syn::Result<
         marker.set_span(generated(anchor(part)));
         *part = variable(marker);
     });
+    if may_assign {
+        captures.iter_mut().for_each(|capture| capture.assignable = capture.is_pointer());
+        super::receivers::mark_called(code, &mut captures);
+    }
     let mut moves =
         Moves { captures: &captures, reductions, inside: false, error: FirstError::default() };
     moves.visit_expr(code);
@@ -143,7 +164,9 @@ impl Visit<'_> for Moves<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
         if self.inside {
             let capture = number_of("capture", expr).map(|number| &self.captures[number]);
-            let written = capture.filter(|capture| capture.written).map(|capture| &capture.place);
+            let written = capture
+                .filter(|capture| capture.written || capture.called)
+                .map(|capture| &capture.place);
             let reduction = number_of("total", expr).or_else(|| number_of("term", expr));
             if let Some(place) = written.or(reduction.map(|number| &self.reductions[number].place))
             {

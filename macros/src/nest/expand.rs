@@ -1,9 +1,10 @@
 //! Puts a parallel loop together: the user's copy, the witness, the host's copy and the launch.
 
 use super::captures::{self, Capture};
+use super::form::Form;
 use super::places::{Place, Usage, chain, root};
 use super::reductions::{self, Term, Updates};
-use super::{heads, host};
+use super::{heads, host, receivers};
 use crate::body::{Body, Outside, Strip, Translator};
 use crate::clauses::{Clauses, Data, Default, Reduction};
 use crate::json::{Json, node, object};
@@ -15,7 +16,11 @@ use std::cell::RefCell;
 use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprBlock, ExprForLoop, ExprMethodCall, Ident};
 
-pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<TokenStream> {
+pub(crate) fn expand(
+    clauses: &Clauses,
+    outermost: &ExprForLoop,
+    form: &Form,
+) -> syn::Result<TokenStream> {
     let loops = heads::collapsed(outermost, clauses)?;
     let innermost = loops[loops.len() - 1];
     let code =
@@ -26,7 +31,7 @@ pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<
         Enclosing::Construct(clauses),
     )?;
     let updates = reductions::rewrite(&mut body.code, &clauses.reductions);
-    let captures = captures::extract(&mut body, &clauses.reductions)?;
+    let captures = captures::extract(&mut body, &clauses.reductions, form.may_assign())?;
     heads::check_rectangular(&loops, &captures, clauses)?;
     check_default_none(clauses, &captures)?;
     let mut sources = Vec::new();
@@ -36,13 +41,20 @@ pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<
         .collect::<syn::Result<Vec<_>>>()?;
     let host = host::block(&body, &captures, updates.len(), &innermost.label);
 
-    let outside = Surroundings { captures: &captures, receivers: RefCell::default() };
+    let outside = Surroundings {
+        captures: &captures,
+        receivers: RefCell::default(),
+        calls: RefCell::default(),
+    };
     let Body { params, mut code, names } = body;
     let mut translator = Translator::for_loop(
         &names,
         &outside,
         innermost.label.as_ref().map(|label| label.name.clone()),
     );
+    if form.is_in_order() {
+        translator.allow_break();
+    }
     params.iter().zip(&loops).for_each(|(param, each)| translator.note_counter(param, &each.expr));
     let patterns =
         params.iter().map(|param| translator.pattern(param)).collect::<syn::Result<Vec<_>>>()?;
@@ -88,6 +100,9 @@ pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<
     });
     let (unit, lent) = (translator.unit(&syntax), outside.inputs());
     let (numbers, addresses) = (0..updates.len(), family("address", updates.len()));
+    let run = form.run(
+        &quote_spanned!(span=> &code, &[#(&#space_names),*], &[#(#erased),*], &mut reductions),
+    );
     let run = quote_spanned! {span=> {
         #(let #seeds = *(#reduced).__acc_reborrow();)*
         #(let #addresses = ::core::ptr::from_mut((#reduced).__acc_reborrow()).addr();)*
@@ -99,7 +114,7 @@ pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<
             _ => __acc::describe(unit, #unit),
         };
         // The borrow checker has passed the user's own copy of the loop, at this very point.
-        unsafe { launcher.run(&code, &[#(&#space_names),*], &[#(#erased),*], &mut reductions) };
+        #run
         #(*(#reduced).__acc_reborrow() = reductions[#numbers].result(#seeds);)*
     }};
     // Like the sequential loop, it computes an inner range only if the outer one has items.
@@ -110,11 +125,16 @@ pub(super) fn expand(clauses: &Clauses, outermost: &ExprForLoop) -> syn::Result<
             quote!(match if __acc::Extent::count(&#outer) == 0 { ::core::option::Option::None } else { ::core::option::Option::Some(#space) } { #name => #run })
         }
     });
-    Ok(super::options::named(clauses, launch(clauses, outermost, &run)))
+    Ok(super::options::named(clauses, launch(clauses, outermost, form, &run)))
 }
 
 /// The launcher and its clauses around `run`, beside the user's own copy of the loop.
-fn launch(clauses: &Clauses, outermost: &ExprForLoop, run: &TokenStream) -> TokenStream {
+fn launch(
+    clauses: &Clauses,
+    outermost: &ExprForLoop,
+    form: &Form,
+    run: &TokenStream,
+) -> TokenStream {
     let span = Span::mixed_site();
     let data = clauses.data_in_entry_order();
     let (entries, exits): (Vec<_>, Vec<_>) =
@@ -136,10 +156,11 @@ fn launch(clauses: &Clauses, outermost: &ExprForLoop, run: &TokenStream) -> Toke
     let (krate, import, quiet) = (crate::krate(), import(), quiet());
     let mut outermost = outermost.clone();
     Strip.visit_expr_for_loop_mut(&mut outermost);
+    let own = form.own.clone().unwrap_or_else(|| quote!(#outermost));
     quote_spanned! {span=> {
         if false {
             #[allow(clippy::needless_range_loop, clippy::manual_memcpy, clippy::manual_slice_fill)]
-            #outermost;
+            #own;
             #krate::Result::Ok(())
         } else {
             #quiet
@@ -220,6 +241,8 @@ struct Surroundings<'a> {
     captures: &'a [Capture],
     /// The capture and the slot of each method call on an element.
     receivers: RefCell<Vec<(usize, Ident)>>,
+    /// Those on a whole capture that may assign it.
+    calls: RefCell<Vec<(usize, receivers::Call)>>,
 }
 
 impl Outside for Surroundings<'_> {
@@ -248,6 +271,10 @@ impl Outside for Surroundings<'_> {
     }
 
     fn note_receiver(&self, call: &ExprMethodCall, slot: &Ident) {
+        if let Some(number) = number_of("capture", root(&call.receiver)) {
+            let call = receivers::Call::new(call, slot, &self.captures[number]);
+            self.calls.borrow_mut().extend(call.map(|call| (number, call)));
+        }
         let first_step = chain(&call.receiver)
             .filter(|step| matches!(step, Expr::Field(_) | Expr::Index(_)))
             .last();
@@ -271,10 +298,10 @@ impl Surroundings<'_> {
                 receivers.iter().filter(|call| call.0 == number).map(|call| &call.1).collect();
             let lent = if capture.written {
                 Some(quote_spanned!(at=> .lent(#value.__acc_reborrow())))
-            } else if !modes.is_empty() {
-                Some(quote_spanned!(at=> .lent_if(#value[..][#(#modes.mode())|*].address())))
             } else {
-                None
+                let calls = self.calls.borrow();
+                let calls = calls.iter().filter(|call| call.0 == number).map(|call| &call.1);
+                receivers::lend(value, &calls.collect::<Vec<_>>(), &modes)
             };
             // Only a field can be reached through a `DerefMut` of the user's.
             let again = lent.as_ref().filter(|_| !capture.place.fields.is_empty()).map(|_| {

@@ -69,10 +69,16 @@ pub(crate) fn check_rectangular(
         outer.visit_pat(&pair[0].pat);
         each_use(&mut pair[1].expr.clone(), &mut |expr, usage| {
             let Some(place) = chain(expr).find_map(Place::of) else { return };
-            let changes =
-                captures.iter().any(|capture| capture.raw && capture.place.overlaps(&place))
-                    && usage != Usage::Measure
-                    || clauses.reductions.iter().any(|reduction| reduction.place.overlaps(&place));
+            let is_whole =
+                |capture: &Capture| capture.place.is(expr) && !matches!(expr, Expr::Unary(_));
+            let may_change = |capture: &Capture| {
+                capture.raw || capture.called || capture.assignable && !is_whole(capture)
+            };
+            let changes = captures
+                .iter()
+                .any(|capture| may_change(capture) && capture.place.overlaps(&place))
+                && usage != Usage::Measure
+                || clauses.reductions.iter().any(|reduction| reduction.place.overlaps(&place));
             if changes
                 || outer.0.iter().any(|binding| spelling(&binding.ident) == spelling(&place.root))
             {

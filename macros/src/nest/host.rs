@@ -36,7 +36,7 @@ pub(super) fn block(
         let slice = sliced.contains(&number).then(|| quote_spanned!(capture.place.root.span()=> let #slice = __acc::Container::elements(#pointer);));
         let scratch = numbered("scratch", number);
         let hoisted = |place| quote!(let mut #scratch = __acc::Scratch::NEW; let #pointer = __acc::hoist(#place, &mut #scratch););
-        match (capture.raw, capture.passed) {
+        match (capture.raw || capture.called, capture.passed) {
             (true, _) => quote!(let #pointer = #input.pointer(); #slice),
             (false, true) => {
                 let hoisted = hoisted(quote!(&*#input.pointer()));

@@ -1,11 +1,13 @@
 //! `parallel_loop!`.
 
 mod captures;
-mod expand;
+pub(crate) mod expand;
+pub(crate) mod form;
 pub(crate) mod heads;
 mod host;
 pub(crate) mod options;
 pub(crate) mod places;
+mod receivers;
 pub(crate) mod reductions;
 
 use crate::clauses::{Clauses, Construct};
@@ -50,13 +52,16 @@ impl Parse for Input {
     }
 }
 
-/// After an error the macro still has its type, so one mistake gives one message.
 pub(crate) fn parallel_loop(tokens: TokenStream) -> TokenStream {
+    let input = syn::parse2::<Input>(tokens);
+    or_failure(input.and_then(|input| crate::serial::own_loop(&input.clauses, &input.outermost)))
+}
+
+/// After an error the macro still has its type, so one mistake gives one message.
+pub(crate) fn or_failure(construct: syn::Result<TokenStream>) -> TokenStream {
     let krate = crate::krate();
-    syn::parse2::<Input>(tokens)
-        .and_then(|input| expand::expand(&input.clauses, &input.outermost))
-        .unwrap_or_else(|error| {
-            let error = error.into_compile_error();
-            quote!({ let failed: #krate::Result<()> = #error; failed })
-        })
+    construct.unwrap_or_else(|error| {
+        let error = error.into_compile_error();
+        quote!({ let failed: #krate::Result<()> = #error; failed })
+    })
 }

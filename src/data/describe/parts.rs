@@ -2,7 +2,7 @@
 
 use super::DeepCopy;
 use super::repr::{Field, Kind, Offset, Ownership, Repr};
-use crate::kernel::scalar::Value;
+use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::shape::Shape;
 use crate::kernel::types::{Policy, TAG};
 use smallvec::SmallVec;
@@ -44,6 +44,15 @@ pub struct Seq {
 }
 
 impl Seq {
+    pub(crate) fn of_scalars(ty: Scalar, start: *mut u8, len: usize) -> Self {
+        macro_rules! among {
+            ($($ty:ty)*) => { [$(<$ty>::__REPR),*] };
+        }
+        let all = among!(bool char i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64);
+        let element = all.into_iter().find(|repr| repr.flat() == Some((ty, 1)));
+        Self { start, len, element: element.expect("each scalar has a type") }
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.len
     }
@@ -240,6 +249,24 @@ impl Raw {
         pieces
     }
 
+    /// What has each of the scalars among the parts, in order.
+    ///
+    /// # Safety
+    ///
+    /// The value is live.
+    pub(crate) unsafe fn leaves(self) -> Vec<Self> {
+        let mut leaves = Vec::new();
+        // SAFETY: the caller's.
+        unsafe {
+            self.visit(Way::START, &mut |part| {
+                if let Part::Scalar(_, leaf) = part {
+                    leaves.push(leaf);
+                }
+            });
+        }
+        leaves
+    }
+
     /// Calls `each` on the parts, in order.
     ///
     /// # Safety
@@ -258,8 +285,10 @@ impl Raw {
                     visit_fields(at, fields, way, each)
                 }
                 Kind::Enum(adt) => {
-                    let tag = if at.is_null() { 0 } else { (adt.tag)(at) };
-                    each(Part::Scalar(Value::from_bits(TAG, tag as u128), self));
+                    let tag = || if at.is_null() { 0 } else { (adt.tag)(at) };
+                    each(Part::Scalar(Value::from_bits(TAG, tag() as u128), self));
+                    // `each` may have given it another variant.
+                    let tag = tag();
                     for (position, variant) in adt.variants.iter().enumerate() {
                         let at = if position == tag { at } else { ptr::null_mut() };
                         visit_fields(at, variant.fields, way, each);

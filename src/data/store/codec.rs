@@ -150,7 +150,7 @@ impl Batch<'_> {
 
 /// Gives the live enum at `host` the variant `tag`, unless that would make or lose a heap member
 /// or a skipped field. The new variant's fields come with later columns.
-unsafe fn set_variant(adt: &Enum, host: *mut u8, tag: usize) -> bool {
+pub(in crate::data) unsafe fn set_variant(adt: &Enum, host: *mut u8, tag: usize) -> bool {
     // SAFETY: the enum is live and exclusively borrowed. A variant with `set` owns nothing.
     unsafe {
         let old = (adt.tag)(host);

@@ -13,6 +13,7 @@ mod transfer;
 mod view;
 mod walk;
 
+pub(super) use codec::set_variant;
 pub(super) use member::Picked;
 pub(super) use placement::{Fill, Placement};
 pub(super) use plan::Plan;

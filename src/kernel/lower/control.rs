@@ -81,6 +81,13 @@ impl Lowering {
                 "this runs only while the reduction is undecided, and has an effect of its own";
             return Err(self.refuse(what, "compute it with `let` before the update"));
         }
+        if on_total {
+            ir::visit_block(&block, &mut |stmt| {
+                if let ir::Stmt::Check { message, .. } = stmt {
+                    self.undecided.insert(*message);
+                }
+            });
+        }
         let harmless = |stmt: &ir::Stmt| match stmt {
             ir::Stmt::Set(
                 _,

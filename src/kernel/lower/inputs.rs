@@ -111,7 +111,7 @@ impl Lowering {
     fn next_leaf(&mut self, ty: Scalar, name: &str, source: &mut Source<'_>) -> Node {
         const AGREES: &str = "a constant has the parts of its type";
         match source {
-            Source::Launch => Node::Captured(self.param(ty), name.into()),
+            Source::Launch => self.captured(ty, name),
             Source::Columns { sequence, columns, .. } => {
                 *columns += 1;
                 Node::Stored(

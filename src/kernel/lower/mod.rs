@@ -4,6 +4,7 @@
 //! closure is its code, and a call is inlined. What remains to be done at run time is the IR.
 
 mod arithmetic;
+mod assigned;
 mod build;
 mod call;
 mod compare;
@@ -22,9 +23,10 @@ mod pointer;
 mod recursion;
 mod transfer;
 
+pub(crate) use assigned::Assigned;
 pub(crate) use flow::Exit;
 pub use nest::Head;
-pub(crate) use nest::{Nest, Reduced};
+pub(crate) use nest::{Compiled, Nest, Reduced, Sharing};
 pub(crate) use node::{Kind, Node};
 pub(crate) use operator::range_message;
 pub(crate) use place::Place;
@@ -60,6 +62,9 @@ pub(crate) struct Lowering {
     captures: Vec<place::Spot>,
     declared: Vec<(super::unit::Declared, Node)>,
     levels: levels::Levels,
+    assignments: assigned::Assignments,
+    /// The checks in operands of `&&` and `||` that a reduction variable can skip.
+    undecided: super::ir::CheckSet,
     targets: pointer::Targets,
     growth: flow::Growth,
     routines: HashMap<usize, Rc<call::Described>>,

@@ -1,11 +1,12 @@
 //! The parallel loop itself: its heads, captures and reductions around the body.
 
+use super::assigned::{Assigned, Assignments};
 use super::flow::reached;
 use super::node::Record;
 use super::place::{Reach, Spot};
 use super::{Frame, Kind, Lowered, Lowering, Node, Place, Stop};
 use crate::error::{Error, ErrorKind, Line, Result};
-use crate::kernel::ir::{Binary, Kernel, Op, Operand, Reduction, Var};
+use crate::kernel::ir::{Binary, Block, CheckSet, Kernel, Op, Operand, Reduction, Stmt, Var};
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::simplify::simplify;
 use crate::kernel::syntax::{BinOp, Syntax};
@@ -16,14 +17,41 @@ use std::rc::Rc;
 /// Lowering recurses as deep as the user's calls and expressions nest, on a stack of its own.
 const STACK_BYTES: usize = 512 << 20;
 
-/// A parallel loop with its types. A launch supplies the parts of its heads, then those of its
-/// captures, then each reduction's seed.
+/// A parallel loop with its types. A launch supplies the parts of its heads, then the trip counts
+/// of those that run in order, then the parts of its captures, then each reduction's seed.
 pub(crate) struct Nest {
     pub(crate) unit: Unit,
     pub(crate) line: Line,
     pub(crate) heads: Vec<Head>,
+    pub(crate) sharing: Sharing,
     pub(crate) captures: Vec<Ty>,
     pub(crate) reductions: Vec<Reduced>,
+}
+
+/// Which of a nest's loops run in parallel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Sharing {
+    /// This many of the outermost. Each of their iterations runs the others in order.
+    Outer(usize),
+    /// None, and each has one trip.
+    Once,
+}
+
+impl Sharing {
+    pub(crate) fn loops(self) -> usize {
+        if let Self::Outer(loops) = self { loops } else { 0 }
+    }
+}
+
+/// A nest, lowered.
+pub(crate) struct Compiled {
+    pub(crate) kernel: Kernel,
+    /// Those whose parts a launch must supply last.
+    pub(crate) declared: Vec<Declared>,
+    /// In the order of their params.
+    pub(crate) assigned: Vec<Assigned>,
+    /// The checks that, in sequence, the value of a reduction variable might skip.
+    pub(crate) undecided: CheckSet,
 }
 
 /// How a loop's item follows from its counter. A head's own parts come before its children's.
@@ -63,10 +91,17 @@ pub(super) struct Accumulator {
     pub(super) shadow: Option<Var>,
 }
 
+/// One of a nest's loops that is not parallel.
+struct InOrder {
+    counter: Var,
+    trips: Operand,
+    /// Computes its item from the counter.
+    item: Block,
+}
+
 impl Nest {
-    /// The loop's IR, and the `Declare`s whose parts a launch must supply last. The nested loops
-    /// on the lines `in_sequence` are not spread.
-    pub(crate) fn lower(self, in_sequence: &[Line]) -> Result<(Kernel, Vec<Declared>)> {
+    /// The nested loops on the lines `in_sequence` are not spread.
+    pub(crate) fn lower(self, in_sequence: &[Line]) -> Result<Compiled> {
         let (line, span) = (self.line, tracing::Span::current());
         let in_sequence = in_sequence.to_vec();
         let thread = std::thread::Builder::new()
@@ -82,7 +117,28 @@ impl Nest {
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
-    fn lower_here(self, in_sequence: Vec<Line>) -> Result<(Kernel, Vec<Declared>)> {
+    fn lower_here(self, in_sequence: Vec<Line>) -> Result<Compiled> {
+        let mut assignments = Assignments::new(self.sharing.loops() == 0);
+        loop {
+            let mut cx = self.pass(assignments, in_sequence.clone())?;
+            match cx.assignments.finish() {
+                Err(more) => assignments = *more,
+                Ok(assigned) => {
+                    simplify(&mut cx.kernel);
+                    crate::kernel::fast_math::relax(&mut cx.kernel);
+                    let declared = cx.declared.into_iter().map(|(handle, _)| handle).collect();
+                    return Ok(Compiled {
+                        kernel: cx.kernel,
+                        declared,
+                        assigned,
+                        undecided: cx.undecided,
+                    });
+                }
+            }
+        }
+    }
+
+    fn pass(&self, assignments: Assignments, in_sequence: Vec<Line>) -> Result<Lowering> {
         let syntax = Syntax::parse(self.unit.syntax);
         let mut cx = Lowering {
             kernel: Kernel {
@@ -100,44 +156,50 @@ impl Nest {
             },
             block: Vec::new(),
             size: 0,
-            frame: Frame::new(Rc::new(self.unit), syntax.locals),
+            frame: Frame::new(Rc::new(self.unit.clone()), syntax.locals),
             line: self.line.line,
             captures: Vec::new(),
             declared: Vec::new(),
             levels: super::levels::Levels::new(syntax.level, in_sequence),
+            assignments,
+            undecided: CheckSet::default(),
             targets: Default::default(),
             growth: Default::default(),
             routines: Default::default(),
             calls: Default::default(),
         };
-        if let Err(Stop::Refused(error)) =
-            cx.nest(syntax, &self.heads, &self.captures, &self.reductions)
-        {
+        if self.sharing.loops() < self.heads.len() {
+            cx.kernel.options.tiled = 0;
+        }
+        if let Err(Stop::Refused(error)) = cx.nest(syntax, self) {
             return Err(error);
         }
         cx.kernel.body.append(&mut cx.block);
-        simplify(&mut cx.kernel);
-        crate::kernel::fast_math::relax(&mut cx.kernel);
-        Ok((cx.kernel, cx.declared.into_iter().map(|(handle, _)| handle).collect()))
+        Ok(cx)
     }
 }
 
 impl Lowering {
-    fn nest(
-        &mut self,
-        syntax: &'static Syntax,
-        heads: &[Head],
-        captures: &[Ty],
-        reductions: &[Reduced],
-    ) -> Lowered<()> {
+    fn nest(&mut self, syntax: &'static Syntax, nest: &Nest) -> Lowered<()> {
+        let Nest { heads, sharing, captures, reductions, .. } = nest;
+        self.stage_assigned();
         let mut sources = syntax.sources.iter().map(String::as_str);
         let mut items = Vec::new();
-        for head in heads {
+        for head in &heads[..sharing.loops()] {
             let counter = self.var(Scalar::U64);
             self.kernel.counters.push(counter);
             items.push(self.head_item(head, Operand::Var(counter), &mut sources)?);
         }
+        let mut inner = Vec::new();
+        for head in &heads[sharing.loops()..] {
+            let (counter, mut item) = (self.var(Scalar::U64), Block::new());
+            let compute = |cx: &mut Self| cx.head_item(head, Operand::Var(counter), &mut sources);
+            items.extend(self.within(&mut item, compute)?);
+            inner.push(InOrder { counter, trips: 1_u64.into(), item });
+        }
+        inner.iter_mut().for_each(|each| each.trips = Operand::Var(self.param(Scalar::U64)));
         for (capture, ty) in syntax.captures.iter().zip(captures) {
+            self.assignments.firsts.push(self.kernel.params.len());
             let input = self.input(ty, &capture.name);
             let node =
                 capture.reduced.iter().fold(input, |node, path| hide(&node, path, &capture.name));
@@ -154,14 +216,38 @@ impl Lowering {
             });
             self.frame.accumulators.push(Accumulator { var, shadow });
         }
-        let iteration = self.leavable(|cx, next| {
-            cx.frame.loops.push((0, None, Some(next.clone())));
-            for (pattern, item) in syntax.params.iter().zip(items) {
-                cx.bind(pattern, item)?;
+        let all = self.leavable(|cx, end| {
+            cx.frame.loops.push((0, Some(end.clone()), None));
+            match sharing {
+                Sharing::Once => cx.expr(&syntax.body),
+                Sharing::Outer(_) => cx.in_order(syntax, &inner, &items).map(|()| Node::unit()),
             }
-            cx.expr(&syntax.body)
         });
-        reached(iteration).map(drop)
+        reached(all)?.map_or(Ok(()), |_| self.hand_back_assigned())
+    }
+
+    /// These loops around one iteration of the body.
+    fn in_order(
+        &mut self,
+        syntax: &'static Syntax,
+        loops: &[InOrder],
+        items: &[Node],
+    ) -> Lowered<()> {
+        let Some((InOrder { counter, trips, item }, inner)) = loops.split_first() else {
+            let iteration = self.leavable(|cx, next| {
+                cx.frame.loops.push((0, None, Some(next.clone())));
+                for (pattern, item) in syntax.params.iter().zip(items) {
+                    cx.bind(pattern, item.clone())?;
+                }
+                cx.expr(&syntax.body)
+            });
+            return iteration.map(drop);
+        };
+        self.count(0_u64.into(), *trips, |cx, k| {
+            cx.push(Stmt::Set(*counter, Op::Copy(k)));
+            cx.block.extend_from_slice(item);
+            cx.in_order(syntax, inner, items)
+        })
     }
 
     fn reduction(&mut self, ty: Scalar, op: Binary, seed: Op) -> Var {

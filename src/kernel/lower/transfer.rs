@@ -3,7 +3,6 @@
 use super::node::{Case, Choice, Len, Origin};
 use super::place::{Reach, Spot};
 use super::{Lowered, Lowering, Node, Place, Stop};
-use crate::error::{Error, ErrorKind};
 use crate::kernel::ir::{Array, ArrayId, Home, Op, Operand, Stmt};
 use crate::kernel::scalar::Scalar;
 use crate::kernel::types::TAG;
@@ -85,7 +84,10 @@ impl Lowering {
         };
         Ok(match spot.node.formed()? {
             node @ (Node::Fixed(_) | Node::Absent(_)) => node.clone(),
-            &Node::Captured(var, _) => Node::Fixed(Operand::Var(var)),
+            &Node::Captured(var, _) => match self.staged(var) {
+                Some(element) => self.load(&Place::One(element))?,
+                None => Node::Fixed(Operand::Var(var)),
+            },
             &Node::Cell(var) => {
                 self.compute(self.kernel.vars[var.index()], Op::Copy(Operand::Var(var))).into()
             }
@@ -130,7 +132,7 @@ impl Lowering {
                 .try_for_each(|(a, b)| cx.copy(&to.part(a), &from.part(b)))
         };
         match (to.node.formed()?, source) {
-            (Node::Captured(_, name), _) => Err(self.shared_scalar(name)),
+            (Node::Captured(var, name), _) => self.assign_captured(*var, name),
             (target, _) if target.is_scalar() && source.is_scalar() => self.copy_scalar(to, from),
             (Node::Record(a), Node::Record(b)) if a.kind.same(&b.kind) && a.fields.len() == b.fields.len() => {
                 parts(self, &a.fields, &b.fields)
@@ -140,6 +142,9 @@ impl Lowering {
                     return Err(self.moves_heap());
                 }
                 self.copy(&to.part(&a.tag), &from.part(&b.tag))?;
+                if a.home.is_none() {
+                    self.check_plain_enum(to)?;
+                }
                 for case in self.cases(b) {
                     let fields = self.case_storage(a, &case);
                     parts(self, &fields, &case.fields)?;
@@ -263,15 +268,6 @@ impl Lowering {
         self.refuse(
             "device code cannot move, replace or drop a `Vec`, a boxed slice or a reference that is part of the host's data",
             "copy the elements instead, with `copy_from_slice` or `swap_with_slice`",
-        )
-    }
-
-    fn shared_scalar(&self, name: &str) -> Stop {
-        let error = Error::new(ErrorKind::MayRace, format!("every iteration may assign `{name}`"));
-        Stop::Refused(
-            error.at(self.here()).help(
-                "a scalar that a parallel loop assigns needs `reduction`, `atomic` or `private`",
-            ),
         )
     }
 }

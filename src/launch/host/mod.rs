@@ -103,6 +103,8 @@ impl Chunk<'_> {
 #[derive(Debug)]
 pub(super) struct Work<'a> {
     pub(super) trips: &'a [u64],
+    /// How many of the outermost loops are parallel. Chunks are cut only between their iterations.
+    pub(super) parallel: usize,
     pub(super) reductions: &'a [Reduced],
     pub(super) seeds: &'a [Value],
     pub(super) declared: &'a Declared,
@@ -130,7 +132,7 @@ impl Shared<'_> {
 
 impl Work<'_> {
     pub(super) fn run(&self, body: Body<'_>) -> Totals {
-        let total: u64 = self.trips.iter().product();
+        let total: u64 = self.trips[..self.parallel].iter().product();
         let chunks =
             (total.saturating_mul(self.cost.max(1)) / CHUNK_COST).clamp(1, MOST_CHUNKS.min(total));
         if chunks == 1 || !self.in_parallel {
@@ -156,8 +158,10 @@ impl Work<'_> {
     }
 
     fn run_chunk(&self, body: Body<'_>, number: u64, chunks: u64, total: u64) -> Totals {
-        let boundary =
-            |number: u64| (u128::from(total) * u128::from(number) / u128::from(chunks)) as u64;
+        let whole: u64 = self.trips[self.parallel..].iter().product();
+        let boundary = |number: u64| {
+            (u128::from(total) * u128::from(number) / u128::from(chunks)) as u64 * whole
+        };
         let (start, mut counters) = (boundary(number), SmallVec::from_slice(self.trips));
         let mut rest = start;
         for counter in counters.iter_mut().rev() {

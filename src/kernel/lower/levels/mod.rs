@@ -112,6 +112,9 @@ impl Lowering {
 
     /// What lets the trips of a loop with these effects run at once, or `None` if they do not.
     fn mark(&self, nested: &Nested, began: Moment, effects: &Effects) -> Lowered<Option<Spread>> {
+        if self.assignments.in_order {
+            return Ok(None);
+        }
         let is_total = |var: Var| {
             self.levels.totals.contains_key(&var)
                 || self.kernel.reductions.iter().any(|reduction| reduction.var == var)
