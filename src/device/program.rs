@@ -12,6 +12,7 @@ use crate::kernel::analyse::Footprint;
 use crate::kernel::ir::{Arguments, ArrayId, CheckSet, Home, Kernel, Op, Stmt};
 use crate::kernel::layout::{Form, Layout};
 use crate::kernel::scalar::Value;
+use crate::kernel::tile::Tile;
 use std::fmt;
 use std::sync::Arc;
 
@@ -29,6 +30,8 @@ pub(crate) struct Launch<'a> {
     pub(crate) gangs: Option<u64>,
     pub(crate) workers: Option<u64>,
     pub(crate) vector_length: Option<u64>,
+    /// If the kernel is tiled.
+    pub(crate) tile: Option<Tile>,
 }
 
 /// A kernel, compiled for one device and one form of each axis.

@@ -23,6 +23,7 @@ pub(crate) mod shown;
 pub(crate) mod simplify;
 pub(crate) mod syntax;
 pub(crate) mod team;
+pub(crate) mod tile;
 pub(crate) mod types;
 pub(crate) mod unit;
 pub(crate) mod witness;

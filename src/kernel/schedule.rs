@@ -139,6 +139,13 @@ impl Batch {
         usize::from(self == Self::Rows)
     }
 
+    /// A warp that spans rows would lose its neighbours. And a lane stops at a fault, so it must take
+    /// its iterations in order, which it would not if it also strode along the rows of a batch.
+    pub(super) fn suits(self, lanes: [u64; 3], needed_groups: [u64; 3], most_groups: u64) -> bool {
+        self == Self::Strided
+            || (lanes[1] == 1 || lanes[0] >= WARP) && needed_groups[0] <= most_groups
+    }
+
     /// The most iterations in one. Both are the fastest of 2, 4 and 8 on an H100.
     pub(crate) fn most(self) -> u64 {
         match self {
@@ -150,38 +157,46 @@ impl Batch {
 
 fn lanes(limits: &Limits, work: Work<'_>) -> Grid {
     let extents = extents(work.trips);
-    let most_lanes = if work.reduces { limits.lanes.min(LANES) } else { limits.lanes };
-    let mut lanes_left = work.vector_length.unwrap_or(LANES).clamp(1, most_lanes);
-    let lanes = [0, 1, 2].map(|d| {
-        let lanes = lanes_left.min(extents[d]).min(limits.extents[d]);
-        lanes_left /= lanes;
-        lanes
-    });
-
-    let most_groups = match work.reduces {
-        true => limits.most_partials(),
-        false => MOST_WORK_ITEMS / lanes.iter().product::<u64>(),
-    };
-    let mut groups_left = work.gangs.unwrap_or(most_groups).clamp(1, most_groups);
+    let lanes = group(limits, work, extents);
+    let most_groups = most_groups(limits, work, lanes);
     let mut needed = [0, 1, 2].map(|d| extents[d].div_ceil(lanes[d]));
-
-    // A warp that spans rows would lose its neighbours. And a lane stops at a fault, so it must take
-    // its iterations in order, which it would not if it also strode along the rows of a batch.
-    let rows_suit = (lanes[1] == 1 || lanes[0] >= WARP) && needed[0] <= groups_left;
     let mut run = 1;
-    if let Some(batch) = work.batch.filter(|&batch| batch == Batch::Strided || rows_suit) {
+    if let Some(batch) = work.batch.filter(|batch| batch.suits(lanes, needed, most_groups)) {
         let spare = needed.iter().product::<u64>() / limits.most_partials();
         run = spare.clamp(1, batch.most());
         needed[batch.dimension()] = needed[batch.dimension()].div_ceil(run);
     }
+    Grid { groups: groups(needed, most_groups), lanes, run }
+}
 
-    let groups = [0, 1, 2].map(|d| {
+/// The lanes of a group, which fills `shape` from the innermost dimension outwards.
+pub(super) fn group(limits: &Limits, work: Work<'_>, shape: [u64; 3]) -> [u64; 3] {
+    let most_lanes = if work.reduces { limits.lanes.min(LANES) } else { limits.lanes };
+    let mut lanes_left = work.vector_length.unwrap_or(LANES).clamp(1, most_lanes);
+    [0, 1, 2].map(|d| {
+        let lanes = lanes_left.min(shape[d]).min(limits.extents[d]);
+        lanes_left /= lanes;
+        lanes
+    })
+}
+
+pub(super) fn most_groups(limits: &Limits, work: Work<'_>, lanes: [u64; 3]) -> u64 {
+    let most = match work.reduces {
+        true => limits.most_partials(),
+        false => MOST_WORK_ITEMS / lanes.iter().product::<u64>(),
+    };
+    work.gangs.unwrap_or(most).clamp(1, most)
+}
+
+/// As many of the `needed` groups as there may be, from the innermost dimension outwards.
+pub(super) fn groups(needed: [u64; 3], most: u64) -> [u64; 3] {
+    let mut groups_left = most;
+    [0, 1, 2].map(|d| {
         let most = if d == 0 { groups_left } else { groups_left.min(MOST_GROUPS_ACROSS) };
         let groups = needed[d].min(most);
         groups_left /= groups;
         groups
-    });
-    Grid { groups, lanes, run }
+    })
 }
 
 fn runs(limits: &Limits, work: Work<'_>) -> Grid {

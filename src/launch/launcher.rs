@@ -15,6 +15,7 @@ use crate::kernel::analyse::Proof;
 use crate::kernel::ir::Arguments;
 use crate::kernel::lower::{Nest, Sharing};
 use crate::kernel::scalar::Value;
+use crate::kernel::tile::{self, Tile};
 use smallvec::SmallVec;
 use std::fmt::{self, Display};
 use std::mem::ManuallyDrop;
@@ -31,6 +32,7 @@ pub struct Launcher {
     gangs: Option<u64>,
     workers: Option<u64>,
     vector_length: Option<u64>,
+    tile: tile::Request,
     require_present: bool,
     stream: Stream,
     /// How many clauses were entered and are not left yet.
@@ -62,6 +64,7 @@ impl Launcher {
             gangs: None,
             workers: None,
             vector_length: None,
+            tile: [None; _],
             require_present: false,
             stream: Stream::MAIN,
             entered: 0,
@@ -82,6 +85,12 @@ impl Launcher {
     /// `vector_length`.
     pub fn vector_length(&mut self, count: impl TryInto<u64> + Display + Copy) {
         self.vector_length = self.size("vector_length", count);
+    }
+
+    /// One size of `tile`, by its position there.
+    pub fn tile(&mut self, position: usize, count: impl TryInto<u64> + Display + Copy) {
+        let size = self.size("tile", count);
+        self.tile.iter_mut().skip(position).take(1).for_each(|slot| *slot = size);
     }
 
     fn size(&mut self, clause: &str, count: impl TryInto<u64> + Display + Copy) -> Option<u64> {
@@ -254,6 +263,7 @@ impl Launcher {
             proof: &proof,
             arguments,
             trips: &trips,
+            tile: Tile::of(&site.kernel, &self.tile, parallel),
             seeds: &seeds,
             declared: &declared,
             host: code,
@@ -295,7 +305,7 @@ impl Launcher {
     /// # Safety
     /// As for [`data::bind`].
     unsafe fn execute(&self, proved: Proved<'_>, needs: &[Need<'_>]) -> Result<Totals> {
-        let Proved { site, proof, arguments, declared, .. } = proved;
+        let Proved { site, proof, arguments, tile, declared, .. } = proved;
         let [gangs, workers, vector_length] = super::nested::sizes(
             [self.gangs, self.workers, self.vector_length],
             &site.kernel,
@@ -336,6 +346,7 @@ impl Launcher {
                 gangs,
                 workers,
                 vector_length,
+                tile,
             };
             let mut totals: Totals = site
                 .kernel
@@ -364,6 +375,7 @@ struct Proved<'a> {
     arguments: Arguments<'a>,
     /// Those of all the loops, parallel or not.
     trips: &'a [u64],
+    tile: Option<Tile>,
     seeds: &'a [Value],
     declared: &'a Declared,
     host: Body<'a>,
@@ -371,7 +383,7 @@ struct Proved<'a> {
 
 impl Proved<'_> {
     fn run_on_host(&self) -> Totals {
-        let &Self { site, proof, arguments, trips, seeds, declared, host } = self;
+        let &Self { site, proof, arguments, trips, tile, seeds, declared, host } = self;
         let in_parallel = proof.borrows_disjoint || proof.relaxed_disjoint;
         if !in_parallel && !arguments.trips.is_empty() {
             tracing::warn!(target: "acc", line = %site.kernel.line, "this loop runs on one thread, because its iterations borrow the same slice as a whole");
@@ -379,6 +391,7 @@ impl Proved<'_> {
         Work {
             trips,
             parallel: arguments.trips.len(),
+            tile,
             reductions: &site.reductions,
             seeds,
             declared,

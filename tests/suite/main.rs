@@ -16,4 +16,5 @@ mod oracle;
 mod standard;
 mod support;
 mod teams;
+mod tiles;
 mod validation;

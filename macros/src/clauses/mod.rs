@@ -23,6 +23,7 @@ pub(crate) struct Clauses {
     pub(crate) gangs: Option<Expr>,
     pub(crate) workers: Option<Expr>,
     pub(crate) vector_length: Option<Expr>,
+    /// How many loops `collapse` or `tile` joins.
     pub(crate) collapse: Option<(usize, LitInt)>,
     /// The innermost loop's size first. `None` is `*`.
     pub(crate) tile: Vec<Option<Expr>>,

@@ -132,8 +132,12 @@ impl Clauses {
             "seq" => self.mode(Mode::Seq, clause)?,
             "auto" => self.mode(Mode::Auto, clause)?,
             "independent" => self.mode(Mode::Independent, clause)?,
-            "collapse" => self.collapse = Some(depth(clause.needed("2")?)?),
-            "tile" => self.tile = sizes(clause.needed("32, 8")?)?,
+            "collapse" => self.deepen(depth(clause.needed("2")?)?),
+            "tile" => {
+                self.tile = sizes(clause.needed("32, 8")?)?;
+                let depth = self.tile.len();
+                self.deepen((depth, syn::LitInt::new(&depth.to_string(), clause.name.span())));
+            }
             "default" => self.default = Some(default(clause.needed("present")?)?),
             "if" => self.condition = Some(one(clause.needed("n > 1000")?)?),
             "async" if clause.arguments.is_none() => self.queue = Some(None),
@@ -156,6 +160,11 @@ impl Clauses {
             _ => unreachable!("the construct has admitted `{word}`"),
         }
         Ok(())
+    }
+
+    /// `tile` collapses a loop for each size, unless `collapse` joins more.
+    fn deepen(&mut self, depth: (usize, syn::LitInt)) {
+        self.collapse = self.collapse.take().filter(|known| known.0 > depth.0).or(Some(depth));
     }
 
     fn level(&mut self, level: Level, clause: &Written) -> syn::Result<()> {

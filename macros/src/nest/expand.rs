@@ -142,6 +142,7 @@ fn launch(
     let condition = clauses.condition.as_ref().map_or(quote!(true), |condition| quote!(#condition));
     let (gangs, lanes) = (clauses.gangs.iter(), clauses.vector_length.iter());
     let workers = clauses.workers.iter();
+    let tile = super::options::tile(clauses);
     let present = clauses.default.map(|_| quote_spanned!(span=> launcher.require_present();));
     let queues = clauses
         .queues()
@@ -171,6 +172,7 @@ fn launch(
                 #(launcher.gangs(#gangs);)*
                 #(launcher.workers(#workers);)*
                 #(launcher.vector_length(#lanes);)*
+                #tile
                 #present
                 #queues
                 #start_holds

@@ -21,12 +21,14 @@ pub(crate) fn collapsed<'a>(
     {
         let stmts = &loops[loops.len() - 1].body.stmts;
         let [Stmt::Expr(Expr::ForLoop(inner), _)] = &stmts[..] else {
-            let what =
-                format!("`collapse({depth})` needs {depth} `for` loops with nothing between them");
-            let help = format!(
-                "move the other statements into the innermost loop, or write `collapse({})`",
-                loops.len()
-            );
+            let (clause, shallower) = match clauses.tile.len() == *depth {
+                true => (format!("`tile` with {depth} sizes"), "give fewer sizes".into()),
+                false => {
+                    (format!("`collapse({depth})`"), format!("write `collapse({})`", loops.len()))
+                }
+            };
+            let what = format!("{clause} needs {depth} `for` loops with nothing between them");
+            let help = format!("move the other statements into the innermost loop, or {shallower}");
             return Err(
                 match stmts
                     .iter()

@@ -23,3 +23,12 @@ pub(crate) fn named(clauses: &Clauses, construct: TokenStream) -> TokenStream {
     let (Some(name), krate) = (&clauses.name, crate::krate()) else { return construct };
     quote_spanned!(Span::mixed_site()=> #krate::__private::Named::enter(#name).finish(#construct))
 }
+
+/// Gives the launcher the sizes of `tile`, which each launch computes.
+pub(crate) fn tile(clauses: &Clauses) -> TokenStream {
+    let size = |(position, size): (usize, &Option<syn::Expr>)| {
+        size.as_ref()
+            .map(|size| quote_spanned!(Span::mixed_site()=> launcher.tile(#position, #size);))
+    };
+    clauses.tile.iter().enumerate().filter_map(size).collect()
+}

@@ -217,6 +217,7 @@ impl Executable for Compiled {
         };
         let grid = match &self.teams {
             Some(teams) => teams.grid(&self.limits, work, launch.workers),
+            None if let Some(tile) = launch.tile => tile.grid(schedule, &self.limits, work),
             None => schedule.grid(&self.limits, work),
         };
 
@@ -250,6 +251,7 @@ fn value_of(word: Word, launch: &Launch<'_>, grid: &Grid, log: Option<Ticket<'_>
         Word::Trips(level) => arguments.trips[level],
         Word::OuterTrips(levels) => arguments.trips[..levels].iter().product(),
         Word::Run => grid.run,
+        Word::Tile(dimension) => launch.tile.map_or(1, |tile| tile.sizes[dimension]),
         Word::Len(sequence) => arguments.lens[sequence],
         Word::First(sequence) => layout(sequence).map_or(0, |layout| layout.first),
         Word::Column { sequence, column } => layout(sequence).map_or(0, |l| l.columns[column]),

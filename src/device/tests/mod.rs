@@ -163,6 +163,7 @@ fn plain<'a>(
         gangs: None,
         workers: None,
         vector_length: None,
+        tile: None,
     }
 }
 

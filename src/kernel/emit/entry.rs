@@ -150,6 +150,17 @@ impl Writer<'_> {
     fn work_item(&mut self) {
         self.depth = 1;
         self.seed_reductions();
+        if self.runs_tiles() {
+            self.tiles();
+        } else {
+            self.until_fault();
+        }
+        self.leave_partials();
+        self.depth = 0;
+    }
+
+    /// For the schedules in which a work-item takes its iterations in order.
+    fn until_fault(&mut self) {
         match self.context.target.schedule {
             _ if let Some(teams) = &self.context.teams => self.gangs(teams),
             Schedule::Lanes => self.lanes(),
@@ -157,6 +168,11 @@ impl Writer<'_> {
         }
         self.line("goto finish;");
         self.line("fail:;");
+        self.record_fault();
+        self.line("finish:;");
+    }
+
+    pub(super) fn record_fault(&mut self) {
         if let Some(words) = self.fault_words {
             let operands = (0..words).map(|n| format!("f->operand{n}")).collect();
             if self.context.teams.is_some() {
@@ -164,9 +180,6 @@ impl Writer<'_> {
             }
             self.record("acc_fault", "f->message", operands);
         }
-        self.line("finish:;");
-        self.leave_partials();
-        self.depth = 0;
     }
 
     /// The trip count of loop `level`. A kernel with no loops has one of one trip.

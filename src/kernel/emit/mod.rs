@@ -18,6 +18,7 @@ mod signature;
 mod spread;
 mod tables;
 mod team;
+mod tiles;
 mod unrolling;
 
 pub(crate) use atomic::Atomics;

@@ -18,6 +18,8 @@ pub(crate) enum Word {
     OuterTrips(usize),
     /// `Grid::run`.
     Run,
+    /// The size of a tile along this many loops out from the innermost.
+    Tile(usize),
     /// The length of a sequence.
     Len(usize),
     /// `Layout::first` of a sequence.

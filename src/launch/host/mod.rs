@@ -3,6 +3,7 @@
 pub(crate) mod depth;
 pub(crate) mod elements;
 pub(crate) mod proved;
+mod tiles;
 
 use super::code::Code;
 use super::reduction::{Total, combine, from_value, to_value};
@@ -10,6 +11,7 @@ use crate::data::{Declared, DeepCopy};
 use crate::kernel::ir::Binary;
 use crate::kernel::lower::Reduced;
 use crate::kernel::scalar::Value;
+use crate::kernel::tile::Tile;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 use std::any::Any;
@@ -36,6 +38,8 @@ pub struct Chunk<'a> {
     counters: SmallVec<[u64; 4]>,
     left: u64,
     started: bool,
+    /// In a tiled loop, the rows that follow.
+    tiled: Option<&'a mut tiles::Rows>,
     totals: Totals,
 }
 
@@ -44,7 +48,7 @@ impl Chunk<'_> {
     #[inline]
     pub fn row(&mut self) -> Option<Range<u64>> {
         if self.left == 0 {
-            return None;
+            return self.tiled.as_mut()?.next(&mut self.counters);
         }
         let (trips, counters) = (self.work.trips, &mut self.counters[..]);
         let inner = trips.len() - 1;
@@ -105,6 +109,8 @@ pub(super) struct Work<'a> {
     pub(super) trips: &'a [u64],
     /// How many of the outermost loops are parallel. Chunks are cut only between their iterations.
     pub(super) parallel: usize,
+    /// Only if all are.
+    pub(super) tile: Option<Tile>,
     pub(super) reductions: &'a [Reduced],
     pub(super) seeds: &'a [Value],
     pub(super) declared: &'a Declared,
@@ -135,8 +141,12 @@ impl Work<'_> {
         let total: u64 = self.trips[..self.parallel].iter().product();
         let chunks =
             (total.saturating_mul(self.cost.max(1)) / CHUNK_COST).clamp(1, MOST_CHUNKS.min(total));
+        if let Some(tile) = self.tile.filter(|_| self.in_parallel && self.trips.len() > 1) {
+            return self.run_tiled(body, tile, chunks);
+        }
         if chunks == 1 || !self.in_parallel {
-            return self.sum((0..chunks).map(|number| self.run_chunk(body, number, chunks, total)));
+            return self
+                .sum((0..chunks).map(|number| self.run_chunk(body, number, chunks, total, None)));
         }
         // As in sequence, the earliest panic is the one that counts, and later chunks need not start.
         let (body, first_panic) = (Shared(body), AtomicU64::new(u64::MAX));
@@ -145,8 +155,10 @@ impl Work<'_> {
             if number > first_panic.load(Ordering::Relaxed) {
                 return Ok(Totals::new());
             }
-            catch_unwind(AssertUnwindSafe(|| self.run_chunk(body.body(), number, chunks, total)))
-                .inspect_err(|_| _ = first_panic.fetch_min(number, Ordering::Relaxed))
+            catch_unwind(AssertUnwindSafe(|| {
+                self.run_chunk(body.body(), number, chunks, total, None)
+            }))
+            .inspect_err(|_| _ = first_panic.fetch_min(number, Ordering::Relaxed))
         };
         let outcomes: Vec<_> =
             crate::device::unscoped(|| (0..chunks as usize).into_par_iter().map(attempt).collect());
@@ -157,7 +169,14 @@ impl Work<'_> {
         )
     }
 
-    fn run_chunk(&self, body: Body<'_>, number: u64, chunks: u64, total: u64) -> Totals {
+    fn run_chunk(
+        &self,
+        body: Body<'_>,
+        number: u64,
+        chunks: u64,
+        total: u64,
+        tiled: Option<&mut tiles::Rows>,
+    ) -> Totals {
         let whole: u64 = self.trips[self.parallel..].iter().product();
         let boundary = |number: u64| {
             (u128::from(total) * u128::from(number) / u128::from(chunks)) as u64 * whole
@@ -172,6 +191,7 @@ impl Work<'_> {
             counters,
             left: boundary(number + 1) - start,
             started: false,
+            tiled,
             totals: Totals::new(),
         };
         let _in_loop = depth::InLoop::enter();
