@@ -36,6 +36,25 @@ fn init_reports_a_device_that_cannot_be_opened() {
     });
 }
 
+/// OpenACC's `device_type` and `device_num` are a search, and a position among its results.
+#[test]
+fn the_devices_of_a_type_are_opened_set_and_shut_down_by_number() {
+    isolated(&[], || {
+        for wanted in test_devices() {
+            let of_type = Device::find().kind(wanted.kind()).vendor(wanted.vendor()).all();
+            for device in of_type.iter().filter(|&device| *device == wanted) {
+                device.init().unwrap();
+                acc::set_device(device);
+                compute();
+                of_type.iter().try_for_each(Device::shutdown).unwrap();
+                assert_eq!(acc::current_device().unwrap(), wanted);
+                compute();
+            }
+            assert_eq!(acc::with_device(&wanted, acc::stats).launches, 2);
+        }
+    });
+}
+
 static WEIGHTS: acc::Declare<[u64; 2]> = acc::Declare::new([2, 5]);
 
 /// It needs a `Declare`'s copy, a fault log and a reduction's buffer.
