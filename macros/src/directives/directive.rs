@@ -103,7 +103,7 @@ pub(super) fn or_panic(result: TokenStream, at: Span) -> TokenStream {
 
 /// The waits and the updates that the clauses ask for.
 fn calls(clauses: &Clauses, at: Span) -> TokenStream {
-    let (krate, waits) = (krate_at(at), waits(clauses, at));
+    let krate = krate_at(at);
     let updates = clauses.updates.iter().map(|Update { to_device, value }| {
         let (name, required) = (text(value), !clauses.if_present);
         let call = match to_device {
@@ -112,21 +112,14 @@ fn calls(clauses: &Clauses, at: Span) -> TokenStream {
         };
         or_panic(call, at)
     });
+    let mut calls = quote!(#(#updates;)*);
+    if let Some(queues) = clauses.queues() {
+        let arguments = quote_spanned!(Span::mixed_site()=> queue, &awaited, || { #calls #krate::Result::Ok(()) });
+        let queued = or_panic(quote_spanned!(at=> #krate::__private::queued(#arguments)), at);
+        calls = quote!(#queues #queued;);
+    }
     let (condition, quiet) = (clauses.condition.iter(), crate::tokens::quiet());
-    quote!(#quiet { use #krate::__private::Reborrow as _; #(if (#condition))* { #waits #(#updates;)* } })
-}
-
-pub(super) fn waits(clauses: &Clauses, at: Span) -> TokenStream {
-    let krate = krate_at(at);
-    let calls = match clauses.wait.as_deref() {
-        None => Vec::new(),
-        Some([]) => vec![quote_spanned!(at=> #krate::wait_all())],
-        Some(queues) => {
-            queues.iter().map(|queue| quote_spanned!(at=> #krate::wait(#queue))).collect()
-        }
-    };
-    let calls = calls.into_iter().map(|call| or_panic(call, at));
-    quote!(#(#calls;)*)
+    quote!(#quiet { use #krate::__private::Reborrow as _; #(if (#condition))* { #calls } })
 }
 
 pub(super) fn take_directives(attrs: &mut Vec<Attribute>) -> Vec<Attribute> {

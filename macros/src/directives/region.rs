@@ -4,7 +4,7 @@
 //! them afresh. That code is a `macro_rules!` defined at the entry: wherever it is used, hygiene
 //! makes it name the variables of the clauses, even if the body has hidden them.
 
-use super::directive::{krate_at, or_panic, waits};
+use super::directive::{krate_at, or_panic};
 use crate::clauses::Clauses;
 use crate::nest::places::{Place, chain};
 use crate::tokens::{numbered, quiet, text};
@@ -41,12 +41,16 @@ impl Region {
             clauses.condition.as_ref().map_or(quote!(true), |condition| quote!(#condition));
         let start =
             or_panic(quote_spanned!(at=> #krate::__private::Directive::new(#condition)), at);
-        let (finish, waits) =
-            (or_panic(quote_spanned!(at=> #region.finish()), at), waits(clauses, at));
+        let finish = or_panic(quote_spanned!(at=> #region.finish()), at);
+        let queues = clauses.queues().map(|queues| {
+            let arguments = quote_spanned!(Span::mixed_site()=> queue, &awaited);
+            let call = or_panic(quote_spanned!(at=> #region.queues(#arguments)), at);
+            quote!({ #queues #call; })
+        });
         let quiet = quiet();
         let entry = quote! {
-            #waits
             let mut #region = #start;
+            #queues
             #(#entries)*
             macro_rules! #end {
                 ($ending:ident) => {

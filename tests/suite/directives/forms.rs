@@ -150,3 +150,31 @@ fn an_error_is_a_panic_that_names_the_variable_and_the_line() {
         names(replaced, "`rho`", line + 19);
     });
 }
+
+#[test]
+#[acc::directives]
+fn every_construct_and_directive_takes_queues() {
+    on_each_device(|| {
+        let (mut a, mut first, pool) = (vec![1; 4], 0, acc::QueuePool::new(2));
+        #[acc(data, copy(a), async(pool.next()))]
+        {
+            a[3] = 5;
+            #[acc(update, device(a[3..]), wait(pool.current()), async(pool.next()))]
+            #[acc(wait(pool.current()), async(7))]
+            #[acc(parallel_loop, async(7))]
+            for x in &mut a {
+                *x += 1;
+            }
+            #[acc(serial, wait(7))]
+            {
+                first = a[0] + a[3];
+            }
+            #[acc(serial, async)]
+            a.reverse();
+            #[acc(wait(7, acc::get_default_async()))]
+            #[acc(update, host(a[..1]), async(3))]
+            assert_eq!(a[0], 6);
+        }
+        assert_eq!((a, first), (vec![6, 2, 2, 2], 8));
+    });
+}
