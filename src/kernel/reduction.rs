@@ -26,10 +26,11 @@ impl Binary {
         }
     }
 
-    /// The panic of a sum or a product that overflows.
+    /// The panic of a sum, a difference or a product that overflows.
     pub(crate) fn overflow_message(self) -> &'static str {
         match self {
             Self::Add => "attempt to add with overflow",
+            Self::Sub => "attempt to subtract with overflow",
             _ => "attempt to multiply with overflow",
         }
     }

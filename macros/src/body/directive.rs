@@ -3,10 +3,10 @@
 //! It travels as a call, so that each pass visits the expressions of its clauses like any others.
 
 use crate::clauses::{Clauses, Construct};
-use crate::tokens::{anchor, generated, plain_name, refuse, variable};
+use crate::tokens::{anchor, generated, plain_name, quiet, refuse, variable};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
-use syn::visit_mut::VisitMut;
+use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Expr, ExprCall, Ident, Item, Meta, Stmt, parse_quote_spanned};
 
 const MARKER: &str = "__acc_directive";
@@ -99,6 +99,25 @@ pub(crate) struct Strip;
 impl VisitMut for Strip {
     fn visit_attributes_mut(&mut self, attrs: &mut Vec<Attribute>) {
         attrs.retain(|attr| !is_directive(attr));
+    }
+
+    /// A variable that only a size mentions must still count as used.
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let tokens = match expr {
+            Expr::ForLoop(each) => take(&mut each.attrs).ok().flatten(),
+            _ => None,
+        };
+        visit_mut::visit_expr_mut(self, expr);
+        let clauses = tokens.and_then(|tokens| Clauses::parse(tokens, Construct::Loop).ok());
+        let sizes = clauses.iter().flat_map(|clauses| {
+            crate::levels::sizes(clauses).into_iter().flatten().chain(clauses.tile.iter().flatten())
+        });
+        let sizes: Vec<_> = sizes.filter(|size| !matches!(size, Expr::Lit(_))).collect();
+        if !sizes.is_empty() {
+            let quiet = quiet();
+            *expr =
+                syn::parse_quote!({ #quiet let () = if false { let _ = (#(#sizes,)*); }; #expr });
+        }
     }
 
     fn visit_item_mut(&mut self, _: &mut Item) {}

@@ -7,7 +7,7 @@ use crate::tokens::refuse;
 use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
-use syn::{Attribute, Expr, Ident, LitInt, Token};
+use syn::{Expr, Ident, LitInt, Token};
 
 const DATA: [(&str, &str); 6] = [
     ("copy", "Copy"),
@@ -67,11 +67,6 @@ impl Clauses {
             }
         };
         all.parse2(tokens)
-    }
-
-    /// The clauses of an `#[acc(..)]` inside device code.
-    pub(crate) fn of_attribute(attr: &Attribute) -> syn::Result<Self> {
-        Self::parse(attr.meta.require_list()?.tokens.clone(), Construct::Loop)
     }
 
     /// The clauses ahead of a macro's code, each with its comma.

@@ -2,7 +2,7 @@
 //! the user's and is stored there at the end.
 
 use crate::kernel::effects::Effects;
-use crate::kernel::ir::{Binary, Compare, Math, Operand, Unary, Var};
+use crate::kernel::ir::{Binary, Compare, Math, Op, Operand, Stmt, Unary, Var, visit_block};
 use crate::kernel::lower::nest::Accumulator;
 use crate::kernel::lower::{Lowered, Lowering, Node, Place};
 use crate::kernel::scalar::Scalar;
@@ -12,7 +12,6 @@ use crate::kernel::syntax::{Nested, NestedReduction};
 struct Total {
     syntax: &'static NestedReduction,
     place: Place,
-    op: Binary,
     accumulator: Accumulator,
 }
 
@@ -32,7 +31,7 @@ impl Lowering {
         let effects = Effects::of(&self.block[first..], &self.kernel);
         for total in totals {
             self.check_unseen(&total, &effects)?;
-            self.finish_total(total)?;
+            self.finish_total(total, first)?;
         }
         Ok(value)
     }
@@ -56,12 +55,8 @@ impl Lowering {
             let before = self.cast(before, Scalar::F64);
             self.total_from(before, op)
         });
-        Ok(Total {
-            syntax,
-            place,
-            op,
-            accumulator: Accumulator { var, shadow: shadow.transpose()? },
-        })
+        let accumulator = Accumulator { var, shadow: shadow.transpose()? };
+        Ok(Total { syntax, place, accumulator })
     }
 
     fn total_from(&mut self, value: Operand, op: Binary) -> Lowered<Var> {
@@ -90,7 +85,21 @@ impl Lowering {
         ))
     }
 
-    fn finish_total(&mut self, Total { syntax, place, op, accumulator }: Total) -> Lowered<()> {
+    /// The operator of the first update of `total`, in the statements from `first` on.
+    fn first_update(&self, total: Var, first: usize) -> Binary {
+        let mut found = None;
+        visit_block(&self.block[first..], &mut |stmt| match *stmt {
+            Stmt::Set(_, Op::Binary(op, a, _)) if a == Operand::Var(total) => {
+                _ = found.get_or_insert(op)
+            }
+            _ => {}
+        });
+        found.unwrap_or(self.levels.totals[&total])
+    }
+
+    /// `first` is the loop's position in the current block.
+    fn finish_total(&mut self, total: Total, first: usize) -> Lowered<()> {
+        let Total { syntax, place, accumulator } = total;
         let result = self.scalar(&Node::Cell(accumulator.var))?;
         if let Some(shadow) = accumulator.shadow {
             // Wrapping moves a result by a multiple of 2^bits, and rounding by far less. A NaN is
@@ -102,7 +111,7 @@ impl Lowering {
             let overflowed = self.compare(Compare::Ge, gap, 2_f64.powi(bits as i32 - 1).into());
             let fits = self.unary(Unary::Not, overflowed);
             let outer = std::mem::replace(&mut self.line, syntax.line);
-            let checked = self.check(fits, op.overflow_message());
+            let checked = self.check(fits, self.first_update(shadow, first).overflow_message());
             self.line = outer;
             checked?;
         }
