@@ -4,8 +4,9 @@
 //! all the work-items of its team, one around such loops goes to workers, and any further out runs
 //! in sequence.
 
-use super::effects::{Effect, private_words, visit_reachable};
+use super::effects::private_words;
 use super::{At, Level, Shape, SharedArray, SharedLoop, Support, Teams};
+use crate::kernel::effects::Effects;
 use crate::kernel::ir::{ArrayId, Binary, Kernel, Operand, Spread, Stmt, Var, visit_block};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -91,11 +92,7 @@ impl Chooser<'_> {
         if self.kernel.vars[var.index()].bytes() > 8 {
             return Err("it counts in 128 bits");
         }
-        let mut prints = false;
-        visit_reachable(self.kernel, body, |stmt| {
-            prints |= Effect::of(stmt, &[]) == Some(Effect::Print)
-        });
-        if prints {
+        if Effects::of(body, self.kernel).prints {
             return Err("it prints, and the lines must come in order");
         }
         let new = spread.shared.iter().filter(|array| !self.arrays.contains(array));
@@ -155,13 +152,8 @@ impl Planner<'_> {
     }
 
     fn reduced_in(&self, body: &[Stmt]) -> Vec<(Var, Binary)> {
-        let mut reduced = BTreeMap::new();
-        visit_reachable(self.chosen.kernel, body, |stmt| {
-            if let Stmt::Set(var, _) = stmt {
-                reduced.extend(self.reductions.get_key_value(var));
-            }
-        });
-        reduced.into_iter().collect()
+        let sets = Effects::of(body, self.chosen.kernel).sets;
+        sets.into_iter().filter_map(|var| Some((var, *self.reductions.get(&var)?))).collect()
     }
 
     fn place(&mut self, arrays: &[ArrayId], level: Level) {
