@@ -14,9 +14,11 @@ pub use crate::kernel::witness::{
 pub use crate::launch::code::describe;
 pub use crate::launch::constant::Probe;
 pub use crate::launch::host::Chunk;
+pub use crate::launch::host::atomic;
 pub use crate::launch::host::depth::Depth;
 pub use crate::launch::host::elements::{Container, Measured, at};
 pub use crate::launch::host::proved::{AsItIs, Indexed};
+pub use crate::launch::host::relaxed::{Relaxed, Swapped};
 pub use crate::launch::input::{Captured, Input, Reborrow, Scratch, hoist};
 pub use crate::launch::launcher::Launcher;
 pub use crate::launch::named::Named;

@@ -6,6 +6,7 @@
 
 mod burner;
 mod heap;
+mod histogram;
 mod host;
 mod launch;
 mod lu;
@@ -34,6 +35,7 @@ const SECTIONS: &[Section] = &[
     stream::SECTION,
     stencil::SECTION,
     spmv::SECTION,
+    histogram::SECTION,
     launch::SECTION,
     host::SECTION,
     lu::SECTION,

@@ -1,5 +1,6 @@
 //! The procedural macros of `acc`. They know syntax, never types: see `design/compiler.md`.
 
+mod atomic;
 mod body;
 mod builtins;
 mod clauses;

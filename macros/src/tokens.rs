@@ -143,3 +143,21 @@ pub(crate) fn twin(name: &Ident) -> Ident {
 pub(crate) fn method_code(name: &str) -> u32 {
     name.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
+
+/// The attributes that stand before an expression. syn gives them to an operator's left side.
+pub(crate) fn attributes(expr: &mut Expr) -> Option<&mut Vec<syn::Attribute>> {
+    macro_rules! of {
+        ($($variant:ident)*) => {
+            match expr {
+                Expr::Assign(assign) => attributes(&mut assign.left),
+                Expr::Binary(binary) => attributes(&mut binary.left),
+                Expr::Cast(cast) => attributes(&mut cast.expr),
+                $(Expr::$variant(inner) => Some(&mut inner.attrs),)*
+                _ => None,
+            }
+        };
+    }
+    of!(Array Async Await Block Break Call Closure Const Continue Field ForLoop Group If Index Lit
+        Loop Macro Match MethodCall Paren Path Range Reference Repeat Return Struct Try Tuple Unary
+        Unsafe While)
+}

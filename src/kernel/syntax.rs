@@ -96,6 +96,13 @@ pub(crate) enum ExprKind {
     Or(Expr, Expr),
     Assign(Expr, Expr),
     Compound(BinOp, Expr, Expr, Option<Slot>),
+    /// A place; the operand of a write or an update; and for an update, a closure from the old value
+    /// and the operand to the new. An update's value is the pair of the old and the new.
+    Atomic(Expr, Option<Expr>, Option<Expr>),
+    /// A place that the host can load and store atomically, if it is a number.
+    Relaxed(Expr),
+    /// The receiver of `swap`, whose two elements the host treats likewise.
+    Swapped(Expr),
     Cast(Expr, Type),
     /// A value that is given a type with this many leading `&`.
     Coerce(Expr, usize),

@@ -78,6 +78,22 @@ impl<T> Slot<T> {
         dead()
     }
 
+    /// Notes the type of a place that is updated atomically.
+    pub fn update<E>(self, _: E, _: &T, _: impl Fn(T, E) -> T) -> (T, T) {
+        dead()
+    }
+
+    /// The type of a place under `atomic`.
+    pub fn atomic(self) -> fn() -> Fact {
+        const {
+            assert!(
+                super::lower::may_be_atomic::<T>(),
+                "`atomic` needs a 32- or 64-bit integer or float"
+            );
+        }
+        self.ty()
+    }
+
     /// The struct or enum that was noted.
     pub fn adt(self) -> fn() -> Fact
     where

@@ -37,7 +37,7 @@ impl VisitMut for Desugar {
         for attr in attrs.drain(..) {
             let name = attr.path().segments[0].ident.to_string();
             if directive::is_directive(&attr) {
-                let help = "put it on a `for` loop, whose number of trips is known when it starts";
+                let help = "a level goes on a `for` loop, whose number of trips is known when it starts, and `atomic` on a block";
                 self.0.note(refuse(attr, "this attribute cannot go on this statement", help));
             } else if !HARMLESS.contains(&&*name) {
                 let help = if name == "cfg" { "write `if cfg!(..)`" } else { "remove it" };

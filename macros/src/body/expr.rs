@@ -85,6 +85,9 @@ impl Translator<'_> {
     }
 
     fn kind(&mut self, expr: &mut Expr, at: Span, cast: Option<usize>) -> syn::Result<Json> {
+        if let Some(access) = crate::atomic::Access::translate(self, expr) {
+            return access;
+        }
         if let Some(output) = Output::from_marker(expr) {
             return self.output(output, expr);
         }

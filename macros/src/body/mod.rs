@@ -42,6 +42,7 @@ impl Body {
         let context = Some(crate::tokens::anchor(&code));
         ungroup(&mut code);
         Privatise::device_code(&mut code)?;
+        crate::atomic::rewrite(&mut code)?;
         desugar::desugar(&mut code)?;
         let mut names = scope::resolve(&mut params, &mut code);
         names.context = context;

@@ -106,7 +106,7 @@ impl<'a> Translator<'a> {
     }
 
     /// A new slot, whose fact the method `ask` gives.
-    pub(super) fn slot(&mut self, at: Span, ask: &str) -> (usize, Ident) {
+    pub(crate) fn slot(&mut self, at: Span, ask: &str) -> (usize, Ident) {
         let ask = Ident::new(ask, generated(at));
         self.slot_with(at, |slot| quote_spanned!(generated(at)=> #slot.#ask()))
     }

@@ -125,21 +125,3 @@ fn calls(clauses: &Clauses, at: Span) -> TokenStream {
 pub(super) fn take_directives(attrs: &mut Vec<Attribute>) -> Vec<Attribute> {
     attrs.extract_if(.., |attr| is_directive(attr)).collect()
 }
-
-/// The attributes that stand before an expression. syn gives them to an operator's left side.
-pub(super) fn attributes(expr: &mut Expr) -> Option<&mut Vec<Attribute>> {
-    macro_rules! of {
-        ($($variant:ident)*) => {
-            match expr {
-                Expr::Assign(assign) => attributes(&mut assign.left),
-                Expr::Binary(binary) => attributes(&mut binary.left),
-                Expr::Cast(cast) => attributes(&mut cast.expr),
-                $(Expr::$variant(inner) => Some(&mut inner.attrs),)*
-                _ => None,
-            }
-        };
-    }
-    of!(Array Async Await Block Break Call Closure Const Continue Field ForLoop Group If Index Lit
-        Loop Macro Match MethodCall Paren Path Range Reference Repeat Return Struct Try Tuple Unary
-        Unsafe While)
-}

@@ -167,7 +167,8 @@ impl VisitMut for Expansion {
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        if let Some(attrs) = directive::attributes(expr).filter(|a| a.iter().any(is_directive)) {
+        if let Some(attrs) = crate::tokens::attributes(expr).filter(|a| a.iter().any(is_directive))
+        {
             let (directives, others) = (take_directives(attrs), std::mem::take(attrs));
             self.apply(&directives, expr);
             *expr = parse_quote!(#(#others)* { #expr });

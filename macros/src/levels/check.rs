@@ -143,7 +143,6 @@ impl Check<'_> {
     ) -> syn::Result<()> {
         let (mut own, mut error) = (Bindings::default(), FirstError::default());
         own.visit_expr_for_loop(each);
-        WithoutAtomics.visit_expr_mut(body);
         each_use(body, &mut |target, usage| {
             // What a reference leads to is for the race proof to find.
             let is_direct = chain(target).all(|step| !matches!(step, Expr::Unary(_)));
@@ -201,18 +200,6 @@ impl Visit<'_> for Bindings {
     fn visit_expr(&mut self, expr: &Expr) {
         self.0.extend(is_redeclaration(expr).cloned());
         syn::visit::visit_expr(self, expr);
-    }
-}
-
-/// Removes the directives that are not loops.
-struct WithoutAtomics;
-
-impl VisitMut for WithoutAtomics {
-    fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        match Directive::of(expr) {
-            Some(directive) if directive.loop_clauses().is_none() => *expr = parse_quote!(()),
-            _ => visit_mut::visit_expr_mut(self, expr),
-        }
     }
 }
 

@@ -4,9 +4,9 @@ use super::captures::{self, Capture};
 use super::form::Form;
 use super::places::{Place, Usage, chain, root};
 use super::reductions::{self, Term, Updates};
-use super::{heads, host, receivers};
+use super::{heads, host, independent, receivers};
 use crate::body::{Body, Outside, Strip, Translator};
-use crate::clauses::{Clauses, Data, Default, Reduction};
+use crate::clauses::{Clauses, Data, Default, Mode, Reduction};
 use crate::json::{Json, node, object};
 use crate::levels::Enclosing;
 use crate::tokens::{anchor, generated, import, number_of, numbered, quiet, refuse, text};
@@ -31,7 +31,14 @@ pub(crate) fn expand(
         Enclosing::Construct(clauses),
     )?;
     let updates = reductions::rewrite(&mut body.code, &clauses.reductions);
+    let is_independent = clauses.mode == Some(Mode::Independent);
+    if is_independent {
+        independent::mark_swaps(&mut body);
+    }
     let captures = captures::extract(&mut body, &clauses.reductions, form.may_assign())?;
+    if is_independent {
+        independent::mark_elements(&mut body.code, &captures);
+    }
     heads::check_rectangular(&loops, &captures, clauses)?;
     check_default_none(clauses, &captures)?;
     let mut sources = Vec::new();
@@ -253,6 +260,9 @@ impl Outside for Surroundings<'_> {
         translator: &mut Translator<'_>,
         expr: &mut Expr,
     ) -> Option<syn::Result<Json>> {
+        if let Some(marked) = independent::translate(translator, expr) {
+            return Some(marked);
+        }
         if let Some(number) = number_of("capture", expr) {
             *expr = self.captures[number].value.clone();
             let may_be_item = self.captures[number].may_be_item();

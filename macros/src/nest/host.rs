@@ -5,6 +5,7 @@
 //! that iterations keep apart, and the user's own copy of the loop is what rustc borrow-checks.
 
 use super::captures::Capture;
+use super::independent;
 use super::places::{Usage, base_mut, chain, each_use, root};
 use super::reductions::Term;
 use crate::body::{Body, Directive, Names, Output};
@@ -22,13 +23,18 @@ pub(super) fn block(
     reductions: usize,
     label: &Option<Label>,
 ) -> TokenStream {
-    let (mut sliced, mut proved) = (BTreeSet::new(), BTreeSet::new());
-    let checked = rewritten(body, captures, &mut sliced, None);
+    let (mut sliced, mut proved, names) = (BTreeSet::new(), BTreeSet::new(), &body.names);
+    // Under `independent` there is a copy for launches that have no proof. It too leaves no rows.
+    let plain = independent::unmarked(&body.code);
+    let relaxed =
+        plain.is_some().then(|| rewritten(&body.code, names, captures, &mut sliced, None));
+    let code = plain.as_ref().unwrap_or(&body.code);
+    let checked = rewritten(code, names, captures, &mut sliced, None);
     // LLVM moves bounds checks out of a loop only to vectorise it, and will not reorder a float
     // reduction to do so. So a loop that reduces has a second copy, which reads without them.
     // It leaves no rows for the first, and an unoptimised build is spared the time to compile it.
     let unchecked =
-        (reductions > 0).then(|| rewritten(body, captures, &mut sliced, Some(&mut proved)));
+        (reductions > 0).then(|| rewritten(code, names, captures, &mut sliced, Some(&mut proved)));
 
     let span = Span::mixed_site();
     let pointers = captures.iter().enumerate().filter(|(_, capture)| !capture.may_be_item()).map(|(number, capture)| {
@@ -79,6 +85,9 @@ pub(super) fn block(
             #all_rows
         };
     }
+    if let Some(relaxed) = relaxed.map(rows) {
+        all_rows = quote_spanned!(span=> if chunk.is_relaxed() { #relaxed } #all_rows);
+    }
     quote_spanned! {span=>
         unsafe {
             #(#pointers)*
@@ -92,18 +101,19 @@ pub(super) fn block(
 
 /// The body, with its captures reached through pointers.
 fn rewritten(
-    body: &Body,
+    code: &Expr,
+    names: &Names,
     captures: &[Capture],
     sliced: &mut BTreeSet<usize>,
     mut proved: Option<&mut BTreeSet<usize>>,
 ) -> Expr {
-    let mut code = body.code.clone();
+    let mut code = code.clone();
     each_use(&mut code, &mut |expr, usage| {
         // A rewritten place is opaque tokens, so any markers in its indices go first.
         Markers.visit_expr_mut(expr);
         let Some(number) = number_of("capture", root(expr)) else { return };
         let (capture, proved) = (&captures[number], proved.as_deref_mut());
-        Places { number, capture, names: &body.names, sliced, proved }.rewrite(expr, usage);
+        Places { number, capture, names, sliced, proved }.rewrite(expr, usage);
     });
     Markers.visit_expr_mut(&mut code);
     code
@@ -190,7 +200,9 @@ impl VisitMut for Markers {
             *expr = std::mem::replace(directive.code, Expr::PLACEHOLDER);
         } else if crate::levels::is_redeclaration(expr).is_some() {
             *expr = Expr::Verbatim(quote!(()));
-        } else if let Some(code) = marker_code(expr) {
+        } else if let Some(access) = crate::atomic::Access::of(expr) {
+            *expr = access.on_host();
+        } else if let Some(code) = independent::on_host(expr).or_else(|| marker_code(expr)) {
             *expr = code;
         }
     }

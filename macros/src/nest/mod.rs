@@ -5,6 +5,7 @@ pub(crate) mod expand;
 pub(crate) mod form;
 pub(crate) mod heads;
 mod host;
+mod independent;
 pub(crate) mod options;
 pub(crate) mod places;
 mod receivers;

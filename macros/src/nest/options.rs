@@ -10,6 +10,7 @@ pub(crate) fn syntax(clauses: &Clauses) -> Json {
     let name = clauses.name.as_ref().map(|name| name.value());
     let all: [(_, &dyn ToJson, _); _] = [
         ("name", &name, name.is_some()),
+        ("independent", &true, clauses.mode == Some(crate::clauses::Mode::Independent)),
         ("fast_math", &true, clauses.fast_math),
         ("tiled", &clauses.tile.len(), !clauses.tile.is_empty()),
     ];

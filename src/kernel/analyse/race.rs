@@ -127,8 +127,8 @@ impl Conflict<'_> {
             format!("one iteration may read an element of {name} that another writes")
         };
         Error::new(ErrorKind::MayRace, what).at(store.line).help(
-            "give each iteration its own elements, or use `atomic` or `reduction` for a shared \
-             update; if you know that the iterations never meet, say so with `independent`",
+            "give each iteration its own elements, or make a shared update `#[acc(atomic)]` or a \
+             `reduction`; if you know that the iterations never meet, say so with `independent`",
         )
     }
 }

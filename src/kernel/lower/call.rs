@@ -98,6 +98,12 @@ impl Lowering {
         args: &'static [Expr],
     ) -> Lowered {
         let place = self.place(receiver, callee.mutates)?;
+        if let syntax::ExprKind::Swapped(_) = *receiver.1
+            && let slice = self.base(&place)?
+            && slice.sample().is_row()
+        {
+            return self.swap_elements(callee, &slice, args);
+        }
         let this = match callee.code {
             Code::Builtin(builtin) => match builtin.receiver {
                 // Rust borrows a slice, which it cannot pass by value.

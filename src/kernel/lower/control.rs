@@ -30,7 +30,7 @@ impl Lowering {
                         |cx, failed| cx.test(pattern, &place, failed).map(|()| Node::unit()),
                         |cx| match otherwise {
                             Some(otherwise) => cx.expr(otherwise),
-                            None => Err(Stop::Diverged),
+                            None => Err(cx.no_match(&place)),
                         },
                     )?;
                 }
@@ -159,7 +159,7 @@ impl Lowering {
                     Err(cx.leave(done, value))
                 })?;
             }
-            Err(Stop::Diverged)
+            Err(cx.no_match(&place))
         })
     }
 

@@ -61,6 +61,10 @@ impl Lowering {
             ExprKind::Deref(pointer) => {
                 cx.place(pointer, exclusive).and_then(|pointer| cx.deref(&pointer))
             }
+            ExprKind::Relaxed(place) => {
+                cx.place(place, exclusive).map(|p| cx.relaxed(p, exclusive))
+            }
+            ExprKind::Swapped(place) => cx.place(place, exclusive),
             _ => {
                 let value = cx.value_of(expr)?;
                 Ok(Place::of(&if exclusive { cx.own(value)? } else { value }))
@@ -77,6 +81,8 @@ impl Lowering {
             | ExprKind::Item(..)
             | ExprKind::Field(..)
             | ExprKind::Index(..)
+            | ExprKind::Relaxed(_)
+            | ExprKind::Swapped(_)
             | ExprKind::Deref(_) => self.place(expr, false).and_then(|place| self.load(&place)),
             ExprKind::Number(text, ty) => {
                 self.number_type(ty).and_then(|ty| self.literal(&text.0, ty)).map(Node::constant)
@@ -122,6 +128,9 @@ impl Lowering {
             }
             ExprKind::Compound(op, target, operand, slot) => {
                 self.compound(*op, target, operand, *slot).map(unit)
+            }
+            ExprKind::Atomic(place, operand, step) => {
+                self.atomic(place, operand.as_ref(), step.as_ref())
             }
             ExprKind::Cast(operand, ty) => self.cast_expr(operand, ty),
             ExprKind::Coerce(value, depth) => {

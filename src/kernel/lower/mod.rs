@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod assigned;
+mod atomic;
 mod build;
 mod call;
 mod compare;
@@ -12,6 +13,7 @@ mod control;
 mod expr;
 mod flow;
 mod format;
+mod independent;
 mod inputs;
 mod levels;
 mod nest;
@@ -24,6 +26,7 @@ mod recursion;
 mod transfer;
 
 pub(crate) use assigned::Assigned;
+pub(crate) use atomic::may_be_atomic;
 pub(crate) use flow::Exit;
 pub use nest::Head;
 pub(crate) use nest::{Compiled, Nest, Reduced, Sharing};
@@ -65,6 +68,8 @@ pub(crate) struct Lowering {
     assignments: assigned::Assignments,
     /// The checks in operands of `&&` and `||` that a reduction variable can skip.
     undecided: super::ir::CheckSet,
+    /// The variables that `atomic` names, and the arrays that they become.
+    atomic_vars: HashMap<super::ir::Var, super::ir::ArrayId>,
     targets: pointer::Targets,
     growth: flow::Growth,
     routines: HashMap<usize, Rc<call::Described>>,

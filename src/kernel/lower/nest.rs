@@ -163,6 +163,7 @@ impl Nest {
             levels: super::levels::Levels::new(syntax.level, in_sequence),
             assignments,
             undecided: CheckSet::default(),
+            atomic_vars: Default::default(),
             targets: Default::default(),
             growth: Default::default(),
             routines: Default::default(),
@@ -175,6 +176,7 @@ impl Nest {
             return Err(error);
         }
         cx.kernel.body.append(&mut cx.block);
+        cx.move_atomic_vars();
         Ok(cx)
     }
 }

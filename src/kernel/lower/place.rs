@@ -294,8 +294,11 @@ impl Lowering {
     }
 
     pub(super) fn claim_as(&mut self, manner: Manner, spot: &Spot, exclusive: bool, deep: bool) {
-        let mut sequences = BTreeMap::<_, Vec<_>>::new();
+        let (mut sequences, mut staged) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         spot.node.walk(&mut |node| {
+            if let Node::Captured(var, _) = node {
+                staged.extend(self.staged(*var));
+            }
             if let Node::Stored(array) = node
                 && let Home::Column { sequence, .. } = self.kernel.arrays[array.index()].home
             {
@@ -303,6 +306,8 @@ impl Lowering {
             }
             deep || !matches!(node, Node::Boxed(_) | Node::Borrowed(_))
         });
+        // A borrow of a struct covers those of its scalars that other threads update atomically.
+        staged.iter().for_each(|scalar| self.claim_as(manner, scalar, exclusive, true));
         for arrays in sequences.into_values() {
             let claim = Claim {
                 arrays,

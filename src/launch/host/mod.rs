@@ -1,8 +1,10 @@
 //! Runs a loop on rayon's threads, in chunks that depend on the loop and not on the threads.
 
+pub mod atomic;
 pub(crate) mod depth;
 pub(crate) mod elements;
 pub(crate) mod proved;
+pub(crate) mod relaxed;
 mod tiles;
 
 use super::code::Code;

@@ -3,7 +3,7 @@
 mod effects;
 mod faults;
 mod nas_cg;
-mod oracle;
+pub(crate) mod oracle;
 mod reductions;
 mod workers;
 

@@ -18,7 +18,7 @@ macro_rules! plain {
     (if $($rest:tt)*) => { super::oracle::plain! { @ [if] $($rest)* } };
     ($first:stmt; $($rest:tt)*) => { $first super::oracle::plain! { $($rest)* } };
 }
-pub(super) use plain;
+pub(crate) use plain;
 
 /// As `crate::oracle::agree!`.
 macro_rules! agree {
@@ -41,4 +41,4 @@ macro_rules! agree {
     }};
     ($($rest:tt)*) => { agree!(@ false, $($rest)*) };
 }
-pub(super) use agree;
+pub(crate) use agree;

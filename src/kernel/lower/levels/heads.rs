@@ -67,7 +67,10 @@ impl Lowering {
             return Err(self.not_collapsible("has an effect of its own"));
         }
         let trips = self.collapse(nested, items, outer)?;
-        if !(own.reads.is_disjoint(&trips.sets) && own.loads.is_disjoint(&trips.stores)) {
+        let mut moved = own.reads.iter().filter_map(|var| self.atomic_vars.get(var));
+        if moved.any(|array| trips.stores.contains(array))
+            || !(own.reads.is_disjoint(&trips.sets) && own.loads.is_disjoint(&trips.stores))
+        {
             return Err(self.not_collapsible("depends on something that the body changes"));
         }
         Ok(trips)

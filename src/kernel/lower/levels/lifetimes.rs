@@ -22,6 +22,11 @@ impl Births {
             _ => None,
         };
     }
+
+    /// Notes that `array` takes the place of `var`.
+    pub(in crate::kernel::lower) fn pass_on(&mut self, var: Var, array: ArrayId) {
+        self.arrays.extend(self.vars.get(&var).map(|&born| (array, born)));
+    }
 }
 
 /// A point in the lowering.

@@ -23,6 +23,8 @@ pub(super) struct Levels {
     /// The lines of the loops that an earlier proof found must run in sequence.
     in_sequence: Vec<Line>,
     pub(super) births: Births,
+    /// Whether one of them is `independent`.
+    pub(super) independent: bool,
 }
 
 impl Levels {
@@ -44,10 +46,13 @@ impl Lowering {
         self.request_sizes(nested)?;
         let items = self.expr(&nested.heads[0].1)?;
         let outer = (self.frame.clone(), self.levels.totals.clone());
+        let was_independent = self.levels.independent;
+        self.levels.independent |= nested.independent;
         let lowered = self.reducing(nested, |cx| {
             cx.breakable(nested.target, |cx| cx.nested_heads(nested, items).map(|()| Node::unit()))
         });
         (self.frame, self.levels.totals) = outer;
+        self.levels.independent = was_independent;
         lowered
     }
 
@@ -141,7 +146,10 @@ impl Lowering {
         };
         let shared: Vec<_> = effects.stores.iter().copied().filter(is_shared).collect();
         let name = |&array: &_| {
-            self.outer_name(nested, |node| matches!(*node, Node::Stored(id) if id == array))
+            self.outer_name(nested, |node| match *node {
+                Node::Cell(var) => self.atomic_vars.get(&var) == Some(&array),
+                _ => matches!(*node, Node::Stored(id) if id == array),
+            })
         };
         Ok(Some(Spread {
             workers: nested.levels.first().is_some_and(|&level| level < Level::Vector),

@@ -68,7 +68,11 @@ impl Lowering {
     /// The macros cannot see a use of a field through the struct that holds it.
     fn check_unseen(&self, total: &Total, effects: &Effects) -> Lowered<()> {
         let is_used = |node: &Node| match node.formed() {
-            Ok(Node::Cell(var)) => effects.reads.contains(var) || effects.sets.contains(var),
+            Ok(Node::Cell(var)) => {
+                effects.reads.contains(var)
+                    || effects.sets.contains(var)
+                    || self.atomic_vars.get(var).is_some_and(|array| effects.loads.contains(array))
+            }
             Ok(Node::Stored(id)) => effects.loads.contains(id) || effects.stores.contains(id),
             _ => false,
         };
