@@ -20,6 +20,7 @@
 //! | keep data on the device between loops | [`data()`], [`data_region`], [`Resident`], [`Declare`] |
 //! | bring your own types | [`DeepCopy`](trait@DeepCopy) |
 //! | overlap loops and transfers | [`Queue`], [`QueuePool`], [`update_device_async`], [`update_self_async`], [`wait`] |
+//! | call an OpenCL library, or a kernel of your own | [`host_data`], [`opencl::Program`] |
 //! | choose a device | [`devices`], [`Device::find`], [`with_device`], [`set_device`] |
 
 #[cfg(not(target_pointer_width = "64"))]
@@ -40,6 +41,7 @@ mod device;
 mod error;
 mod kernel;
 mod launch;
+pub mod opencl;
 mod real;
 mod workers;
 
@@ -112,7 +114,7 @@ pub use data::{
     update_device_if_present, update_device_member, update_self, update_self_if_present,
     update_self_member,
 };
-pub use data::{Pending, update_device_async, update_self_async};
+pub use data::{Pending, copy_present, copy_present_async, update_device_async, update_self_async};
 pub use device::{
     Device, DeviceFinder, DeviceKind, SortBy, Stats, current_device, devices, init, set_device,
     stats, wait_all, with_device,
@@ -122,6 +124,7 @@ pub use device::{
     wait_all_async, wait_any, wait_async,
 };
 pub use error::{Error, ErrorKind};
+pub use opencl::host_data::{host_data, host_data_async};
 
 /// The result of an operation that can fail for a reason other than a bug in a loop's body.
 pub type Result<T> = std::result::Result<T, Error>;

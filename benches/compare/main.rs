@@ -12,6 +12,7 @@ mod launch;
 mod lu;
 mod mapping;
 mod peer;
+mod pipeline;
 mod spmv;
 mod stencil;
 mod stream;
@@ -37,6 +38,7 @@ const SECTIONS: &[Section] = &[
     spmv::SECTION,
     histogram::SECTION,
     launch::SECTION,
+    pipeline::SECTION,
     host::SECTION,
     lu::SECTION,
     mapping::SECTION,

@@ -5,11 +5,13 @@
 
 mod bind;
 mod clauses;
+mod copy;
 mod declare;
 mod describe;
 pub(crate) mod directive;
 mod exit;
 mod holds;
+mod numbers;
 mod pending;
 mod present;
 mod region;
@@ -24,12 +26,15 @@ mod variables;
 
 pub(crate) use bind::{Binding, Need, bind, refuse_held};
 pub use clauses::Clauses;
+pub use copy::{copy_present, copy_present_async};
 pub use declare::Declare;
 pub(crate) use declare::{Declared, State};
 pub use describe::DeepCopy;
 pub(crate) use describe::parts::Raw;
 pub use describe::parts::{Parts, Seq};
 pub use holds::Holds;
+pub(crate) use numbers::Found;
+pub use numbers::{Number, Numbers, NumbersMut, Wanted};
 pub use pending::{Pending, update_self_async};
 pub(crate) use present::ColumnSet;
 pub use present::Ending;

@@ -24,7 +24,7 @@ pub(super) const SMALL_WRITE: usize = 64 << 10;
 ///
 /// A back end that runs each command before it returns can ignore the streams, and needs none of
 /// the methods that have a body here.
-pub(super) trait Backend: Send + Sync {
+pub(super) trait Backend: Any + Send + Sync {
     /// Does now what its first use would otherwise have to.
     fn open(&self) -> Result<()> {
         Ok(())

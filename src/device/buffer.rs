@@ -25,7 +25,40 @@ pub(crate) struct Buffer {
     _lease: Lease,
 }
 
+/// Some bytes of a buffer, and whether a command of the user's own writes them.
+#[derive(Clone, Copy)]
+pub(crate) struct Part<'a> {
+    pub(crate) buffer: &'a Buffer,
+    pub(crate) offset: usize,
+    pub(crate) len: usize,
+    pub(crate) writes: bool,
+}
+
 impl Device {
+    /// Runs `command`, which queues work on `parts`. What it writes comes from all of them.
+    pub(super) fn ordered_parts(
+        &self,
+        stream: Stream,
+        parts: &[Part<'_>],
+        command: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        self.ordered(
+            (stream, Manner::Queued),
+            parts.iter().map(|part| part.buffer.history()),
+            || {
+                parts
+                    .iter()
+                    .map(|part| part.buffer.access(part.offset, part.len, part.writes))
+                    .collect()
+            },
+            command,
+        )?;
+        for written in parts.iter().filter(|part| part.writes) {
+            parts.iter().for_each(|source| written.buffer.inherit(source.buffer));
+        }
+        Ok(())
+    }
+
     /// A buffer with unspecified contents.
     pub(crate) fn alloc(&self, bytes: usize) -> Result<Buffer> {
         let _lease = self.lease();
@@ -120,6 +153,10 @@ impl Buffer {
     /// Whether a launch that its contents came from may have a fault or a print to tell of.
     pub(crate) fn has_news(&self) -> bool {
         self.marks.lock().has_open()
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.len
     }
 
     pub(super) fn device(&self) -> &Device {

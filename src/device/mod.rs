@@ -31,12 +31,14 @@ mod survey;
 mod tests;
 mod wait;
 
-pub(crate) use buffer::Buffer;
+pub(crate) use buffer::{Buffer, Part};
 pub(crate) use download::Download;
 pub(crate) use fault::Fault;
 pub use finder::{DeviceFinder, SortBy};
 pub use lifetime::init;
 pub use list::devices;
+pub(crate) use opencl::{Argument, Entry, Source};
+pub use opencl::{DeviceSlice, Untyped, opencl3};
 pub(crate) use program::{Launch, Program};
 pub use queue::{Queue, QueuePool, get_default_async, set_default_async};
 pub(crate) use select::unscoped;

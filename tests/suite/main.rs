@@ -8,11 +8,13 @@ mod deep_copy;
 mod devices;
 mod directives;
 mod hazards;
+mod interop;
 mod jacobi;
 mod language;
 mod levels;
 mod loops;
 mod oracle;
+mod queues;
 #[path = "std/mod.rs"]
 mod standard;
 mod support;

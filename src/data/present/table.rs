@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 #[derive(Debug)]
 pub(in crate::data) struct Table {
-    pub(super) device: Device,
+    pub(in crate::data) device: Device,
     entries: Mutex<Entries>,
     next: OnceLock<Box<Table>>,
 }

@@ -241,7 +241,12 @@ impl Placement {
 
     /// The view's byte offset, if the host's bytes are the device's and they move.
     fn as_bytes(&self, view: &View, columns: &Columns) -> Option<usize> {
-        let ty = view.plan.levels[0].flat.filter(|_| view.step == 1 && columns.has(0))?;
+        self.offset_of(view).filter(|_| columns.has(0))
+    }
+
+    /// The view's byte offset, if it is scalars with no gaps between them.
+    pub(in crate::data) fn offset_of(&self, view: &View) -> Option<usize> {
+        let ty = view.plan.levels[0].flat.filter(|_| view.step == 1)?;
         Some(self.columns[view.first_column] + view.position * ty.bytes())
     }
 

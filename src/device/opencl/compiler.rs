@@ -7,10 +7,14 @@ use super::queue::Queue;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::schedule::Grid;
 use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
-use opencl3::kernel::{CL_KERNEL_WORK_GROUP_SIZE, create_kernel, get_kernel_work_group_info};
+use opencl3::kernel::{
+    CL_KERNEL_NUM_ARGS, CL_KERNEL_WORK_GROUP_SIZE, create_kernel, get_kernel_info,
+    get_kernel_work_group_info,
+};
 use opencl3::program::{
-    CL_PROGRAM_BINARIES, CL_PROGRAM_BUILD_LOG, build_program, create_program_with_binary,
-    create_program_with_source, get_program_build_info, get_program_info,
+    CL_PROGRAM_BINARIES, CL_PROGRAM_BUILD_LOG, CL_PROGRAM_KERNEL_NAMES, build_program,
+    create_program_with_binary, create_program_with_source, get_program_build_info,
+    get_program_info,
 };
 use std::ffi::{CString, c_void};
 use std::ptr::{null, null_mut};
@@ -71,6 +75,13 @@ impl Module {
         Vec::<Vec<u8>>::from(binaries).into_iter().find(|binary| !binary.is_empty())
     }
 
+    /// The names of its kernels.
+    pub(super) fn names(&self) -> Result<Vec<String>> {
+        let ask = || get_program_info(self.handle.0, CL_PROGRAM_KERNEL_NAMES);
+        let names = String::from(invoke("clGetProgramInfo", ask)?);
+        Ok(names.split_terminator(';').map(str::to_owned).collect())
+    }
+
     pub(super) fn function(&self, name: &str) -> Result<Function> {
         let kernel = invoke("clCreateKernel", || create_kernel(self.handle.0, &c_string(name)))?;
         Ok(Function { device: self.device, handle: Handle(kernel), buffers: Vec::new() })
@@ -93,6 +104,16 @@ pub(super) struct Function {
 }
 
 impl Function {
+    pub(super) fn handle(&self) -> Handle {
+        self.handle
+    }
+
+    /// How many arguments it takes.
+    pub(super) fn arity(&self) -> Result<usize> {
+        let ask = || get_kernel_info(self.handle.0, CL_KERNEL_NUM_ARGS);
+        invoke("clGetKernelInfo", ask).map(|count| u32::from(count) as usize)
+    }
+
     /// The most work-items in one of its groups.
     pub(super) fn most_lanes(&self) -> Result<u64> {
         let (kernel, device) = (self.handle.0, self.device.0.0);

@@ -7,12 +7,16 @@ mod discover;
 mod driver;
 mod event;
 mod executable;
+mod handwritten;
+mod lend;
 mod queue;
 mod split;
 mod timing;
 mod upload;
 
 pub(super) use discover::{discover, has_loader};
+pub(crate) use handwritten::{Argument, Entry, Source};
+pub use lend::{DeviceSlice, Untyped, opencl3};
 
 use super::backend::{Backend, Executable, Memory, Pinned, Signal};
 use super::lease::Slot;

@@ -74,6 +74,11 @@ impl Queue {
         }
     }
 
+    /// Makes `last` cover what someone else has put on it.
+    pub(super) fn note_foreign_commands(&self) -> Result<()> {
+        if self.last.is_some() { self.mark(End::Unasked).map(drop) } else { Ok(()) }
+    }
+
     fn mark(&self, end: End) -> Result<Option<Arc<Event>>> {
         // SAFETY: the queue is live.
         self.submit(end, |queue, event| unsafe {
