@@ -128,3 +128,25 @@ fn is_ours(file: &Metadata) -> bool {
     }
     file.is_file()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_serves_only_its_own_key() {
+        let folder = std::env::temp_dir().join(format!("acc-cache-test-{}", std::process::id()));
+        let folder: &Path = Box::leak(folder.into_boxed_path());
+        let entry = |parts: &[&str]| Entry::new(folder, 1000, parts);
+        let ours = entry(&["driver 1", "source"]);
+        ours.write(b"binary").unwrap();
+        assert_eq!(ours.read().unwrap(), b"binary");
+        for other in [entry(&["driver 2", "source"]), entry(&["driver 1s", "ource"])] {
+            assert_eq!(other.read(), None);
+            // As if the two had one hash.
+            fs::copy(ours.path(), other.path()).unwrap();
+            assert_eq!(other.read(), None);
+        }
+        fs::remove_dir_all(folder).unwrap();
+    }
+}

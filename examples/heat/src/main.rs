@@ -60,6 +60,7 @@ fn run(world: &SimpleCommunicator, options: &Options) -> Result<(), Box<dyn Erro
     let Options { size, steps, check } = *options;
     let (strip, is_root) = (Strip::new(world, size), world.rank() == 0);
     println!("rank {}: rows {:?} on {}", world.rank(), strip.rows(), acc::current_device()?);
+    acc::init()?;
     world.barrier();
 
     let (started, mut last_change) = (Instant::now(), 0.0);

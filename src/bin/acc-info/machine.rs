@@ -61,6 +61,8 @@ pub(super) struct Machine {
     /// Where the loader looks for ICD files.
     pub(super) icd_folder: PathBuf,
     pub(super) drivers: Vec<Driver>,
+    /// Whether Open MPI has passed on `OCL_ICD_FILENAMES`, and may have left only its first driver.
+    pub(super) list_may_be_cut: bool,
     /// The makers of the GPUs that are there, and whether each one's usual library loads.
     pub(super) gpus: Vec<(&'static Vendor, bool)>,
 }
@@ -95,6 +97,8 @@ impl Machine {
         Self {
             has_loader,
             drivers: in_files.chain(listed).collect(),
+            list_may_be_cut: settings.contains_key("OMPI_COMM_WORLD_LOCAL_RANK")
+                && settings.get("OCL_ICD_FILENAMES").is_some_and(|list| !list.contains(':')),
             icd_folder,
             gpus: gpus.map(|vendor| (vendor, load(vendor.library).is_ok())).collect(),
         }

@@ -11,6 +11,9 @@ pub(super) fn explain(machine: &Machine) -> Vec<String> {
                 .to_owned(),
         );
     }
+    if machine.list_may_be_cut {
+        lines.push("`mpirun` may have cut OCL_ICD_FILENAMES at its first `:`; start it with HWLOC_COMPONENTS=-opencl".to_owned());
+    }
     for driver in &machine.drivers {
         lines.extend(driver.failure.iter().map(|failure| format!("{} {failure}", driver.named_by)));
     }
@@ -58,7 +61,14 @@ mod tests {
             };
             let (drivers, gpus) = (icd_file.map(driver), vec![(&VENDORS[0], library_loads)]);
             let drivers = drivers.into_iter().collect();
-            explain(&Machine { has_loader, icd_folder: "/v".into(), drivers, gpus })
+            let list_may_be_cut = false;
+            explain(&Machine {
+                has_loader,
+                icd_folder: "/v".into(),
+                drivers,
+                list_may_be_cut,
+                gpus,
+            })
         };
         let cases: [(_, &[_]); 5] = [
             (explained(false, Some(None), true), &["install it (Debian: ocl-icd-libopencl1)"]),

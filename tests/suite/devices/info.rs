@@ -64,7 +64,12 @@ fn it_gives_the_choice_the_reason_and_the_settings() {
 fn it_says_what_is_missing() {
     let vendors = folder("info-vendors");
     std::fs::write(format!("{vendors}/acme.icd"), "libabsent.so\n").unwrap();
-    let variables = [("OCL_ICD_VENDORS", &*vendors), ("ACC_DEVICE_TYPE", "gpu")];
+    let variables = [
+        ("OCL_ICD_VENDORS", &*vendors),
+        ("ACC_DEVICE_TYPE", "gpu"),
+        ("OCL_ICD_FILENAMES", "libm.so.6"),
+        ("OMPI_COMM_WORLD_LOCAL_RANK", "0"),
+    ];
     let (bare, _) = mock::without_loader(&variables, || run(&[], 1));
     let only_cpus = [("ACC_OPENCL_DEVTYPE", "cpu")];
     let (hidden, _) = mock::with_platforms(&only_cpus, || run(&["--no-self-test"], 0));
@@ -74,6 +79,7 @@ fn it_says_what_is_missing() {
         &bare,
         &["libOpenCL.so.1, is missing", "acme.icd names a driver that does not load"],
     );
+    assert_has(&bare, &["`mpirun` may have cut OCL_ICD_FILENAMES"]);
     assert_has(&hidden, &["No GPU is visible\n  Green 80 needs ACC_OPENCL_DEVTYPE=cpu unset"]);
     assert_has(&usage, &["unknown argument `--jsno`", "usage: acc-info"]);
 }
