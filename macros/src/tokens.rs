@@ -113,7 +113,15 @@ fn start(expr: &Expr) -> Span {
 pub(crate) fn text(tokens: &impl ToTokens) -> String {
     let spaced =
         tokens.to_token_stream().to_string().split_whitespace().collect::<Vec<_>>().join(" ");
-    let tight = [(" .", "."), (". ", "."), (" [", "["), (" (", "("), ("& ", "&"), (" :: ", "::")];
+    let tight = [
+        (" .", "."),
+        (". ", "."),
+        ("..= ", "..="),
+        (" [", "["),
+        (" (", "("),
+        ("& ", "&"),
+        (" :: ", "::"),
+    ];
     tight.iter().fold(spaced, |text, (loose, tight)| text.replace(loose, tight))
 }
 

@@ -204,6 +204,22 @@ pub(crate) enum Stmt {
     Call(usize),
     /// Does nothing; the race proof reads it.
     Claim(Claim),
+    /// Does nothing. A GPU may copy these elements to local memory, for the rest of the block.
+    Cache(Vec<Hint>),
+}
+
+/// Elements that are about to be read. Any or all of them may be out of bounds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Hint {
+    /// As the user wrote it.
+    pub(crate) name: String,
+    /// Those of one sequence, if they are columns.
+    pub(crate) arrays: Vec<ArrayId>,
+    /// Computes the ranges, in variables that nothing else uses. A load or a length whose indices
+    /// are out of bounds is 0 here, and no other step has a precondition.
+    pub(crate) steps: Vec<(Var, Op)>,
+    /// A `U64` start and end on each leading axis, which wrap below 0. None if no steps can say.
+    pub(crate) ranges: Vec<[Operand; 2]>,
 }
 
 /// Lets the workers or lanes of a gang share the trips of a [`Stmt::For`]. Running them in sequence

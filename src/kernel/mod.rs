@@ -3,6 +3,7 @@
 
 pub(crate) mod analyse;
 pub(crate) mod builtins;
+pub(crate) mod cache;
 pub(crate) mod effects;
 pub(crate) mod emit;
 pub(crate) mod eval;

@@ -1,6 +1,6 @@
 //! The operands that each statement reads, for passes that treat them all alike.
 
-use super::ir::{Op, Operand, Stmt};
+use super::ir::{Hint, Op, Operand, Stmt};
 
 /// Defines a visitor twice, by shared and by mutable reference, so that the two cannot drift apart.
 macro_rules! visitors {
@@ -43,6 +43,12 @@ macro_rules! visitors {
                         (&$($mut)? claim.indices).into_iter().for_each(&mut visit);
                         if let Some((start, len)) = &$($mut)? claim.span {
                             [start, len].into_iter().for_each(visit)
+                        }
+                    }
+                    Stmt::Cache(hints) => {
+                        for Hint { steps, ranges, .. } in hints {
+                            steps.into_iter().for_each(|(_, op)| op.$name(&mut visit));
+                            ranges.into_iter().flatten().for_each(&mut visit);
                         }
                     }
                     Stmt::Block(..) | Stmt::Exit(_) | Stmt::Loop(_) | Stmt::Call(_) | Stmt::Atomic(_) => {}

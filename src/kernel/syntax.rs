@@ -128,6 +128,7 @@ pub(crate) enum ExprKind {
     Method(Slot, Expr, Vec<Expr>),
     /// A call of a closure, or of a function that a variable holds.
     Invoke(Expr, Vec<Expr>),
+    Cache(Vec<Cached>),
     Panic(Format),
     /// Whether it goes to standard error.
     Print(Format, bool),
@@ -179,6 +180,17 @@ pub(crate) struct NestedReduction {
     pub(crate) wraps: bool,
     /// That of its first update.
     pub(crate) line: u32,
+}
+
+/// One place in a `cache` clause: as it was written, the variable that it starts from, and the rest.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Cached(pub(crate) String, pub(crate) Expr, pub(crate) Vec<Step>);
+
+#[derive(Debug, Deserialize)]
+pub(crate) enum Step {
+    /// An index or a range. The next step applies to each element that it names.
+    Index(Expr),
+    Field(String),
 }
 
 /// A number literal in decimal, with its sign.

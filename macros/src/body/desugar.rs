@@ -67,6 +67,9 @@ impl VisitMut for Desugar {
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if let Some(directive::Directive { operands, code, .. }) = directive::Directive::of(expr) {
+            return operands.into_iter().chain([code]).for_each(|part| self.visit_expr_mut(part));
+        }
         match expr {
             Expr::Macro(mac) => {
                 self.visit_attributes_mut(&mut mac.attrs);

@@ -39,7 +39,10 @@ impl Translator<'_> {
                 | Expr::ForLoop(_)
         );
         let line = if may_fault { self.fault_line(at) } else { at.unwrap().line() };
-        let marked = self.nested(expr).or_else(|| self.outside?.translate(self, expr));
+        let marked = self
+            .cache(expr)
+            .or_else(|| self.nested(expr))
+            .or_else(|| self.outside?.translate(self, expr));
         let kind = match marked {
             Some(kind) => kind?,
             None => self.kind(expr, at, cast)?,

@@ -1,6 +1,7 @@
 //! Device code, in a loop or a routine: desugared, its names resolved, then written out as a
 //! syntax tree and a witness.
 
+mod cache;
 mod calls;
 mod closure;
 mod control;
@@ -41,6 +42,7 @@ impl Body {
     ) -> syn::Result<Self> {
         let context = Some(crate::tokens::anchor(&code));
         ungroup(&mut code);
+        cache::separate(&mut code, enclosing)?;
         Privatise::device_code(&mut code)?;
         crate::atomic::rewrite(&mut code)?;
         desugar::desugar(&mut code)?;

@@ -58,6 +58,11 @@ impl Clauses {
         self.words.iter().find(|word| *word == name)
     }
 
+    /// The first clause that has none of these names.
+    pub(crate) fn word_other_than(&self, names: &[&str]) -> Option<&Ident> {
+        self.words.iter().find(|word| names.iter().all(|name| word != &name))
+    }
+
     /// What is copied back comes first, so that data in two clauses is mapped as writable.
     pub(crate) fn data_in_entry_order(&self) -> Vec<&Data> {
         let mut data: Vec<_> = self.data.iter().collect();

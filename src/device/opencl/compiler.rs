@@ -8,8 +8,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::schedule::Grid;
 use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 use opencl3::kernel::{
-    CL_KERNEL_NUM_ARGS, CL_KERNEL_WORK_GROUP_SIZE, create_kernel, get_kernel_info,
-    get_kernel_work_group_info,
+    CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_NUM_ARGS, CL_KERNEL_WORK_GROUP_SIZE, create_kernel,
+    get_kernel_info, get_kernel_work_group_info,
 };
 use opencl3::program::{
     CL_PROGRAM_BINARIES, CL_PROGRAM_BUILD_LOG, CL_PROGRAM_KERNEL_NAMES, build_program,
@@ -119,6 +119,13 @@ impl Function {
         let (kernel, device) = (self.handle.0, self.device.0.0);
         let ask = || get_kernel_work_group_info(kernel, device, CL_KERNEL_WORK_GROUP_SIZE);
         invoke("clGetKernelWorkGroupInfo", ask).map(|lanes| usize::from(lanes) as u64)
+    }
+
+    /// The local memory that it takes, until an argument is given some.
+    pub(super) fn local_bytes(&self) -> Result<u64> {
+        let (kernel, device) = (self.handle.0, self.device.0.0);
+        let ask = || get_kernel_work_group_info(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE);
+        invoke("clGetKernelWorkGroupInfo", ask).map(u64::from)
     }
 
     /// # Safety

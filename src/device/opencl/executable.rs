@@ -5,10 +5,12 @@ use super::context::Context;
 use super::driver::Mem;
 use super::event::Event;
 use super::queue::Queue;
+use super::staging::Staging;
 use super::{OpenCl, mem, timing};
 use crate::device::backend::{Executable, Ticket};
 use crate::device::{Device, Launch, Stream};
 use crate::error::{Line, Result};
+use crate::kernel::cache::Fit;
 use crate::kernel::emit::{self, AxisField, Pointer, Signature, Word, record};
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::layout::Form;
@@ -26,6 +28,7 @@ pub(super) struct Compiled {
     limits: Limits,
     batch: Option<Batch>,
     teams: Option<Shape>,
+    staging: Option<Staging>,
     tables: Option<Mem>,
     /// Held from a launch's first argument until it is queued, or until its totals are read.
     state: Mutex<State>,
@@ -106,6 +109,11 @@ impl Compiled {
             device.with_room(|| queue.write(tables, 0, &source.tables))?;
             queue.finish()?;
         }
+        let functions = variants.iter().map(|variant| &variant.function);
+        let staging = source
+            .staging
+            .map(|plan| Staging::new(plan, &backend.target, functions))
+            .transpose()?;
         let state = Mutex::new(State { variants, reducer });
         let batch = Batch::of(kernel);
         Ok(Self {
@@ -115,6 +123,7 @@ impl Compiled {
             limits,
             batch,
             teams: source.teams,
+            staging,
             tables,
             state,
             context,
@@ -126,13 +135,13 @@ impl Compiled {
         queue: &Queue,
         variant: &mut Variant,
         launch: &Launch<'_>,
-        grid: &Grid,
+        (grid, fit): (&Grid, &Fit),
         log: Option<Ticket<'_>>,
         partials: Option<&Mem>,
     ) -> Result<Option<Arc<Event>>> {
         let Variant { signature, function, words, words_sent, words_buffer, .. } = variant;
         for (slot, &word) in words.iter_mut().zip(&signature.words) {
-            let value = value_of(word, launch, grid, log).to_le_bytes();
+            let value = value_of(word, launch, grid, fit, log).to_le_bytes();
             *words_sent &= std::mem::replace(slot, value) == value;
         }
         if !*words_sent {
@@ -155,6 +164,10 @@ impl Compiled {
                 Pointer::Tables => self.tables.as_ref(),
                 Pointer::Log => Some(mem(log.expect("a variant that logs has a log").memory)),
                 Pointer::Partials => partials,
+                Pointer::Windows => {
+                    function.set_local(argument, (fit.bytes * grid.lanes[2]).max(8))?;
+                    continue;
+                }
                 Pointer::Local => {
                     let teams = self.teams.expect("only teams take local memory");
                     function.set_local(argument, teams.local_bytes(grid))?;
@@ -215,7 +228,11 @@ impl Executable for Compiled {
             gangs,
             vector_length,
         };
+        let mut fit = Fit::default();
         let grid = match &self.teams {
+            teams if let Some(staging) = &self.staging => {
+                staging.arrange(&self.limits, work, launch, teams.as_ref(), &mut fit)
+            }
             Some(teams) => teams.grid(&self.limits, work, launch.workers),
             None if let Some(tile) = launch.tile => tile.grid(schedule, &self.limits, work),
             None => schedule.grid(&self.limits, work),
@@ -223,18 +240,18 @@ impl Executable for Compiled {
 
         if let Some(reducer) = reducer {
             let kernel =
-                self.enqueue(queue, variant, launch, &grid, log, Some(&reducer.partials))?;
+                self.enqueue(queue, variant, launch, (&grid, &fit), log, Some(&reducer.partials))?;
             let finishing = self.total(queue, reducer, grid.group_count(), totals)?;
             return timing::tell(&self.device, self.line, &[kernel, finishing]);
         }
         if schedule == Schedule::Runs && !variant.has_run {
             // PoCL ends its compilation at the first launch, on a thread of its own, and crashes if
             // the process exits meanwhile. So that launch is an empty one, and is waited for.
-            self.enqueue(queue, variant, launch, &Grid { run: 0, ..grid }, log, None)?;
+            self.enqueue(queue, variant, launch, (&Grid { run: 0, ..grid }, &fit), log, None)?;
             queue.finish()?;
             variant.has_run = true;
         }
-        let kernel = self.enqueue(queue, variant, launch, &grid, log, None)?;
+        let kernel = self.enqueue(queue, variant, launch, (&grid, &fit), log, None)?;
         timing::tell(&self.device, self.line, &[kernel])
     }
 
@@ -243,7 +260,13 @@ impl Executable for Compiled {
     }
 }
 
-fn value_of(word: Word, launch: &Launch<'_>, grid: &Grid, log: Option<Ticket<'_>>) -> u64 {
+fn value_of(
+    word: Word,
+    launch: &Launch<'_>,
+    grid: &Grid,
+    fit: &Fit,
+    log: Option<Ticket<'_>>,
+) -> u64 {
     let arguments = launch.arguments;
     let layout = |sequence: usize| launch.sequences[sequence].map(|(_, layout)| layout);
     match word {
@@ -253,6 +276,12 @@ fn value_of(word: Word, launch: &Launch<'_>, grid: &Grid, log: Option<Ticket<'_>
         Word::Run => grid.run,
         Word::Tile(dimension) => launch.tile.map_or(1, |tile| tile.sizes[dimension]),
         Word::Len(sequence) => arguments.lens[sequence],
+        Word::FirstTouched(sequence) => launch.footprints[sequence].touched.start,
+        Word::Touched(sequence) => {
+            let touched = &launch.footprints[sequence].touched;
+            layout(sequence).map_or(0, |_| touched.end.saturating_sub(touched.start))
+        }
+        Word::Window(window, field) => fit.word(window, field),
         Word::First(sequence) => layout(sequence).map_or(0, |layout| layout.first),
         Word::Column { sequence, column } => layout(sequence).map_or(0, |l| l.columns[column]),
         Word::Axis { sequence, axis, field } => layout(sequence).map_or(0, |layout| {

@@ -11,6 +11,7 @@ mod handwritten;
 mod lend;
 mod queue;
 mod split;
+mod staging;
 mod timing;
 mod upload;
 

@@ -189,7 +189,10 @@ fn deciding_vars(kernel: &Kernel) -> Vec<bool> {
 fn cost(block: &[Stmt], procedures: &[u64]) -> u64 {
     let of = |block| cost(block, procedures);
     let each = block.iter().map(|stmt| match stmt {
-        Stmt::Set(_, Op::Copy(_) | Op::Param(_)) | Stmt::Claim(_) | Stmt::Exit(_) => 0,
+        Stmt::Set(_, Op::Copy(_) | Op::Param(_))
+        | Stmt::Claim(_)
+        | Stmt::Cache(_)
+        | Stmt::Exit(_) => 0,
         Stmt::Set(_, Op::Math(..)) => 20,
         Stmt::Set(_, Op::Binary(Binary::Div | Binary::Rem, ..)) => 8,
         Stmt::Set(..) | Stmt::Store { .. } | Stmt::Check { .. } | Stmt::Print { .. } => 1,

@@ -57,6 +57,10 @@ impl Aliasing {
 
     /// The qualifier of a pointer, or of the arguments' buffer if there is none.
     pub(super) fn qualifier(&self, pointer: Option<Pointer>) -> &'static str {
+        // Other lanes write it, between barriers.
+        if pointer == Some(Pointer::Windows) {
+            return "";
+        }
         let is_stored = pointer.is_some_and(|pointer| self.stored.contains(&pointer));
         let is_alone = if is_stored { !self.has_teams } else { !self.may_merge };
         if is_alone { "restrict " } else { "" }

@@ -10,9 +10,12 @@ use super::spread::Failure;
 use super::team::Runner;
 use super::unrolling::Exits;
 use super::{Context, Pointer, Signature, Word};
-use crate::kernel::ir::{ArrayId, Binary, CheckSet, Compare, MessageId, Op, Operand, Stmt, Var};
+use crate::kernel::ir::{
+    ArrayId, Binary, CheckSet, Compare, Label, MessageId, Op, Operand, Stmt, Var,
+};
 use crate::kernel::scalar::Value;
 use crate::kernel::schedule::Schedule;
+use std::collections::HashMap;
 
 /// Clang allows 256 levels of brackets. Deeper than this, control flow is written with `goto`.
 const MOST_BRACES: usize = 32;
@@ -29,6 +32,10 @@ pub(super) struct Writer<'a> {
     pub(super) in_rolled_loop: bool,
     pub(super) runner: Runner,
     pub(super) failure: Failure,
+    /// The labels that have another number here, in a second copy of some code or a way out of it.
+    pub(super) renamed: HashMap<Label, usize>,
+    /// The loads that need no test here, and whether each reads its window.
+    pub(super) decided: HashMap<*const Op, bool>,
     pub(super) signature: Signature,
     /// For each sequence, whether anything is stored to it.
     pub(super) stored: Vec<bool>,
@@ -53,6 +60,8 @@ impl<'a> Writer<'a> {
             in_rolled_loop: false,
             runner: Runner::Lane,
             failure: Failure::to("fail"),
+            renamed: HashMap::new(),
+            decided: HashMap::new(),
             signature: Signature::named(context.kernel.options.name.as_deref(), variant),
             stored: vec![false; context.kernel.sequences.len()],
             fault_words: None,
@@ -93,8 +102,10 @@ impl<'a> Writer<'a> {
         format!("{}{}", self.outside(), pointer.name())
     }
 
+    /// The emitter may declare variables of its own, with numbers beyond the kernel's.
     pub(super) fn var(&self, var: Var) -> String {
-        let frame = if self.context.homes[var.index()] == VarHome::Frame { "f->" } else { "" };
+        let frame =
+            if self.context.homes.get(var.index()) == Some(&VarHome::Frame) { "f->" } else { "" };
         format!("{frame}v{}", var.0)
     }
 
@@ -129,6 +140,7 @@ impl<'a> Writer<'a> {
     pub(super) fn block(&mut self, block: &[Stmt]) {
         for stmt in block {
             match stmt {
+                _ if self.context.staging.is_some() && self.for_staging(stmt) => {}
                 _ if self
                     .context
                     .teams
@@ -137,7 +149,7 @@ impl<'a> Writer<'a> {
                 Stmt::If { condition, then, otherwise } => self.branch(*condition, then, otherwise),
                 Stmt::Block(label, body) => {
                     self.block(body);
-                    self.label("after", label.index());
+                    self.line(format!("{}:;", self.after(*label)));
                 }
                 Stmt::Loop(body) => self.repeat(None, body),
                 Stmt::For { var, start, end, body, .. } => {
@@ -150,6 +162,19 @@ impl<'a> Writer<'a> {
 
     fn label(&mut self, name: &str, number: usize) {
         self.line(format!("{name}{number}:;"));
+    }
+
+    /// The C label that follows a block.
+    pub(super) fn after(&self, label: Label) -> String {
+        match self.renamed.get(&label) {
+            Some(number) => format!("after{}_{number}", label.0),
+            None => format!("after{}", label.0),
+        }
+    }
+
+    pub(super) fn rename(&mut self, label: Label) {
+        let number = self.fresh();
+        self.renamed.insert(label, number);
     }
 
     pub(super) fn fresh(&mut self) -> usize {
@@ -215,7 +240,11 @@ impl<'a> Writer<'a> {
     }
 
     /// The parts of a counting loop. Its counter is its own, as `var` may be in the frame.
-    fn counting(&self, n: usize, (var, start, end): (Var, Operand, Operand)) -> [String; 4] {
+    pub(super) fn counting(
+        &self,
+        n: usize,
+        (var, start, end): (Var, Operand, Operand),
+    ) -> [String; 4] {
         let ty = self.context.kernel.vars[var.index()];
         let (k, stop, one) = (format!("k{n}"), format!("end{n}"), constant(Value::int(ty, 1)));
         [
@@ -234,7 +263,7 @@ impl<'a> Writer<'a> {
                 self.line(format!("{place} = {};", self.operand(*value)));
             }
             Stmt::Atomic(step) => self.atomic(step),
-            Stmt::Exit(label) => self.line(format!("goto after{};", label.0)),
+            Stmt::Exit(label) => self.line(format!("goto {};", self.after(*label))),
             Stmt::Check { message, .. } if self.omitted.contains(*message) => {}
             Stmt::Check { holds, message, operands } => self.check(*holds, *message, operands),
             Stmt::Print { message, operands, .. } => {
@@ -244,7 +273,7 @@ impl<'a> Writer<'a> {
                 let stop = self.failure.jump();
                 self.line(format!("if (!{}(f)) {stop}", self.procedure_name(*procedure)));
             }
-            Stmt::Claim(_) => {}
+            Stmt::Claim(_) | Stmt::Cache(_) => {}
             Stmt::If { .. } | Stmt::Block(..) | Stmt::Loop(_) | Stmt::For { .. } => {
                 unreachable!("`block` writes these")
             }
@@ -293,8 +322,10 @@ impl<'a> Writer<'a> {
     pub(super) fn set(&mut self, var: Var, op: &Op) {
         let Context { kernel, target, .. } = self.context;
         let ty = kernel.vars[var.index()];
+        let staged = self.staged_load(op);
         let text = |operand| self.operand(operand);
         let value = match *op {
+            _ if let Some(staged) = staged => staged,
             _ if let Some(fast) = self.fast(op, ty) => fast,
             Op::Copy(a) => text(a),
             Op::Param(param) => {

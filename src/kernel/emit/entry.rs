@@ -68,7 +68,7 @@ impl Writer<'_> {
             }
             Pointer::Tables => "global const uchar *",
             Pointer::Log | Pointer::Partials => "global ulong *",
-            Pointer::Local => "local ulong *",
+            Pointer::Local | Pointer::Windows => "local ulong *",
         }
     }
 
@@ -152,7 +152,10 @@ impl Writer<'_> {
         self.seed_reductions();
         if self.runs_tiles() {
             self.tiles();
+        } else if self.context.staging.is_some() && self.context.teams.is_none() {
+            self.tiles_in_step();
         } else {
+            self.declare_windows("(uint)get_local_id(2)");
             self.until_fault();
         }
         self.leave_partials();
@@ -183,7 +186,7 @@ impl Writer<'_> {
     }
 
     /// The trip count of loop `level`. A kernel with no loops has one of one trip.
-    fn trips(&mut self, level: usize) -> String {
+    pub(super) fn trips(&mut self, level: usize) -> String {
         match self.context.kernel.counters.len() {
             0 => self.word(Word::OuterTrips(0)),
             _ => self.word(Word::Trips(level)),
@@ -281,6 +284,11 @@ impl Writer<'_> {
     }
 
     pub(super) fn iteration(&mut self) {
+        self.start_iteration();
+        self.block(&self.context.kernel.body);
+    }
+
+    pub(super) fn start_iteration(&mut self) {
         let kernel = self.context.kernel;
         self.declare_locals();
         for (level, &counter) in kernel.counters.iter().enumerate() {
@@ -292,6 +300,5 @@ impl Writer<'_> {
             let trips = self.trips(level);
             self.line(format!("f->iteration = f->iteration * {trips} + c{level};"));
         }
-        self.block(&kernel.body);
     }
 }

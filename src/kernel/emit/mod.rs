@@ -10,12 +10,15 @@ mod entry;
 mod fast_math;
 mod frame;
 mod inlining;
+mod lockstep;
 mod needs;
 pub(crate) mod record;
 mod reduce;
 mod scalar;
 mod signature;
 mod spread;
+mod stage;
+mod sweep;
 mod tables;
 mod team;
 mod tiles;
@@ -24,6 +27,7 @@ mod unrolling;
 pub(crate) use atomic::Atomics;
 pub(crate) use signature::{AxisField, Pointer, Signature, Word};
 
+use super::cache::Plan;
 use super::ir::{CheckSet, Kernel};
 use super::layout::Form;
 use super::schedule::Schedule;
@@ -70,6 +74,8 @@ pub(crate) struct Source {
     pub(crate) tables: Vec<u8>,
     /// What chooses the grid in place of the schedule, if teams share inner loops.
     pub(crate) teams: Option<Shape>,
+    /// What `cache` keeps in local memory.
+    pub(crate) staging: Option<Plan>,
 }
 
 /// The kernel that combines partial results, in a program that has reductions. It takes
@@ -85,6 +91,7 @@ struct Context<'a> {
     /// For each variable, the function that keeps it.
     homes: Vec<frame::VarHome>,
     teams: Option<Teams>,
+    staging: Option<Plan>,
 }
 
 /// Writes one variant of `kernel` for each set in `omitted`, without the checks in that set.
@@ -99,7 +106,8 @@ pub(crate) fn emit(
     let (tables, homes) = (tables::Tables::of(kernel), frame::homes(kernel));
     let teams =
         (target.schedule == Schedule::Lanes).then(|| Teams::of(kernel, target.teams)).flatten();
-    let context = Context { kernel, forms, target, tables, homes, teams };
+    let staging = Plan::of(kernel, target.schedule, teams.as_ref());
+    let context = Context { staging, kernel, forms, target, tables, homes, teams };
 
     let mut text = needs.library();
     if kernel.options.fast_math {
@@ -107,6 +115,7 @@ pub(crate) fn emit(
     }
     text.extend(context.teams.as_ref().map(team::library));
     text += atomic::extensions(kernel, target)?;
+    text.extend(context.staging.as_ref().map(|_| include_str!("../../../kernels/lockstep.cl")));
     text += &context.tables.declarations;
     text += &reduce::definitions(&context);
     let variants = (omitted.iter().enumerate())
@@ -124,5 +133,12 @@ pub(crate) fn emit(
         options += " -cl-opt-disable";
     }
     let teams = context.teams.map(|teams| teams.shape);
-    Ok(Source { text, options, variants, tables: context.tables.buffer, teams })
+    Ok(Source {
+        text,
+        options,
+        variants,
+        tables: context.tables.buffer,
+        teams,
+        staging: context.staging,
+    })
 }

@@ -3,6 +3,7 @@
 
 use super::Target;
 use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::cache::Field;
 
 /// One 64-bit number that each launch supplies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +25,12 @@ pub(crate) enum Word {
     Len(usize),
     /// `Layout::first` of a sequence.
     First(usize),
+    /// The least index of a sequence that the launch touches.
+    FirstTouched(usize),
+    /// How many indices it touches, from that one on.
+    Touched(usize),
+    /// A number of one of the windows of `cache`.
+    Window(usize, Field),
     /// The byte offset of a column.
     Column {
         sequence: usize,
@@ -67,6 +74,8 @@ pub(crate) enum Pointer {
     Partials,
     /// Not a buffer: `team::Shape::local_bytes` of local memory.
     Local,
+    /// Not a buffer: local memory for the windows of `cache`.
+    Windows,
 }
 
 impl Pointer {
@@ -77,6 +86,7 @@ impl Pointer {
             Self::Tables => "tables".to_owned(),
             Self::Log => "records".to_owned(),
             Self::Partials => "partials".to_owned(),
+            Self::Windows => "windows".to_owned(),
             Self::Local => "shared".to_owned(),
         }
     }

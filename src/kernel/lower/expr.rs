@@ -171,6 +171,7 @@ impl Lowering {
                 let function = self.place(function, false)?;
                 self.exprs(args).and_then(|args| self.invoke(&function, args))
             }
+            ExprKind::Cache(cached) => self.cache(cached).map(unit),
             ExprKind::Panic(format) => Err(self.panic_expr(format)),
             ExprKind::Print(format, to_stderr) => self.print_expr(format, *to_stderr).map(unit),
         }

@@ -184,6 +184,13 @@ impl Lowering {
         Ok(())
     }
 
+    /// Drops what only discarded code refers to, given how many there were of each before it.
+    pub(super) fn forget_since(&mut self, messages: usize, procedures: usize) {
+        self.kernel.messages.truncate(messages);
+        self.kernel.procedures.truncate(procedures);
+        self.calls.forget_from(procedures);
+    }
+
     fn settled(&mut self, body: &mut dyn FnMut(&mut Self) -> Lowered<()>) -> Lowered<Block> {
         for _ in 0..PASSES {
             let start = self.growth.tick();
@@ -193,9 +200,7 @@ impl Lowering {
             if !self.growth.outgrown(start) {
                 return Ok(block);
             }
-            self.kernel.messages.truncate(messages);
-            self.kernel.procedures.truncate(procedures);
-            self.calls.forget_from(procedures);
+            self.forget_since(messages, procedures);
         }
         Err(self.refuse(
             "a reference declared outside this loop is pointed at something new on every trip",

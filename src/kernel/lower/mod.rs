@@ -7,6 +7,7 @@ mod arithmetic;
 mod assigned;
 mod atomic;
 mod build;
+mod cache;
 mod call;
 mod compare;
 mod control;

@@ -126,6 +126,7 @@ impl Nest {
                 Ok(assigned) => {
                     simplify(&mut cx.kernel);
                     crate::kernel::fast_math::relax(&mut cx.kernel);
+                    crate::kernel::cache::hoist(&mut cx.kernel);
                     let declared = cx.declared.into_iter().map(|(handle, _)| handle).collect();
                     return Ok(Compiled {
                         kernel: cx.kernel,

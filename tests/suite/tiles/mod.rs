@@ -1,5 +1,8 @@
 //! The clauses that tune a loop: `tile`, `cache`, `fast_math` and `name`.
 
+mod cache;
+mod examples;
+mod nested_cache;
 mod options;
 mod tile;
 
@@ -28,4 +31,21 @@ fn traced(run: impl FnOnce()) -> String {
     let subscriber = tracing_subscriber::fmt().with_max_level(tracing::Level::TRACE);
     tracing::subscriber::with_default(subscriber.with_writer(move || writer.clone()).finish(), run);
     String::from_utf8(text.0.lock().unwrap().clone()).unwrap()
+}
+
+/// Runs `test`. If that used a GPU, it must have said each of these things about `cache`.
+#[track_caller]
+fn on_a_gpu_says(reports: &[&str], test: impl FnOnce()) {
+    let trace = traced(test);
+    let said: Vec<_> = trace.lines().filter(|line| line.contains("`cache(")).collect();
+    if crate::support::test_devices().iter().any(|device| device.kind() == acc::DeviceKind::Gpu) {
+        for report in reports {
+            assert!(said.iter().any(|line| line.contains(report)), "no {report:?} in {said:#?}");
+        }
+    }
+}
+
+/// Numbers that all differ, so that one from the wrong place shows.
+fn numbers(len: usize) -> Vec<u64> {
+    (0..len as u64).map(|k| k * k + 7 * k + 1).collect()
 }

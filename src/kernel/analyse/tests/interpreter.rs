@@ -145,6 +145,7 @@ impl Machine<'_> {
                 }
             }
             Stmt::Call(procedure) => self.block(&kernel.procedures[*procedure])?,
+            Stmt::Cache(_) => {}
             Stmt::Claim(claim) => {
                 let leading = self.indices(&claim.indices);
                 let mut places = vec![leading.clone()];
