@@ -91,6 +91,35 @@ fn a_device_works_again_after_shutdown() {
     });
 }
 
+/// PoCL also counts a reference for each queue, buffer and program that is left.
+#[test]
+fn shutdown_releases_the_context_and_all_that_is_in_it() {
+    use acc::opencl::opencl3::context::context::{
+        CL_CONTEXT_REFERENCE_COUNT, get_context_info, retain_context,
+    };
+    isolated(&[], || {
+        for device in test_devices().into_iter().filter(is_opencl) {
+            acc::set_device(&device);
+            assert_eq!(weigh(&[1]), 5);
+            let mut x = acc::enter_data_copyin(vec![1_u64; 20_000]).unwrap();
+            acc::update_self_async(&x[..], 1).unwrap().wait(&mut x[..]).unwrap();
+            let context = acc::host_data(&x, |queue, _| queue.context().unwrap()).unwrap();
+            // SAFETY: the device is open, so its context is live.
+            unsafe { retain_context(context) }.unwrap();
+            let references =
+                || u32::from(get_context_info(context, CL_CONTEXT_REFERENCE_COUNT).unwrap());
+            drop(x);
+            assert!(references() > 1);
+            acc::shutdown().unwrap();
+            // The driver's own threads may take a moment to let go of the last commands.
+            for _ in (0..1000).take_while(|_| references() > 1) {
+                std::thread::sleep(std::time::Duration::from_millis(10));
+            }
+            assert_eq!(references(), 1);
+        }
+    });
+}
+
 #[test]
 fn shutdown_is_refused_while_the_device_has_data() {
     isolated(&[], || {
