@@ -17,6 +17,10 @@
 #define ACC_GROUP \
     ((uint)((get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0)))
 
+// The position of this work-item in the grid.
+#define ACC_ITEM (ACC_GROUP * ACC_LANE_COUNT + ACC_LANE)
+#define ACC_ITEM_COUNT ((uint)(get_num_groups(0) * get_num_groups(1) * get_num_groups(2)) * ACC_LANE_COUNT)
+
 // A number that NVIDIA's optimiser cannot see into. src/kernel/emit/unrolling.rs has one reason.
 #if defined(__NV_CL_C_VERSION) || defined(cl_nv_pragma_unroll)
 static uint acc_hidden(uint x) {

@@ -11,12 +11,15 @@ pub use crate::kernel::unit::{Fact, Operator, Routine, TypeInfo, Unit};
 pub use crate::kernel::witness::{
     Call, Describe, Exclusive, MaybeStd, NotRoutine, Outline, Shared, Slot, Try, dead, raise,
 };
+pub use crate::launch::array_reduction::ArrayReduction;
 pub use crate::launch::code::describe;
 pub use crate::launch::constant::Probe;
 pub use crate::launch::host::Chunk;
 pub use crate::launch::host::atomic;
 pub use crate::launch::host::depth::Depth;
 pub use crate::launch::host::elements::{Container, Measured, at};
+pub use crate::launch::host::partial::Reducing;
+pub use crate::launch::host::private::Room;
 pub use crate::launch::host::proved::{AsItIs, Indexed};
 pub use crate::launch::host::relaxed::{Relaxed, Swapped};
 pub use crate::launch::input::{Captured, Input, Reborrow, Scratch, hoist};

@@ -1,6 +1,7 @@
 //! Data with an unstructured lifetime on a device.
 
 use super::DeepCopy;
+use super::describe::duplicate::Duplicate;
 use super::describe::parts::Raw;
 use super::describe::repr::{Kind, Ownership, Pointer, Points, Repr};
 use super::describe::unwrap::{Itself, Unwrap};
@@ -189,6 +190,14 @@ impl<T: DeepCopy> Points for Resident<T> {
         // SAFETY: it is called on live values.
         let target = unsafe { T::__Unwrap::target((*at.cast::<Self>()).value.as_ptr()) };
         (target.cast::<u8>().cast_mut(), Target::<T>::__len(target))
+    }
+
+    unsafe fn detach(at: *mut u8, memory: &mut Duplicate) {
+        // SAFETY: the caller's. A copy has an address.
+        unsafe {
+            let value = &mut (*at.cast::<Self>()).value;
+            *value = NonNull::new_unchecked(memory.of(Raw::new(value.as_ptr())).cast());
+        }
     }
 }
 

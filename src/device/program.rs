@@ -119,6 +119,9 @@ impl SequenceUse {
             }
             _ => {}
         });
+        for (_, sequence) in kernel.totals() {
+            (all[sequence].loaded, all[sequence].stored) = (true, true);
+        }
         all
     }
 }

@@ -84,6 +84,14 @@ impl Kernel {
         stored.into_iter()
     }
 
+    /// Each [`Home::Total`], with its sequence.
+    pub(crate) fn totals(&self) -> impl Iterator<Item = (ArrayId, usize)> {
+        (0..).map(ArrayId).zip(&self.arrays).filter_map(|(id, array)| match array.home {
+            Home::Total { sequence, .. } => Some((id, sequence)),
+            _ => None,
+        })
+    }
+
     /// Calls `visit` on every statement of the body and the procedures.
     pub(crate) fn visit<'a>(&'a self, mut visit: impl FnMut(&'a Stmt)) {
         for block in self.procedures.iter().chain([&self.body]) {
@@ -130,6 +138,11 @@ pub(crate) struct Array {
 pub(crate) enum Home {
     /// Each iteration has its own, unspecified until stored to. An extent may be 0.
     Private { extents: Vec<u64> },
+    /// As `Private`, with a first axis that is as long as a sequence. `extents` are the others.
+    Scratch { sequence: usize, extents: Vec<u64> },
+    /// A [`Reduction`] of each element of a sequence of scalars, which has no other array. Each
+    /// worker starts from a copy of the sequence, and the launch leaves the results there.
+    Total { sequence: usize, op: Binary },
     /// A read-only table, in row-major order.
     Constant { extents: Vec<u64>, values: Vec<Value> },
     /// A column of a sequence, shared by all iterations. Each column is at most one array.

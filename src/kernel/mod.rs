@@ -18,6 +18,7 @@ pub(crate) mod overload;
 mod reduction;
 pub(crate) mod scalar;
 pub(crate) mod schedule;
+pub(crate) mod scratch;
 pub mod shadow;
 pub(crate) mod shape;
 pub(crate) mod shown;

@@ -26,6 +26,11 @@ impl Binary {
         }
     }
 
+    /// Whether the value from before the loop would change the result if it counted twice.
+    pub(crate) fn counts_repeats(self) -> bool {
+        matches!(self, Self::Add | Self::Mul | Self::Xor)
+    }
+
     /// The panic of a sum, a difference or a product that overflows.
     pub(crate) fn overflow_message(self) -> &'static str {
         match self {

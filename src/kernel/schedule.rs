@@ -72,6 +72,10 @@ impl Grid {
     pub(crate) fn group_count(&self) -> u64 {
         self.groups.iter().product()
     }
+
+    pub(crate) fn item_count(&self) -> u64 {
+        self.group_count() * self.lanes.iter().product::<u64>()
+    }
 }
 
 impl Limits {

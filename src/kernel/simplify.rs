@@ -225,7 +225,7 @@ fn used_places(kernel: &Kernel) -> Vec<bool> {
     let mut sources = vec![Vec::new(); vars + kernel.arrays.len()];
     let mut pending: Vec<_> = kernel.reductions.iter().map(|r| r.var.index()).collect();
     for (position, array) in kernel.arrays.iter().enumerate() {
-        if matches!(array.home, Home::Column { .. }) {
+        if matches!(array.home, Home::Column { .. } | Home::Total { .. }) {
             pending.push(vars + position);
         }
     }

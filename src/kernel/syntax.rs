@@ -42,6 +42,9 @@ pub(crate) struct Capture {
     pub(crate) raw: bool,
     /// Paths to fields of it that are reduction variables.
     pub(crate) reduced: Vec<Vec<String>>,
+    /// Paths to fields of it that are private.
+    #[serde(default)]
+    pub(crate) private: Vec<Vec<String>>,
 }
 
 impl Syntax {
@@ -73,10 +76,15 @@ pub(crate) enum ExprKind {
     Item(Slot, Option<usize>),
     /// A function used as a value.
     Function(Slot),
-    /// A worker's copy of a reduction variable.
-    Accumulator(usize),
+    Accumulator(Total),
     /// One term or factor of a `+` or `*` reduction.
-    Accumulate(usize, BinOp, Expr),
+    Accumulate(Total, BinOp, Expr),
+    /// The length of the array that a reduction is into.
+    ReducedLen(usize),
+    /// An update that names its element more than once.
+    SameElement(Expr),
+    /// Starts a new private copy of a capture, and whether it is `firstprivate`.
+    Restart(usize, bool),
     Tuple(Vec<Expr>),
     Array(Vec<Expr>),
     Repeat(Expr, Slot),
@@ -174,6 +182,8 @@ pub(crate) struct Nested {
 pub(crate) struct NestedReduction {
     pub(crate) name: String,
     pub(crate) variable: Expr,
+    /// How many indices its updates have.
+    pub(crate) depth: usize,
     /// As the clause spells it.
     pub(crate) op: String,
     /// Whether some update does not panic on overflow.
@@ -192,6 +202,9 @@ pub(crate) enum Step {
     Index(Expr),
     Field(String),
 }
+/// A worker's copy of a reduction variable, or of the element at these indices.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Total(pub(crate) usize, pub(crate) Vec<Expr>);
 
 /// A number literal in decimal, with its sign.
 #[derive(Debug, Deserialize)]

@@ -119,11 +119,26 @@ pub struct Captured {
     pub(super) place: Raw,
     lent: bool,
     borrowed: Option<usize>,
+    pub(super) privacy: Option<Privacy>,
     pub(super) ty: fn() -> Ty,
     parts: unsafe fn(*mut u8, &mut Parts),
 }
 
+/// What a `private` or `firstprivate` clause makes of a capture.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Privacy {
+    pub(super) first: bool,
+    /// Whether the host's copy of the body may write it.
+    pub(super) copied: bool,
+}
+
 impl Captured {
+    /// Says that iterations have their own copies, and whether by `firstprivate`.
+    #[inline]
+    pub fn private(self, first: bool, copied: bool) -> Self {
+        Self { privacy: Some(Privacy { first, copied }), ..self }
+    }
+
     /// A capture that is only read.
     #[inline]
     pub fn shared<T: DeepCopy>(place: &T) -> Self {
@@ -134,7 +149,7 @@ impl Captured {
     fn at<T: DeepCopy>(at: *const T) -> Self {
         // SAFETY: the caller of `parts` passes this capture's own address, while it is live.
         let parts = |at: *mut u8, out: &mut Parts| unsafe { T::__parts(at.cast::<T>(), out) };
-        Self { place: Raw::new(at), lent: false, borrowed: None, ty: T::__ty, parts }
+        Self { place: Raw::new(at), lent: false, borrowed: None, privacy: None, ty: T::__ty, parts }
     }
 
     /// # Safety

@@ -1,8 +1,10 @@
 //! One compute construct, from its clauses to its result.
 
+use super::array_reduction::ArrayReduction;
 use super::assigned::Staging;
 use super::code::Code;
-use super::host::{Body, Totals, Work};
+use super::host::private::Privates;
+use super::host::{Body, Outcome, Totals, Work};
 use super::input::Captured;
 use super::order::{Attempt, Planned, Verdict};
 use super::reduction::Reduction;
@@ -17,6 +19,7 @@ use crate::kernel::lower::{Nest, Sharing};
 use crate::kernel::scalar::Value;
 use crate::kernel::tile::{self, Tile};
 use smallvec::SmallVec;
+use std::cell::Cell;
 use std::fmt::{self, Display};
 use std::mem::ManuallyDrop;
 use std::panic::Location;
@@ -37,6 +40,8 @@ pub struct Launcher {
     stream: Stream,
     /// How many clauses were entered and are not left yet.
     entered: usize,
+    /// Those that the next `run` reduces into, until each is delivered.
+    arrays: ManuallyDrop<Cell<Vec<ArrayReduction>>>,
     /// Without a destructor, the user's function needs no clean-up code at each call in the construct.
     result: ManuallyDrop<Result<()>>,
 }
@@ -68,6 +73,7 @@ impl Launcher {
             require_present: false,
             stream: Stream::MAIN,
             entered: 0,
+            arrays: ManuallyDrop::default(),
             result: ManuallyDrop::new(result),
         }
     }
@@ -157,8 +163,19 @@ impl Launcher {
         self.entered.checked_sub(1).inspect(|&left| self.entered = left).is_some()
     }
 
+    /// Adds an array that the loop reduces into.
+    pub fn reduce(&mut self, array: ArrayReduction) {
+        self.arrays.get_mut().push(array);
+    }
+
+    /// After the loop, gives the first of those that are left its result.
+    pub fn deliver<C: DeepCopy + ?Sized>(&mut self, array: &mut C) {
+        self.arrays.get_mut().remove(0).deliver(array);
+    }
+
     /// The loop's outcome.
     pub fn finish(self) -> Result<()> {
+        drop(ManuallyDrop::into_inner(self.arrays));
         ManuallyDrop::into_inner(self.result)
     }
 
@@ -198,12 +215,31 @@ impl Launcher {
         reductions: &mut [Reduction],
         attempt: &mut Attempt<'_>,
     ) -> Result<()> {
+        // Here they are dropped if the loop panics.
+        let mut arrays = self.arrays.take();
+        // SAFETY: the caller's.
+        let result =
+            unsafe { self.launch(code, heads, captures, (reductions, &mut arrays), attempt) };
+        self.arrays.set(arrays);
+        result
+    }
+
+    /// # Safety
+    /// As for `run`.
+    unsafe fn launch(
+        &self,
+        code: &dyn Code,
+        heads: &[&dyn Extent],
+        captures: &[Captured],
+        (reductions, arrays): (&mut [Reduction], &mut [ArrayReduction]),
+        attempt: &mut Attempt<'_>,
+    ) -> Result<()> {
         let Some(trips) = trips(heads)? else {
             self.device.counters().launches.fetch_add(1, Ordering::Relaxed);
             return Ok(());
         };
         let sharing = attempt.sharing;
-        let nest = |reductions: &[Reduction]| {
+        let nest = |reductions: &[Reduction], arrays: &[ArrayReduction]| {
             Ok(Nest {
                 unit: code.unit(),
                 line: self.line,
@@ -211,9 +247,10 @@ impl Launcher {
                 sharing,
                 captures: captures.iter().map(|capture| (capture.ty)()).collect(),
                 reductions: reductions.iter().map(Reduction::describe).collect::<Result<_>>()?,
+                arrays: arrays.iter().map(ArrayReduction::describe).collect::<Result<_>>()?,
             })
         };
-        let site = Site::find((code.key(), sharing), || nest(reductions))?;
+        let site = Site::find((code.key(), sharing), || nest(reductions, arrays))?;
         let _span = tracing::debug_span!(target: "acc", "launch", name = site.kernel.options.name, line = %self.line, device = self.device.name(), ?trips).entered();
 
         let mut parts = Parts::default();
@@ -221,8 +258,9 @@ impl Launcher {
         let (parallel, in_order) = trips.split_at(sharing.loops());
         parts.params.extend(in_order.iter().map(|&count| Value::from(count)));
         let mut has_mapped_scalars = false;
-        for capture in captures {
-            let first = parts.params.len();
+        let mut privates = Privates::default();
+        for (number, capture) in captures.iter().enumerate() {
+            let (first, first_sequence) = (parts.params.len(), parts.sequences.len());
             // SAFETY: the captures are live throughout the loop.
             unsafe {
                 capture.check_borrow()?;
@@ -230,18 +268,23 @@ impl Launcher {
                 has_mapped_scalars |=
                     data::refresh(&self.device, capture.place, &mut parts.params[first..])?;
             }
+            privates.note(site, number, capture, first_sequence..parts.sequences.len());
         }
         // SAFETY: as above.
         let staging = unsafe { Staging::new(&site.assigned, &self.device, captures, &mut parts) }?;
         reductions.iter_mut().try_for_each(|reduction| reduction.load(&self.device))?;
         let seeds: Totals = reductions.iter().map(Reduction::seed).collect();
         parts.params.extend_from_slice(&seeds);
+        let users = parts.sequences.len();
+        arrays
+            .iter_mut()
+            .try_for_each(|array| array.start(&self.device, self.offload, &mut parts))?;
         let captured = parts.sequences.len();
         let declared = Declared::now(&site.declared);
         declared.values().for_each(|value| value.parts(&mut parts));
         let lens: SmallVec<[_; 8]> = parts.sequences.iter().map(|seq| seq.len() as u64).collect();
         let arguments = Arguments { params: &parts.params, lens: &lens, trips: parallel };
-        let (site, proof) = site.choose(arguments, || nest(reductions))?;
+        let (site, proof) = site.choose(arguments, || nest(reductions, arrays))?;
         site.check_writable(&parts.sequences, captures)?;
 
         let needs: SmallVec<[_; 8]> = (parts.sequences[..captured].iter().enumerate())
@@ -254,7 +297,9 @@ impl Launcher {
                     written: site.summary.sequences[position].written,
                     stored: site.stored[position],
                     overwritten: footprint.overwritten,
-                    must_be_present: self.require_present && position >= staging.len(),
+                    must_be_present: self.require_present
+                        && (staging.len()..users).contains(&position)
+                        && !privates.has(position),
                 }
             })
             .collect();
@@ -266,6 +311,8 @@ impl Launcher {
             tile: Tile::of(&site.kernel, &self.tile, parallel),
             seeds: &seeds,
             declared: &declared,
+            arrays,
+            privates: &privates,
             host: code,
         };
         if let Some(review) = &mut attempt.review {
@@ -283,7 +330,7 @@ impl Launcher {
         attempt.has_begun = true;
         // SAFETY: what the IR stores to, the user's loop writes, so the borrow checker has seen to it
         // that nothing else can reach it; `check_writable` has seen to the pointers.
-        let totals = unsafe { self.execute(proved, &needs) }?;
+        let (totals, on_host) = unsafe { self.execute(proved, &needs) }?;
         if !self.device.is_host() {
             // SAFETY: as above, for the scalars that it assigns.
             unsafe { staging.write_back(captures, &parts) }?;
@@ -299,12 +346,18 @@ impl Launcher {
             }
             reduction.store(&self.device)?;
         }
+        arrays.iter_mut().zip(on_host).for_each(|(array, totals)| array.totals = totals);
+        for array in arrays {
+            array.take_variables(&mut totals);
+            array.finish().unwrap_or_else(|overflow| (site.raise)(array.line, overflow));
+            array.store()?;
+        }
         Ok(())
     }
 
     /// # Safety
     /// As for [`data::bind`].
-    unsafe fn execute(&self, proved: Proved<'_>, needs: &[Need<'_>]) -> Result<Totals> {
+    unsafe fn execute(&self, proved: Proved<'_>, needs: &[Need<'_>]) -> Result<Outcome> {
         let Proved { site, proof, arguments, tile, declared, .. } = proved;
         let [gangs, workers, vector_length] = super::nested::sizes(
             [self.gangs, self.workers, self.vector_length],
@@ -358,7 +411,7 @@ impl Launcher {
             if let Some(fault) = program.launch(&launch, &mut totals)? {
                 fault.raise();
             }
-            totals
+            (totals, Vec::new())
         };
         // SAFETY: the caller's.
         if let Some(fault) = unsafe { binding.finish(needs) }? {
@@ -378,12 +431,15 @@ struct Proved<'a> {
     tile: Option<Tile>,
     seeds: &'a [Value],
     declared: &'a Declared,
+    arrays: &'a [ArrayReduction],
+    privates: &'a Privates,
     host: Body<'a>,
 }
 
 impl Proved<'_> {
-    fn run_on_host(&self) -> Totals {
-        let &Self { site, proof, arguments, trips, tile, seeds, declared, host } = self;
+    fn run_on_host(&self) -> Outcome {
+        let &Self { site, proof, arguments, trips, tile, seeds, declared, arrays, privates, host } =
+            self;
         let in_parallel = proof.borrows_disjoint || proof.relaxed_disjoint;
         if !in_parallel && !arguments.trips.is_empty() {
             tracing::warn!(target: "acc", line = %site.kernel.line, "this loop runs on one thread, because its iterations borrow the same slice as a whole");
@@ -394,6 +450,8 @@ impl Proved<'_> {
             tile,
             reductions: &site.reductions,
             seeds,
+            arrays,
+            privates,
             declared,
             cost: site.summary.cost,
             in_parallel,

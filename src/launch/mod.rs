@@ -1,5 +1,6 @@
 //! One launch: bind the captures, prove the loop safe, run it, reduce, and raise its faults.
 
+pub(crate) mod array_reduction;
 mod assigned;
 pub(crate) mod code;
 pub(crate) mod constant;
@@ -8,6 +9,7 @@ pub(crate) mod input;
 pub(crate) mod launcher;
 pub(crate) mod named;
 mod nested;
+mod numbers;
 pub(crate) mod order;
 pub(crate) mod reduction;
 pub(crate) mod returned;

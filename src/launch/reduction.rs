@@ -49,15 +49,7 @@ impl Reduction {
         checked: bool,
         line: u32,
     ) -> Self {
-        let op = match op {
-            "+" => Binary::Add,
-            "*" => Binary::Mul,
-            "max" => Binary::Max,
-            "min" => Binary::Min,
-            "&" | "&&" => Binary::And,
-            "|" | "||" => Binary::Or,
-            _ => Binary::Xor,
-        };
+        let op = Binary::of_reduction(op);
         let place = Raw::new::<T>(std::ptr::without_provenance(address));
         Self { value: to_value(&value), place, op, name, checked, line }
     }
@@ -71,24 +63,15 @@ impl Reduction {
     }
 
     pub(super) fn describe(&self) -> Result<Reduced> {
-        let suits = |ty: &Scalar| match self.op {
-            Binary::Add | Binary::Mul => ty.is_int() || ty.is_float(),
-            Binary::Min | Binary::Max => true,
-            _ => ty.is_int() || *ty == Scalar::Bool,
-        };
-        let ty = self.value.map(Value::ty).filter(suits).ok_or_else(|| {
+        let ty = self.value.map(Value::ty).filter(|&ty| self.op.reduces(ty)).ok_or_else(|| {
             let what = format!(
                 "`{}` has a type that this reduction's operator does not work on",
                 self.name
             );
             Error::new(ErrorKind::Unsupported, what)
-                .help("reduce into a number or a `bool`, one variable for each")
+                .help("reduce into numbers or `bool`s, or into arrays of them")
         })?;
-        Ok(Reduced {
-            ty,
-            op: self.op,
-            shadowed: self.checked && ty.is_int() && matches!(self.op, Binary::Add | Binary::Mul),
-        })
+        Ok(Reduced::new(ty, self.op, self.checked))
     }
 
     /// Takes the device's value, if the variable is in a mapped element that loops have written.
@@ -112,10 +95,7 @@ impl Reduction {
     /// What each worker starts from: the variable's own value if counting that twice does no harm.
     pub(super) fn seed(&self) -> Value {
         let value = self.value.expect("`describe` accepted it");
-        match self.op {
-            Binary::Add | Binary::Mul | Binary::Xor => Value::neutral(value.ty(), self.op),
-            _ => value,
-        }
+        if self.op.counts_repeats() { Value::neutral(value.ty(), self.op) } else { value }
     }
 
     /// Folds the loop's total into the variable. `Err` is the panic of an overflow.
@@ -126,22 +106,25 @@ impl Reduction {
     ) -> Result<(), &'static str> {
         let before = self.value.expect("`describe` accepted it");
         let after = combine(self.op, before, total);
-        if let Some(shadow) = shadow {
-            let [before, wrapped] = [before, after].map(|value| eval::cast(value, Scalar::F64));
-            let exact = combine(self.op, before, shadow).as_f64();
-            // Wrapping moves a result by a multiple of 2^bits, and rounding by far less. A NaN is
-            // a product with a zero in it.
-            if (exact - wrapped.as_f64()).abs() >= 2_f64.powi(after.ty().bits() as i32 - 1) {
-                return Err(if self.op == Binary::Add {
-                    "attempt to add with overflow"
-                } else {
-                    "attempt to multiply with overflow"
-                });
-            }
-        }
+        shadow.map_or(Ok(()), |shadow| check_overflow(self.op, before, after, shadow))?;
         self.value = Some(after);
         Ok(())
     }
+}
+
+/// `Err` is the panic of a result that has wrapped, going by the `shadow` of the loop's total.
+pub(super) fn check_overflow(
+    op: Binary,
+    before: Value,
+    after: Value,
+    shadow: Value,
+) -> Result<(), &'static str> {
+    let [before, wrapped] = [before, after].map(|value| eval::cast(value, Scalar::F64));
+    let exact = combine(op, before, shadow).as_f64();
+    // Wrapping moves a result by a multiple of 2^bits, and rounding by far less. A NaN is a product
+    // with a zero in it.
+    let has_wrapped = (exact - wrapped.as_f64()).abs() >= 2_f64.powi(after.ty().bits() as i32 - 1);
+    if has_wrapped { Err(op.overflow_message()) } else { Ok(()) }
 }
 
 pub(super) fn combine(op: Binary, a: Value, b: Value) -> Value {

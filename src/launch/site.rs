@@ -9,6 +9,7 @@ use crate::kernel::ir::{Arguments, CheckSet, Home, Kernel, Op, Stmt};
 use crate::kernel::layout::{AxisLayout, Form};
 use crate::kernel::lower::{Assigned, Compiled, Nest, Reduced, Sharing};
 use crate::kernel::message::Raise;
+use crate::kernel::scratch;
 use dashmap::DashMap;
 use parking_lot::{Mutex, RwLock};
 use std::any::{Any, TypeId};
@@ -33,6 +34,8 @@ pub(super) struct Site {
     pub(super) checks: CheckSet,
     /// The columns that it stores to, for each sequence.
     pub(super) stored: Vec<ColumnSet>,
+    /// For each sequence that has scratch copies, whether it stores to those.
+    pub(super) scratch: Vec<Option<bool>>,
     pub(super) reductions: Vec<Reduced>,
     pub(super) declared: Vec<&'static State>,
     pub(super) assigned: Vec<Assigned>,
@@ -123,11 +126,13 @@ impl Site {
                 stored[sequence].insert(column);
             }
         });
+        let scratch = scratch::written(&kernel);
         Ok(Self {
             kernel,
             summary,
             checks,
             stored,
+            scratch,
             reductions,
             declared,
             assigned,

@@ -14,7 +14,9 @@ mod language;
 mod levels;
 mod loops;
 mod oracle;
+mod private;
 mod queues;
+mod reductions;
 #[path = "std/mod.rs"]
 mod standard;
 mod support;

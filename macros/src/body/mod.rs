@@ -43,7 +43,7 @@ impl Body {
         let context = Some(crate::tokens::anchor(&code));
         ungroup(&mut code);
         cache::separate(&mut code, enclosing)?;
-        Privatise::device_code(&mut code)?;
+        Privatise::device_code(&mut params, &mut code, enclosing)?;
         crate::atomic::rewrite(&mut code)?;
         desugar::desugar(&mut code)?;
         let mut names = scope::resolve(&mut params, &mut code);

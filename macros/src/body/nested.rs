@@ -4,8 +4,9 @@ use super::{Directive, Translator};
 use crate::clauses::{Clauses, Mode, Reduction};
 use crate::json::{Json, array, node, object};
 use crate::levels;
-use crate::nest::places::Place;
-use crate::nest::reductions::{self, Term};
+use crate::nest::markers::{self, Term, Total};
+use crate::nest::places::{Place, chain};
+use crate::nest::{reduced, reductions};
 use crate::tokens::{anchor, number_of};
 use quote::quote;
 use syn::visit::Visit;
@@ -15,15 +16,22 @@ impl Translator<'_> {
     /// The syntax of `expr` if it is a marker for a nested loop, or for a part of one.
     pub(super) fn nested(&mut self, expr: &mut Expr) -> Option<syn::Result<Json>> {
         let variable = |number| self.totals.iter().rfind(|total| total.0 == number).cloned();
-        if let Some((number, variable)) = number_of("total", expr).and_then(variable) {
-            *expr = variable;
-            return Some(Ok(node!(Accumulator: number)));
+        if let Some(mut total) = Total::from_marker(expr) {
+            let (variable, syntax) = (variable(total.reduction)?.1, self.total(&mut total));
+            *expr = total.within(&variable);
+            return Some(syntax);
         }
         if let Some(mut term) = Term::from_marker(expr) {
-            let (number, variable) = variable(term.reduction)?;
-            let operand = self.expr(&mut term.operand);
+            let (variable, syntax) = (variable(term.total.reduction)?.1, self.term(&mut term));
             *expr = term.applied_to(&variable);
-            return Some(operand.map(|operand| node!(Accumulate: number, term.op, operand)));
+            return Some(syntax);
+        }
+        if let Some((number, variable)) = markers::length_of(expr).and_then(variable) {
+            *expr = Expr::Verbatim(quote!((#variable).len()));
+            return Some(Ok(node!(ReducedLen: number)));
+        }
+        if markers::unwrap_same_element(expr) {
+            return Some(self.expr(expr).map(|update| node!(SameElement: update)));
         }
         if let Some(name) = levels::is_redeclaration(expr) {
             let locals = Vec::from_iter(self.names.local(name));
@@ -96,32 +104,46 @@ impl Translator<'_> {
         clauses: &Clauses,
         variables: &mut [&mut Expr],
     ) -> syn::Result<(usize, Vec<Json>)> {
-        let (mut own, mut places, mut taken) = (Vec::new(), Vec::new(), TotalsTaken(0));
+        let mut taken = TotalsTaken(0);
         taken.visit_block(&each.body);
-        for (reduction, variable) in clauses.reductions.iter().zip(variables) {
-            let Some(place) = Place::of(variable) else { continue };
-            places.push((reduction.place.to_string(), self.expr(variable)?));
-            self.totals.push((taken.0 + own.len(), variable.clone()));
-            own.push(Reduction { place, ..reduction.clone() });
-        }
+        let named =
+            clauses.reductions.iter().zip(variables.iter()).filter_map(|(clause, value)| {
+                let place = chain(value).find_map(Place::of)?;
+                Some(Reduction { value: (**value).clone(), place, ..clause.clone() })
+            });
+        let named: Vec<_> = named.collect();
         let block = std::mem::replace(&mut each.body.stmts, Vec::<Stmt>::new());
         let block = syn::Block { brace_token: each.body.brace_token, stmts: block };
         let mut body = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block });
+        let mut own = reduced::resolve(&mut body, &named)?;
+        own.retain(|reduction| reduction.is_updated);
         let updates = reductions::rewrite_from(taken.0, &mut body, &own);
         let Expr::Block(body) = body else { unreachable!("a block is no update") };
         each.body = body.block;
 
-        let described =
-            own.iter().zip(places).zip(updates).map(|((own, (name, place)), updates)| {
-                let line = self.fault_line(updates.at.unwrap_or(each.for_token.span));
-                object(&[
-                    ("name", &name),
-                    ("variable", &place),
-                    ("op", &own.op),
-                    ("wraps", &updates.wraps),
-                    ("line", &line),
-                ])
-            });
+        let (mut places, mut witnesses) = (Vec::new(), Vec::new());
+        for (number, reduction) in (taken.0..).zip(&own) {
+            let mut witness = reduction.value.clone();
+            places.push(self.expr(&mut witness)?);
+            self.totals.push((number, witness.clone()));
+            witnesses.push(witness);
+        }
+        for variable in variables {
+            **variable = Expr::Verbatim(quote!((#(&#witnesses,)*)));
+            witnesses.clear();
+        }
+
+        let described = own.iter().zip(places).zip(updates).map(|((own, place), updates)| {
+            let line = self.fault_line(updates.at.unwrap_or(each.for_token.span));
+            object(&[
+                ("name", &own.name),
+                ("depth", &own.depth),
+                ("variable", &place),
+                ("op", &own.op),
+                ("wraps", &updates.wraps),
+                ("line", &line),
+            ])
+        });
         Ok((taken.0, described.collect()))
     }
 
@@ -147,7 +169,9 @@ struct TotalsTaken(usize);
 
 impl Visit<'_> for TotalsTaken {
     fn visit_expr(&mut self, expr: &Expr) {
-        if let Some(number) = number_of("total", expr).or_else(|| number_of("term", expr)) {
+        if let Some(number) =
+            ["total", "term", "length"].iter().find_map(|kind| number_of(kind, expr))
+        {
             self.0 = self.0.max(number + 1);
         }
         syn::visit::visit_expr(self, expr);

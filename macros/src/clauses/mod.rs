@@ -4,6 +4,7 @@ mod construct;
 mod lists;
 mod parse;
 mod queues;
+mod variables;
 
 pub(crate) use construct::Construct;
 
@@ -128,8 +129,16 @@ impl Data {
 pub(crate) struct Reduction {
     /// As OpenACC spells it.
     pub(crate) op: String,
+    /// Without any range at its end.
     pub(crate) value: Expr,
+    /// The variable and its fields, up to any index.
     pub(crate) place: Place,
+    pub(crate) name: String,
+    /// The range, if it is a sub-slice.
+    pub(crate) part: Option<Expr>,
+    /// How many indices the body's updates give it. Only `nest::reduced::resolve` knows.
+    pub(crate) depth: usize,
+    pub(crate) is_updated: bool,
 }
 
 /// One variable of an `update` directive.

@@ -1,8 +1,7 @@
 //! From tokens to [`Clauses`].
 
 use super::lists::{expressions, one, sizes, variables};
-use super::{Clauses, Construct, Data, Default, Level, Mode, Reduction, Update};
-use crate::nest::places::Place;
+use super::{Clauses, Construct, Data, Default, Level, Mode, Update};
 use crate::tokens::refuse;
 use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
@@ -88,6 +87,7 @@ impl Clauses {
         }
         clauses.levels.sort();
         clauses.check_seq()?;
+        clauses.check_privates()?;
         Ok(clauses)
     }
 
@@ -221,16 +221,7 @@ impl Clauses {
                 help,
             ));
         }
-        for value in variables(rest)? {
-            let help = "reduce into a variable, and store that after the loop";
-            let place = Place::of(&value)
-                .ok_or_else(|| refuse(&value, "a reduction needs a variable or a field", help))?;
-            if self.reductions.iter().any(|other| other.place.overlaps(&place)) {
-                return Err(refuse(&value, format!("`{place}` is in two reductions"), "keep one"));
-            }
-            self.reductions.push(Reduction { op: spelling.clone(), value, place });
-        }
-        Ok(())
+        variables(rest)?.iter().try_for_each(|value| self.add_reduction(&spelling, value))
     }
 }
 

@@ -4,7 +4,7 @@ use super::{depth, is_redeclaration, mode};
 use crate::body::Directive;
 use crate::clauses::{Clauses, Level, Mode, Reduction};
 use crate::nest::places::{Place, Usage, chain, each_use};
-use crate::nest::{heads, reductions};
+use crate::nest::{heads, private, reduced, reductions};
 use crate::tokens::{FirstError, refuse};
 use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
@@ -18,8 +18,8 @@ pub(crate) enum Enclosing<'a> {
     Routine(Option<Level>),
 }
 
-/// Checks the nested loops in `code`, whose names are resolved. The operand for each reduction
-/// becomes the variable as the body spells it, or `()` if the loop need not reduce it itself.
+/// Checks the nested loops in `code`, whose names are resolved. The operand for a reduction
+/// becomes `()` if the loop need not reduce it itself.
 pub(crate) fn check(code: &mut Expr, enclosing: Enclosing<'_>) -> syn::Result<()> {
     let (level, reductions) = match enclosing {
         Enclosing::Construct(clauses) => {
@@ -65,14 +65,13 @@ impl Check<'_> {
         self.visit_expr_mut(&mut each.expr);
 
         let (level, first) = (self.level, self.reductions.len());
-        let mut own = Vec::new();
         for (reduction, operand) in clauses.reductions.iter().zip(&mut operands) {
             let value = std::mem::replace(&mut **operand, parse_quote!(()));
-            let Some(place) = Place::of(&value) else { continue };
+            let Some(place) = chain(&value).find_map(Place::of) else { continue };
             let reduction = Reduction { value, place, ..reduction.clone() };
             if !self.is_repeated(&reduction)? && mode(clauses) != Some(Mode::Seq) {
+                **operand = reduction.value.clone();
                 self.reductions.push(reduction);
-                own.push(operand);
             }
         }
         self.level = clauses.levels.last().copied().or(level);
@@ -81,13 +80,6 @@ impl Check<'_> {
 
         let block = each.body.clone();
         let mut body = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block });
-        for (reduction, operand) in self.reductions[first..].iter().zip(own) {
-            each_use(&mut body, &mut |target, usage| {
-                if usage == Usage::Assign && reduction.place.is(target) {
-                    **operand = target.clone();
-                }
-            });
-        }
         let checked =
             check_updates(&mut body, &self.reductions[first..]).and_then(|()| {
                 match mode(clauses) {
@@ -119,14 +111,14 @@ impl Check<'_> {
 
     /// Whether a loop around this one reduces the variable already.
     fn is_repeated(&self, inner: &Reduction) -> syn::Result<bool> {
-        let Some(outer) = self.reductions.iter().find(|outer| outer.place.contains(&inner.place))
+        let Some(outer) = self.reductions.iter().find(|outer| outer.is_used_by(&inner.value))
         else {
             return Ok(false);
         };
         if outer.op != inner.op {
             let what = format!(
                 "`{}` is reduced with `{}` here, and with `{}` by an enclosing loop",
-                inner.place, inner.op, outer.op
+                inner.name, inner.op, outer.op
             );
             let help = "use one operator, or reduce this loop into a variable of its own";
             return Err(refuse(&inner.value, what, help));
@@ -168,12 +160,13 @@ fn check_updates(body: &mut Expr, reduced: &[Reduction]) -> syn::Result<()> {
     let mut moves = Moves { reduced, error: FirstError::default() };
     moves.visit_expr_mut(body);
     let mut error = moves.error;
-    reductions::rewrite(body, reduced);
-    each_use(body, &mut |used, _| {
-        if let Some(place) = chain(used).find_map(Place::of)
-            && let Some(reduction) = reduced.iter().find(|each| each.place.contains(&place))
+    let reduced = reduced::resolve(body, reduced)?;
+    reductions::rewrite(body, &reduced);
+    each_use(body, &mut |used, usage| {
+        if let Some(reduction) =
+            reduced.iter().find(|reduction| reduction.is_misused_by(used, usage))
         {
-            error.note(reductions::misuse(reduction, used));
+            error.note(reduced::misuse(reduction, used));
         }
     });
     error.finish()
@@ -199,6 +192,7 @@ impl Visit<'_> for Bindings {
 
     fn visit_expr(&mut self, expr: &Expr) {
         self.0.extend(is_redeclaration(expr).cloned());
+        self.0.extend(private::marked(expr).map(|(place, _)| place.root));
         syn::visit::visit_expr(self, expr);
     }
 }
@@ -215,8 +209,8 @@ impl VisitMut for Moves<'_> {
             return self.visit_expr_mut(&mut closure.body);
         }
         each_use(&mut closure.body, &mut |used, _| {
-            if let Some(place) = Place::of(used)
-                && self.reduced.iter().any(|reduction| reduction.place.is(used))
+            if let Some(Reduction { name: place, .. }) =
+                self.reduced.iter().find(|each| each.is_used_by(used))
             {
                 let what = format!(
                     "this `move` closure would take its own copy of `{place}`, which the loop reduces"

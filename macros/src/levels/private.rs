@@ -1,10 +1,14 @@
 //! `private` and `firstprivate` on a nested loop: each trip starts by copying the variable.
+//! One from outside the construct may be a `Vec`, and is left to `nest::private`.
 
-use super::{depth, innermost};
+use super::{Enclosing, depth, innermost};
 use crate::body::{Strip, spelling, take_directive};
 use crate::clauses::{Clauses, Construct};
 use crate::nest::places::{Usage, each_use, root};
+use crate::nest::private;
 use crate::tokens::{FirstError, generated, plain_name, quiet, refuse};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprForLoop, Ident, Item, Local, Pat, parse_quote, parse_quote_spanned};
 
@@ -23,14 +27,26 @@ pub(crate) fn is_redeclaration(expr: &Expr) -> Option<&Ident> {
 pub(crate) struct Privatise {
     /// Whether the code is a routine's own, which runs on the host as it is.
     on_host: bool,
+    /// The code, if it is a construct's.
+    construct: Option<TokenStream>,
     /// The variables in scope that `let` declared, and whether each still has no value.
     declared: Vec<(String, bool)>,
     error: FirstError,
 }
 
 impl Privatise {
-    pub(crate) fn device_code(code: &mut Expr) -> syn::Result<()> {
+    pub(crate) fn device_code(
+        params: &mut [Pat],
+        code: &mut Expr,
+        enclosing: Enclosing<'_>,
+    ) -> syn::Result<()> {
         let mut pass = Self::default();
+        if let (Enclosing::Construct(clauses), Expr::Block(body)) = (enclosing, &mut *code) {
+            let markers = clauses.privates().map(|(value, first)| private::marker(value, first));
+            body.block.stmts.splice(..0, markers);
+            pass.construct = Some(body.to_token_stream());
+            params.iter_mut().for_each(|param| pass.visit_pat_mut(param));
+        }
         pass.visit_expr_mut(code);
         pass.error.finish()
     }
@@ -46,27 +62,27 @@ impl Privatise {
         self.declared.iter_mut().rfind(|entry| entry.0 == name).map(|entry| &mut entry.1)
     }
 
-    fn variables(&mut self, clauses: &Clauses) -> Vec<Ident> {
-        let mut names = Vec::new();
-        for value in clauses.private.iter().chain(&clauses.firstprivate) {
-            let Some(name) = plain_name(value) else {
-                let what = "a nested loop can make only a whole variable private";
-                self.error.note(refuse(value, what, "copy this with `let mut` in the loop's body"));
-                continue;
-            };
-            if clauses.reductions.iter().any(|reduction| reduction.place.root == *name) {
-                let what = format!("`{name}` is both private and in a reduction");
-                self.error.note(refuse(value, what, "keep one"));
-            }
-            names.push(name.clone());
-        }
-        names
+    /// Whether `name` is from outside the construct, and its value there is the one to start from.
+    fn is_captured(&mut self, name: &Ident, first: bool, each: &ExprForLoop) -> bool {
+        self.is_unset(name).is_none()
+            && self.construct.as_ref().is_some_and(|all| {
+                !first || mentions(all.clone(), name) == mentions(each.to_token_stream(), name)
+            })
     }
 
     /// Tells whether the loop now copies anything.
     fn privatise(&mut self, each: &mut ExprForLoop, clauses: &Clauses) -> bool {
         let (scope, mut copies, mut stmts) = (self.declared.len(), false, Vec::new());
-        for name in self.variables(clauses) {
+        for (value, first) in clauses.privates() {
+            if plain_name(root(value)).is_some_and(|name| self.is_captured(name, first, each)) {
+                stmts.push(private::marker(value, first));
+                continue;
+            }
+            let Some(name) = plain_name(value).cloned() else {
+                let what = "this loop can make only the whole variable private";
+                self.error.note(refuse(value, what, "copy this with `let mut` in the loop's body"));
+                continue;
+            };
             let at = generated(name.span());
             let is_unset = self.is_unset(&name).is_some_and(|unset| *unset);
             if !is_unset {
@@ -83,6 +99,14 @@ impl Privatise {
         innermost(each, depth(clauses)).body.stmts.splice(..0, stmts);
         copies
     }
+}
+
+fn mentions(tokens: TokenStream, name: &Ident) -> usize {
+    let each = tokens.into_iter().map(|token| match token {
+        TokenTree::Group(group) => mentions(group.stream(), name),
+        token => usize::from(matches!(token, TokenTree::Ident(word) if word == *name)),
+    });
+    each.sum()
 }
 
 impl VisitMut for Privatise {

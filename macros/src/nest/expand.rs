@@ -2,11 +2,14 @@
 
 use super::captures::{self, Capture};
 use super::form::Form;
+use super::markers::{self, Term, Total};
 use super::places::{Place, Usage, chain, root};
-use super::reductions::{self, Term, Updates};
+use super::private::{self, Privacy};
+use super::totals::Totals;
 use super::{heads, host, independent, receivers};
+use super::{reduced, reductions};
 use crate::body::{Body, Outside, Strip, Translator};
-use crate::clauses::{Clauses, Data, Default, Mode, Reduction};
+use crate::clauses::{Clauses, Data, Default, Mode};
 use crate::json::{Json, node, object};
 use crate::levels::Enclosing;
 use crate::tokens::{anchor, generated, import, number_of, numbered, quiet, refuse, text};
@@ -30,12 +33,13 @@ pub(crate) fn expand(
         code,
         Enclosing::Construct(clauses),
     )?;
-    let updates = reductions::rewrite(&mut body.code, &clauses.reductions);
+    let reduced = reduced::resolve(&mut body.code, &clauses.reductions)?;
+    let updates = reductions::rewrite(&mut body.code, &reduced);
     let is_independent = clauses.mode == Some(Mode::Independent);
     if is_independent {
         independent::mark_swaps(&mut body);
     }
-    let captures = captures::extract(&mut body, &clauses.reductions, form.may_assign())?;
+    let captures = captures::extract(&mut body, &reduced, form.may_assign())?;
     if is_independent {
         independent::mark_elements(&mut body.code, &captures);
     }
@@ -46,7 +50,7 @@ pub(crate) fn expand(
         .iter()
         .map(|each| heads::space(&each.expr, &mut sources))
         .collect::<syn::Result<Vec<_>>>()?;
-    let host = host::block(&body, &captures, updates.len(), &innermost.label);
+    let host = host::block(&body, &captures, &reduced, &innermost.label);
 
     let outside = Surroundings {
         captures: &captures,
@@ -69,19 +73,13 @@ pub(crate) fn expand(
         ("params", &patterns),
         ("body", &translator.expr(&mut code)?),
         ("locals", &names.count()),
-        (
-            "captures",
-            &captures.iter().map(|capture| capture.syntax(&clauses.reductions)).collect::<Vec<_>>(),
-        ),
+        ("captures", &captures.iter().map(|capture| capture.syntax(&reduced)).collect::<Vec<_>>()),
         ("sources", &sources),
         ("level", &clauses.levels.last().map(|level| level.name())),
         ("options", &super::options::syntax(clauses)),
     ]);
-    let reductions: Vec<_> = (clauses.reductions.iter().zip(&updates).enumerate())
-        .map(|(number, (reduction, updates))| {
-            describe_reduction(number, reduction, updates, &mut translator)
-        })
-        .collect();
+    let Totals { before, witness: totals, described, after } =
+        Totals::new(&reduced, &updates, &mut translator);
 
     let span = Span::mixed_site();
     let family =
@@ -92,37 +90,34 @@ pub(crate) fn expand(
         let input = Ident::new(&input.to_string(), at);
         if capture.is_pointer() {
             quote_spanned!(at=> #input.erase())
+        } else if let Some(Privacy { first, copied }) = capture.privacy {
+            quote_spanned!(at=> __acc::Captured::shared(#input).private(#first, #copied))
         } else {
             quote_spanned!(at=> __acc::Captured::shared(#input))
         }
     });
-    let (totals, seeds) = (family("total", updates.len()), family("seed", updates.len()));
-    let (label, reduced) = (
-        &innermost.label,
-        clauses.reductions.iter().map(|reduction| &reduction.value).collect::<Vec<_>>(),
-    );
+    let (label, private) = (&innermost.label, private::mentions(clauses, &loops));
     let witness = translator.witness(quote! {
-        #(let mut #totals = __acc::Total::new(#seeds);)*
+        #totals
         #label loop { #(let #params = __acc::Space::item(&#space_names);)* #code }
     });
     let (unit, lent) = (translator.unit(&syntax), outside.inputs());
-    let (numbers, addresses) = (0..updates.len(), family("address", updates.len()));
     let run = form.run(
         &quote_spanned!(span=> &code, &[#(&#space_names),*], &[#(#erased),*], &mut reductions),
     );
     let run = quote_spanned! {span=> {
-        #(let #seeds = *(#reduced).__acc_reborrow();)*
-        #(let #addresses = ::core::ptr::from_mut((#reduced).__acc_reborrow()).addr();)*
+        #private
+        #before
         #witness
         #(#lent)*
-        let mut reductions = [#(#reductions),*];
+        let mut reductions = [#(#described),*];
         let code = |chunk: ::core::option::Option<&mut __acc::Chunk<'_>>, unit: &mut ::core::option::Option<__acc::Unit>| match chunk {
             ::core::option::Option::Some(chunk) => #host,
             _ => __acc::describe(unit, #unit),
         };
         // The borrow checker has passed the user's own copy of the loop, at this very point.
         #run
-        #(*(#reduced).__acc_reborrow() = reductions[#numbers].result(#seeds);)*
+        #after
     }};
     // Like the sequential loop, it computes an inner range only if the outer one has items.
     let run = spaces.iter().zip(&space_names).enumerate().rev().fold(run, |run, (depth, (space, name))| match depth.checked_sub(1) {
@@ -213,10 +208,9 @@ fn check_default_none(clauses: &Clauses, captures: &[Capture]) -> syn::Result<()
             clauses.data.iter().filter_map(|data| chain(&data.value).find_map(Place::of));
         places.any(|place| place.overlaps(&capture.place))
     };
-    match captures
-        .iter()
-        .find(|capture| capture.indexed && !capture.may_be_item() && !named(capture))
-    {
+    match captures.iter().find(|capture| {
+        capture.indexed && !capture.may_be_item() && capture.privacy.is_none() && !named(capture)
+    }) {
         Some(Capture { place, value, .. }) if clauses.default == Some(Default::None) => {
             let help = format!(
                 "add `present({place})` if a region holds it, or `copy({place})` or `copyin({place})`"
@@ -229,20 +223,6 @@ fn check_default_none(clauses: &Clauses, captures: &[Capture]) -> syn::Result<()
         }
         _ => Ok(()),
     }
-}
-
-fn describe_reduction(
-    number: usize,
-    reduction: &Reduction,
-    updates: &Updates,
-    translator: &mut Translator<'_>,
-) -> TokenStream {
-    let at = anchor(&reduction.value);
-    let line = translator.fault_line(updates.at.unwrap_or(at)) as u32;
-    let (seed, op, name, wraps) =
-        (numbered("seed", number), &reduction.op, reduction.place.to_string(), updates.wraps);
-    let address = numbered("address", number);
-    quote_spanned!(generated(at)=> __acc::Reduction::new(#seed, #address, #op, #name, !#wraps && ::core::cfg!(debug_assertions), #line))
 }
 
 /// What the markers in a loop's body stand for.
@@ -272,14 +252,24 @@ impl Outside for Surroundings<'_> {
                 node!(Capture: number)
             }));
         }
-        if let Some(number) = number_of("total", expr) {
-            *expr = Expr::Verbatim(quote!(#expr.value));
-            return Some(Ok(node!(Accumulator: number)));
+        if let Some(number) = private::restarted(expr) {
+            *expr = Expr::Verbatim(quote!(()));
+            let first = self.captures[number].privacy.is_some_and(|privacy| privacy.first);
+            return Some(Ok(node!(Restart: number, first)));
+        }
+        if let Some(number) = markers::length_of(expr) {
+            *expr = Expr::Verbatim(markers::length_code(number));
+            return Some(Ok(node!(ReducedLen: number)));
+        }
+        if let Some(mut total) = Total::from_marker(expr) {
+            let syntax = translator.total(&mut total);
+            *expr = total.to_code();
+            return Some(syntax);
         }
         let mut term = Term::from_marker(expr)?;
-        let operand = translator.expr(&mut term.operand);
+        let syntax = translator.term(&mut term);
         *expr = term.to_code();
-        Some(operand.map(|operand| node!(Accumulate: term.reduction, term.op, operand)))
+        Some(syntax)
     }
 
     fn note_receiver(&self, call: &ExprMethodCall, slot: &Ident) {

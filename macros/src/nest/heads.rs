@@ -76,11 +76,12 @@ pub(crate) fn check_rectangular(
             let may_change = |capture: &Capture| {
                 capture.raw || capture.called || capture.assignable && !is_whole(capture)
             };
-            let changes = captures
+            let is_written = captures
                 .iter()
-                .any(|capture| may_change(capture) && capture.place.overlaps(&place))
-                && usage != Usage::Measure
-                || clauses.reductions.iter().any(|reduction| reduction.place.overlaps(&place));
+                .any(|capture| may_change(capture) && capture.place.overlaps(&place));
+            let changes = usage != Usage::Measure
+                && (is_written
+                    || clauses.reductions.iter().any(|reduction| reduction.place.overlaps(&place)));
             if changes
                 || outer.0.iter().any(|binding| spelling(&binding.ident) == spelling(&place.root))
             {

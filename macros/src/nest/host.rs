@@ -6,9 +6,11 @@
 
 use super::captures::Capture;
 use super::independent;
+use super::markers::{self, Term, Total};
 use super::places::{Usage, base_mut, chain, each_use, root};
-use super::reductions::Term;
+use super::{private, totals};
 use crate::body::{Body, Directive, Names, Output};
+use crate::clauses::Reduction;
 use crate::tokens::{anchor, number_of, numbered};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -20,7 +22,7 @@ use syn::{Expr, Label};
 pub(super) fn block(
     body: &Body,
     captures: &[Capture],
-    reductions: usize,
+    reductions: &[Reduction],
     label: &Option<Label>,
 ) -> TokenStream {
     let (mut sliced, mut proved, names) = (BTreeSet::new(), BTreeSet::new(), &body.names);
@@ -33,8 +35,8 @@ pub(super) fn block(
     // LLVM moves bounds checks out of a loop only to vectorise it, and will not reorder a float
     // reduction to do so. So a loop that reduces has a second copy, which reads without them.
     // It leaves no rows for the first, and an unoptimised build is spared the time to compile it.
-    let unchecked =
-        (reductions > 0).then(|| rewritten(code, names, captures, &mut sliced, Some(&mut proved)));
+    let unchecked = (!reductions.is_empty())
+        .then(|| rewritten(code, names, captures, &mut sliced, Some(&mut proved)));
 
     let span = Span::mixed_site();
     let pointers = captures.iter().enumerate().filter(|(_, capture)| !capture.may_be_item()).map(|(number, capture)| {
@@ -43,6 +45,7 @@ pub(super) fn block(
         let scratch = numbered("scratch", number);
         let hoisted = |place| quote!(let mut #scratch = __acc::Scratch::NEW; let #pointer = __acc::hoist(#place, &mut #scratch););
         match (capture.raw || capture.called, capture.passed) {
+            _ if capture.is_copied() => private::own_copy(number),
             (true, _) => quote!(let #pointer = #input.pointer(); #slice),
             (false, true) => {
                 let hoisted = hoisted(quote!(&*#input.pointer()));
@@ -56,9 +59,7 @@ pub(super) fn block(
     let (depths, outer_params, inner_param, inner_space) =
         (0..inner, &body.params[..inner], &body.params[inner], &spaces[inner]);
     let outer_spaces = &spaces[..inner];
-    let [totals, seeds] = ["total", "seed"]
-        .map(|family| (0..reductions).map(|number| numbered(family, number)).collect::<Vec<_>>());
-    let numbers = 0..reductions;
+    let (start, finish) = totals::of_chunk(reductions);
     let rows = |code: Expr| {
         let depths = depths.clone();
         quote_spanned! {span=>
@@ -92,9 +93,9 @@ pub(super) fn block(
         unsafe {
             #(#pointers)*
             #(let #spaces = #spaces;)*
-            #(let mut #totals = chunk.start(#numbers, #seeds);)*
+            #start
             #all_rows
-            #(chunk.finish(#totals);)*
+            #finish
         }
     }
 }
@@ -110,12 +111,12 @@ fn rewritten(
     let mut code = code.clone();
     each_use(&mut code, &mut |expr, usage| {
         // A rewritten place is opaque tokens, so any markers in its indices go first.
-        Markers.visit_expr_mut(expr);
+        Markers(captures).visit_expr_mut(expr);
         let Some(number) = number_of("capture", root(expr)) else { return };
         let (capture, proved) = (&captures[number], proved.as_deref_mut());
         Places { number, capture, names, sliced, proved }.rewrite(expr, usage);
     });
-    Markers.visit_expr_mut(&mut code);
+    Markers(captures).visit_expr_mut(&mut code);
     code
 }
 
@@ -191,26 +192,36 @@ impl Places<'_> {
 }
 
 /// Turns the markers that earlier passes left into real code.
-struct Markers;
+struct Markers<'a>(&'a [Capture]);
 
-impl VisitMut for Markers {
+impl VisitMut for Markers<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        visit_mut::visit_expr_mut(self, expr);
+        match expr {
+            // The name alone would be taken for a number's marker.
+            Expr::Call(call) if number_of("total", &call.func).is_some() => {
+                call.args.iter_mut().for_each(|index| self.visit_expr_mut(index))
+            }
+            _ => visit_mut::visit_expr_mut(self, expr),
+        }
         if let Some(directive) = Directive::of(expr) {
             *expr = std::mem::replace(directive.code, Expr::PLACEHOLDER);
         } else if crate::levels::is_redeclaration(expr).is_some() {
             *expr = Expr::Verbatim(quote!(()));
         } else if let Some(access) = crate::atomic::Access::of(expr) {
             *expr = access.on_host();
+        } else if let Some(number) = private::restarted(expr) {
+            *expr = Expr::Verbatim(private::restart_code(number, &self.0[number]));
         } else if let Some(code) = independent::on_host(expr).or_else(|| marker_code(expr)) {
             *expr = code;
+        } else {
+            markers::unwrap_same_element(expr);
         }
     }
 }
 
 fn marker_code(expr: &Expr) -> Option<Expr> {
-    let total = || number_of("total", expr).map(|_| Expr::Verbatim(quote!(#expr.value)));
-    total()
+    (Total::from_marker(expr).map(|total| total.to_code()))
+        .or_else(|| Some(Expr::Verbatim(markers::length_code(markers::length_of(expr)?))))
         .or_else(|| Some(Term::from_marker(expr)?.to_code()))
         .or_else(|| Some(Output::from_marker(expr)?.to_macro()))
 }

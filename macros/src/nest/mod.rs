@@ -6,10 +6,14 @@ pub(crate) mod form;
 pub(crate) mod heads;
 mod host;
 mod independent;
+pub(crate) mod markers;
 pub(crate) mod options;
 pub(crate) mod places;
+pub(crate) mod private;
 mod receivers;
+pub(crate) mod reduced;
 pub(crate) mod reductions;
+mod totals;
 
 use crate::clauses::{Clauses, Construct};
 use crate::tokens::refuse;

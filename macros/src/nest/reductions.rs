@@ -1,14 +1,13 @@
 //! Finds the updates of reduction variables, which are the only uses that a body may make of them.
 
+use super::markers::{self, Term, Total};
+use super::places::chain;
 use crate::body::operator_name;
 use crate::clauses::Reduction;
-use crate::tokens::{
-    anchor, generated, last_name, number_of, numbered, refuse, unparenthesised, variable,
-};
+use crate::tokens::{anchor, generated, last_name, unparenthesised};
 use proc_macro2::Span;
-use quote::{quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Block, Expr, ExprIf, Ident, Lit, Stmt, parse_quote_spanned};
+use syn::{BinOp, Block, Expr, ExprIf, Lit, Stmt, parse_quote_spanned};
 
 /// What a body does to one reduction variable.
 #[derive(Clone, Default)]
@@ -19,7 +18,7 @@ pub(crate) struct Updates {
     pub(crate) wraps: bool,
 }
 
-/// Replaces the variable in each update with `total` of its number, and `+`, `-` and `*` with [`Term`]s.
+/// Replaces the variable in each update with a [`Total`], and `+`, `-` and `*` with [`Term`]s.
 pub(crate) fn rewrite(code: &mut Expr, reductions: &[Reduction]) -> Vec<Updates> {
     rewrite_from(0, code, reductions)
 }
@@ -38,89 +37,6 @@ pub(crate) fn rewrite_from(
     pass.updates
 }
 
-pub(crate) fn misuse(reduction: &Reduction, expr: &Expr) -> syn::Error {
-    let (name, op) = (&reduction.place, &reduction.op);
-    let update = match op.as_str() {
-        "max" | "min" => format!("{name} = {name}.{op}(x)"),
-        "&&" | "||" => format!("{name} = {name} {op} x"),
-        _ => format!("{name} {op}= x"),
-    };
-    let what =
-        format!("`{name}` is a reduction variable, so the loop may use it only in its own update");
-    refuse(
-        expr,
-        what,
-        format!("under `reduction({op}: ..)` write `{update}`, and read `{name}` after the loop"),
-    )
-}
-
-/// One term or factor. Partial sums must wrap where the user's operator would panic, so it goes
-/// through the accumulator's own method. Between passes it travels as a call.
-pub(crate) struct Term {
-    pub(crate) reduction: usize,
-    /// `Add`, `Sub` or `Mul`.
-    pub(crate) op: String,
-    /// Whether the user wrote `+=`, and so has that operator and perhaps no `+`.
-    assigning: bool,
-    pub(crate) operand: Expr,
-}
-
-impl Term {
-    fn marker(reduction: usize, op: &str, assigning: bool, operand: &Expr, at: Span) -> Expr {
-        let mut marker = numbered("term", reduction);
-        marker.set_span(generated(at));
-        parse_quote_spanned!(generated(at)=> #marker(#op, #assigning, #operand))
-    }
-
-    pub(crate) fn from_marker(expr: &Expr) -> Option<Self> {
-        let Expr::Call(call) = expr else { return None };
-        let reduction = number_of("term", &call.func)?;
-        let literal = |position: usize| {
-            if let Expr::Lit(literal) = &call.args[position] { Some(&literal.lit) } else { None }
-        };
-        let (Lit::Str(op), Lit::Bool(assigning)) = (literal(0)?, literal(1)?) else { return None };
-        Some(Self {
-            reduction,
-            op: op.value(),
-            assigning: assigning.value,
-            operand: call.args[2].clone(),
-        })
-    }
-
-    /// The user's operator applied to the variable itself, for a witness.
-    pub(crate) fn applied_to(&self, variable: &Expr) -> Expr {
-        let operand = &self.operand;
-        Expr::Verbatim(match (self.op.as_str(), self.assigning) {
-            ("Mul", true) => quote!((#variable *= #operand)),
-            ("Sub", true) => quote!((#variable -= #operand)),
-            (_, true) => quote!((#variable += #operand)),
-            ("Mul", false) => quote!((#variable = #variable * (#operand))),
-            ("Sub", false) => quote!((#variable = #variable - (#operand))),
-            (_, false) => quote!((#variable = #variable + (#operand))),
-        })
-    }
-
-    /// The user's operator, applied to the neutral element, turns any operand into the total's type.
-    pub(crate) fn to_code(&self) -> Expr {
-        let (total, operand, span) =
-            (numbered("total", self.reduction), &self.operand, Span::mixed_site());
-        let method = Ident::new(&format!("{}_term", self.op.to_lowercase()), span);
-        let term = match (self.op == "Mul", self.assigning) {
-            (true, true) => {
-                quote_spanned!(span=> { let mut term = #total.one(); term *= #operand; term })
-            }
-            (false, true) => {
-                quote_spanned!(span=> { let mut term = #total.zero(); term += #operand; term })
-            }
-            (true, false) => quote!(#total.one() * (#operand)),
-            (false, false) => quote!(#total.zero() + (#operand)),
-        };
-        Expr::Verbatim(
-            quote_spanned!(span=> ({ let term = #term; #total.#method(term, ::core::cfg!(debug_assertions)) })),
-        )
-    }
-}
-
 struct Rewrite<'a> {
     first: usize,
     reductions: &'a [Reduction],
@@ -130,8 +46,20 @@ struct Rewrite<'a> {
 impl VisitMut for Rewrite<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         for (number, reduction) in self.reductions.iter().enumerate() {
-            let (at, variable) =
-                (anchor(expr), Variable { number: self.first + number, reduction });
+            let at = anchor(expr);
+            if let Expr::MethodCall(call) = expr
+                && call.method == "len"
+                && reduction.is_array(&call.receiver)
+            {
+                return *expr = markers::length(self.first + number);
+            }
+            let Some(total) =
+                updated(expr).and_then(|target| total(self.first + number, reduction, target))
+            else {
+                continue;
+            };
+            let (variable, repeats) =
+                (Variable { total: &total, reduction }, !matches!(expr, Expr::Binary(_)));
             if let Some(terms) = variable.terms(expr) {
                 *expr = parse_quote_spanned!(generated(at)=> { #(#terms;)* });
             } else if variable.update(expr) {
@@ -140,29 +68,62 @@ impl VisitMut for Rewrite<'_> {
                 continue;
             }
             self.updates[number].at.get_or_insert(at);
+            if repeats && reduction.depth > 0 {
+                *expr = markers::same_element(expr, at);
+            }
         }
         visit_mut::visit_expr_mut(self, expr);
     }
 }
 
+/// What `expr` assigns, if it has the form of an update.
+fn updated(expr: &Expr) -> Option<&Expr> {
+    match expr {
+        Expr::Binary(update) => Some(&update.left),
+        Expr::Assign(update) => Some(&update.left),
+        Expr::If(branch) => match &branch.then_branch.stmts[..] {
+            [Stmt::Expr(Expr::Assign(update), _)] => Some(&update.left),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// What stands for `target`, if that is one of the reduction's numbers.
+fn total(number: usize, reduction: &Reduction, target: &Expr) -> Option<Total> {
+    let indices = reduction.indices_in(target).filter(|_| reduction.is_updated)?;
+    let bracket = chain(target).find_map(|step| match step {
+        Expr::Index(index) => Some(index.bracket_token.span.join()),
+        _ => None,
+    });
+    let at = bracket.unwrap_or_else(|| generated(anchor(target)));
+    Some(Total { reduction: number, indices: indices.into_iter().cloned().collect(), at })
+}
+
+/// The variable or the element that one update is of.
 #[derive(Clone, Copy)]
 struct Variable<'a> {
-    number: usize,
+    total: &'a Total,
     reduction: &'a Reduction,
 }
 
 impl Variable<'_> {
     fn is(self, expr: &Expr) -> bool {
-        self.reduction.place.is(expr)
+        self.reduction.indices_in(expr).is_some_and(|indices| self.total.indices.iter().eq(indices))
     }
 
     /// Replaces `expr` if it is the variable.
     fn take(self, expr: &mut Expr) -> bool {
         let found = self.is(expr);
         if found {
-            *expr = variable(numbered("total", self.number));
+            *expr = self.total.marker();
         }
         found
+    }
+
+    fn term(self, op: &str, assigning: bool, operand: &Expr, at: Span) -> Expr {
+        let (total, op, operand) = (self.total.clone(), op.to_owned(), operand.clone());
+        Term { total, op, assigning, operand }.marker(at)
     }
 
     /// Whether an operator of the syntax tree belongs to this reduction.
@@ -189,7 +150,7 @@ impl Variable<'_> {
             Expr::Binary(update) if self.is(&update.left) => {
                 let (op, _) = operator_name(&update.op)
                     .filter(|&(op, assigns)| assigns && self.allows(op))?;
-                Some(vec![Term::marker(self.number, op, true, &update.right, anchor(expr))])
+                Some(vec![self.term(op, true, &update.right, anchor(expr))])
             }
             Expr::Assign(update) if self.is(&update.left) => {
                 let (mut terms, mut rest) = (Vec::new(), unparenthesised(&update.right));
@@ -205,7 +166,7 @@ impl Variable<'_> {
                 Some(
                     terms
                         .into_iter()
-                        .map(|(op, term)| Term::marker(self.number, op, false, term, anchor(expr)))
+                        .map(|(op, term)| self.term(op, false, term, anchor(expr)))
                         .collect(),
                 )
             }

@@ -1,6 +1,7 @@
 //! `DeepCopy` for the types of the language and its library.
 
 use super::DeepCopy;
+use super::duplicate::Duplicate;
 use super::parts::Parts;
 use super::repr::{Field, Kind, Ownership, Pointer, Points, Repr, Variant, blank, offset_in};
 use super::unwrap::{Elements, Itself, Unwrap};
@@ -122,7 +123,7 @@ unsafe impl DeepCopy for Ordering {
 }
 
 macro_rules! pointers {
-    ($([$($generics:tt)*] $ty:ty => $target:ty, $ownership:ident, $unwrap:ty, |$this:ident| $follow:expr;)*) => {$(
+    ($([$($generics:tt)*] $ty:ty => $target:ty, $ownership:ident, $unwrap:ty, $detach:expr, |$this:ident| $follow:expr;)*) => {$(
         // SAFETY: `follow` gives the stored pointer, and only `Shared` targets have other users.
         unsafe impl<$($generics)*> DeepCopy for $ty {
             type __Unwrap = $unwrap;
@@ -139,14 +140,19 @@ macro_rules! pointers {
                 let target: *const $target = unsafe { $follow };
                 (target.cast::<u8>().cast_mut(), <$target>::__len(target))
             }
+
+            unsafe fn detach(at: *mut u8, memory: &mut Duplicate) {
+                // SAFETY: the caller's.
+                unsafe { $detach(memory, at, Self::follow(at), <$target>::__REPR) }
+            }
         }
     )*};
 }
 
 pointers! {
-    [T: DeepCopy] Vec<T> => [T], Owned, Elements, |this| <Elements as Unwrap<Self>>::target(this);
-    [T: DeepCopy] Box<[T]> => [T], Owned, Elements, |this| &raw mut **this;
-    [T: DeepCopy] Box<T> => T, Owned, Itself, |this| &raw mut **this;
-    [T: DeepCopy + ?Sized] &T => T, Shared, Itself, |this| *this.cast::<*const T>();
-    [T: DeepCopy + ?Sized] &mut T => T, Exclusive, Itself, |this| *this.cast::<*const T>();
+    [T: DeepCopy] Vec<T> => [T], Owned, Elements, Duplicate::repoint_vec::<T>, |this| <Elements as Unwrap<Self>>::target(this);
+    [T: DeepCopy] Box<[T]> => [T], Owned, Elements, Duplicate::repoint, |this| &raw mut **this;
+    [T: DeepCopy] Box<T> => T, Owned, Itself, Duplicate::repoint, |this| &raw mut **this;
+    [T: DeepCopy + ?Sized] &T => T, Shared, Itself, Duplicate::repoint, |this| *this.cast::<*const T>();
+    [T: DeepCopy + ?Sized] &mut T => T, Exclusive, Itself, Duplicate::repoint, |this| *this.cast::<*const T>();
 }

@@ -1,5 +1,6 @@
 //! What the runtime knows of a user's type: one constant, from which everything else is read.
 
+pub(crate) mod duplicate;
 mod impls;
 pub(crate) mod parts;
 pub(crate) mod repr;

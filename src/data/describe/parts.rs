@@ -267,6 +267,28 @@ impl Raw {
         leaves
     }
 
+    /// The addresses of the enums among the parts.
+    ///
+    /// # Safety
+    ///
+    /// The value is live.
+    pub(crate) unsafe fn enums(self) -> Vec<Range<usize>> {
+        let mut enums = Vec::new();
+        // SAFETY: the caller's.
+        unsafe {
+            self.visit(Way::START, &mut |part| {
+                if let Part::Scalar(
+                    _,
+                    Raw { at, repr: Repr { kind: Kind::Enum(_), size, .. }, .. },
+                ) = part
+                {
+                    enums.push(at.addr()..at.addr() + size);
+                }
+            });
+        }
+        enums
+    }
+
     /// Calls `each` on the parts, in order.
     ///
     /// # Safety

@@ -1,5 +1,6 @@
 //! How a type lies in host memory.
 
+use super::duplicate::Duplicate;
 use crate::kernel::scalar::Scalar;
 use crate::kernel::types::{self, Adt, Policy, Ty};
 use std::any::TypeId;
@@ -51,6 +52,8 @@ pub(crate) struct Pointer {
     pub(crate) ownership: Ownership,
     pub(crate) target: &'static Repr,
     pub(crate) follow: Follow,
+    /// See [`Points::detach`].
+    pub(crate) detach: unsafe fn(*mut u8, &mut Duplicate),
     /// Whether the live pointers that start at an address, a stride apart, have these addresses
     /// and this length. A launch asks it of every member, which is too many for a call each.
     pub(crate) all_point_to: unsafe fn(*const u8, usize, &[usize], usize) -> bool,
@@ -60,6 +63,9 @@ pub(crate) struct Pointer {
 pub(crate) trait Points {
     /// See [`Follow`].
     unsafe fn follow(at: *const u8) -> (*mut u8, usize);
+
+    /// Points the bitwise copy of a live pointer at a copy of its target.
+    unsafe fn detach(at: *mut u8, memory: &mut Duplicate);
 }
 
 impl Pointer {
@@ -72,7 +78,7 @@ impl Pointer {
             });
             differences == 0
         };
-        Self { ownership, target, follow: P::follow, all_point_to }
+        Self { ownership, target, follow: P::follow, detach: P::detach, all_point_to }
     }
 }
 
@@ -174,6 +180,25 @@ impl Repr {
         match self.kind {
             Kind::Scalar(scalar) => Some((scalar, 1)),
             Kind::Array(element, len @ 1..) => element.flat().map(|(ty, count)| (ty, count * len)),
+            _ => None,
+        }
+    }
+
+    /// The scalar that this is or is nested arrays of, if any, and the lengths of those arrays.
+    pub(crate) fn nested_arrays(&self) -> (Option<Scalar>, Vec<u64>) {
+        let (mut repr, mut lens) = (self, Vec::new());
+        while let Kind::Array(element, len) = repr.kind {
+            lens.push(len as u64);
+            repr = element;
+        }
+        (repr.flat().map(|(ty, _)| ty), lens)
+    }
+
+    /// The length of the array that this is or points to.
+    pub(crate) const fn fixed_len(&self) -> Option<usize> {
+        match &self.kind {
+            Kind::Array(_, len) => Some(*len),
+            Kind::Pointer(pointer) => pointer.target.fixed_len(),
             _ => None,
         }
     }

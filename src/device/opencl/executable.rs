@@ -5,6 +5,7 @@ use super::context::Context;
 use super::driver::Mem;
 use super::event::Event;
 use super::queue::Queue;
+use super::scratch::{Copies, Scratches};
 use super::staging::Staging;
 use super::{OpenCl, mem, timing};
 use crate::device::backend::{Executable, Ticket};
@@ -30,6 +31,7 @@ pub(super) struct Compiled {
     teams: Option<Shape>,
     staging: Option<Staging>,
     tables: Option<Mem>,
+    scratches: Scratches,
     /// Held from a launch's first argument until it is queued, or until its totals are read.
     state: Mutex<State>,
     context: Arc<Context>,
@@ -102,6 +104,10 @@ impl Compiled {
             reducer = Some(Reducer { types, finish, partials, totals });
         }
 
+        let schedule = backend.target.schedule;
+        let scratches =
+            Scratches::new(device, schedule, kernel, source.scratch, &module, &mut limits)?;
+
         let tables = (!source.tables.is_empty()).then(|| alloc(source.tables.len())).transpose()?;
         if let Some(tables) = &tables {
             // Waited for, since a launch on any stream may be the first to read them.
@@ -125,6 +131,7 @@ impl Compiled {
             teams: source.teams,
             staging,
             tables,
+            scratches,
             state,
             context,
         })
@@ -137,11 +144,11 @@ impl Compiled {
         launch: &Launch<'_>,
         (grid, fit): (&Grid, &Fit),
         log: Option<Ticket<'_>>,
-        partials: Option<&Mem>,
+        (partials, copies): (Option<&Mem>, Option<&Copies>),
     ) -> Result<Option<Arc<Event>>> {
         let Variant { signature, function, words, words_sent, words_buffer, .. } = variant;
         for (slot, &word) in words.iter_mut().zip(&signature.words) {
-            let value = value_of(word, launch, grid, fit, log).to_le_bytes();
+            let value = value_of(word, launch, grid, fit, log, copies).to_le_bytes();
             *words_sent &= std::mem::replace(slot, value) == value;
         }
         if !*words_sent {
@@ -168,6 +175,7 @@ impl Compiled {
                     function.set_local(argument, (fit.bytes * grid.lanes[2]).max(8))?;
                     continue;
                 }
+                Pointer::Scratch => copies.map(|copies| mem(copies.buffer.memory())),
                 Pointer::Local => {
                     let teams = self.teams.expect("only teams take local memory");
                     function.set_local(argument, teams.local_bytes(grid))?;
@@ -228,31 +236,44 @@ impl Executable for Compiled {
             gangs,
             vector_length,
         };
+        let flat = || self.scratches.limit(launch, work, &self.limits);
         let mut fit = Fit::default();
         let grid = match &self.teams {
             teams if let Some(staging) = &self.staging => {
                 staging.arrange(&self.limits, work, launch, teams.as_ref(), &mut fit)
             }
-            Some(teams) => teams.grid(&self.limits, work, launch.workers),
-            None if let Some(tile) = launch.tile => tile.grid(schedule, &self.limits, work),
-            None => schedule.grid(&self.limits, work),
+            Some(teams) => {
+                let grid = teams.grid(&self.limits, work, launch.workers);
+                self.scratches.limit_teams(launch, grid, &self.limits)
+            }
+            None if let Some(tile) = launch.tile => tile.grid(schedule, &self.limits, flat()),
+            None => schedule.grid(&self.limits, flat()),
         };
 
-        if let Some(reducer) = reducer {
-            let kernel =
-                self.enqueue(queue, variant, launch, (&grid, &fit), log, Some(&reducer.partials))?;
-            let finishing = self.total(queue, reducer, grid.group_count(), totals)?;
-            return timing::tell(&self.device, self.line, &[kernel, finishing]);
-        }
-        if schedule == Schedule::Runs && !variant.has_run {
-            // PoCL ends its compilation at the first launch, on a thread of its own, and crashes if
-            // the process exits meanwhile. So that launch is an empty one, and is waited for.
-            self.enqueue(queue, variant, launch, (&Grid { run: 0, ..grid }, &fit), log, None)?;
-            queue.finish()?;
-            variant.has_run = true;
-        }
-        let kernel = self.enqueue(queue, variant, launch, (&grid, &fit), log, None)?;
-        timing::tell(&self.device, self.line, &[kernel])
+        let kernel =
+            self.scratches.around((stream, queue), launch, &grid, &self.limits, |copies| {
+                let buffers = (reducer.as_ref().map(|reducer| &reducer.partials), copies);
+                if schedule == Schedule::Runs && !variant.has_run && reducer.is_none() {
+                    // PoCL ends its compilation at the first launch, on a thread of its own, and crashes if
+                    // the process exits meanwhile. So that launch is an empty one, and is waited for.
+                    self.enqueue(
+                        queue,
+                        variant,
+                        launch,
+                        (&Grid { run: 0, ..grid }, &fit),
+                        log,
+                        buffers,
+                    )?;
+                    queue.finish()?;
+                    variant.has_run = true;
+                }
+                self.enqueue(queue, variant, launch, (&grid, &fit), log, buffers)
+            })?;
+        let finishing = match reducer {
+            Some(reducer) => self.total(queue, reducer, grid.group_count(), totals)?,
+            None => None,
+        };
+        timing::tell(&self.device, self.line, &[kernel, finishing])
     }
 
     fn has_scratch(&self) -> bool {
@@ -266,6 +287,7 @@ fn value_of(
     grid: &Grid,
     fit: &Fit,
     log: Option<Ticket<'_>>,
+    copies: Option<&Copies>,
 ) -> u64 {
     let arguments = launch.arguments;
     let layout = |sequence: usize| launch.sequences[sequence].map(|(_, layout)| layout);
@@ -294,6 +316,8 @@ fn value_of(
                 AxisField::Lens => axis.lens,
             }
         }),
+        Word::ScratchOffset(array) => copies.map_or(0, |copies| copies.of(array).offset),
+        Word::ScratchPitch(array) => copies.map_or(0, |copies| copies.of(array).pitch),
         Word::Launch => log.map_or(0, |log| log.launch),
         Word::Ticket => {
             log.map_or(0, |log| u64::from(log.program) << 32 | u64::from(log.precedence))

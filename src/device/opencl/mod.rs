@@ -10,6 +10,7 @@ mod executable;
 mod handwritten;
 mod lend;
 mod queue;
+mod scratch;
 mod split;
 mod staging;
 mod timing;

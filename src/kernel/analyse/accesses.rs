@@ -77,7 +77,7 @@ impl<'a> Accesses<'a> {
     fn sequence_of(&self, array: ArrayId) -> Option<usize> {
         match self.kernel.arrays[array.index()].home {
             Home::Column { sequence, .. } => Some(sequence),
-            Home::Private { .. } | Home::Constant { .. } => None,
+            _ => None,
         }
     }
 
@@ -178,7 +178,12 @@ impl<'a> Accesses<'a> {
             touched: if hull.is_empty() { 0..0 } else { hull.lo as u64..hull.hi as u64 + 1 },
             overwritten,
         });
-        footprints.collect()
+        let mut footprints: Vec<_> = footprints.collect();
+        for (_, sequence) in self.kernel.totals() {
+            footprints[sequence] =
+                Footprint { touched: 0..self.lens[sequence], overwritten: false };
+        }
+        footprints
     }
 }
 

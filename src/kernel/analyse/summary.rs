@@ -97,6 +97,9 @@ impl Summary {
             }
             _ => {}
         });
+        for (_, sequence) in kernel.totals() {
+            sequences[sequence] = Access { read: true, written: true };
+        }
         deciding_params.sort_unstable();
         deciding_params.dedup();
         measured_axes.sort_unstable();

@@ -54,6 +54,12 @@ impl Writer<'_> {
             Home::Private { ref extents } => {
                 format!("{}p{}[{}]", self.outside(), id.0, self.row_major(extents, indices))
             }
+            Home::Scratch { ref extents, .. } => {
+                // The first extent plays no part in a position.
+                let position = self.row_major(&[&[0], &extents[..]].concat(), indices);
+                self.scratch_element(id, &position)
+            }
+            Home::Total { .. } => self.scratch_element(id, &self.operand(indices[0])),
             Home::Constant { ref extents, .. } => {
                 let index = self.row_major(extents, indices);
                 let Some(offset) = context.tables.offsets.get(&id) else {

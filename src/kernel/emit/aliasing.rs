@@ -43,12 +43,13 @@ impl Aliasing {
             let own = Pointer::Column { sequence, column };
             if pointers.contains(&own) { own } else { Pointer::Sequence(sequence) }
         };
-        let may_merge = branches && !stored.is_disjoint(&loaded);
+        let may_merge =
+            branches && (!stored.is_disjoint(&loaded) || pointers.contains(&Pointer::Scratch));
         Self {
             stored: stored
                 .iter()
                 .map(through)
-                .chain([Pointer::Log, Pointer::Partials, Pointer::Local])
+                .chain([Pointer::Log, Pointer::Partials, Pointer::Local, Pointer::Scratch])
                 .collect(),
             may_merge,
             has_teams: pointers.contains(&Pointer::Local),

@@ -66,6 +66,7 @@ impl Writer<'_> {
             Pointer::Sequence(sequence) | Pointer::Column { sequence, .. } => {
                 if self.stored[sequence] { "global uchar *" } else { "global const uchar *" }
             }
+            Pointer::Scratch => "global uchar *",
             Pointer::Tables => "global const uchar *",
             Pointer::Log | Pointer::Partials => "global ulong *",
             Pointer::Local | Pointer::Windows => "local ulong *",
@@ -150,6 +151,7 @@ impl Writer<'_> {
     fn work_item(&mut self) {
         self.depth = 1;
         self.seed_reductions();
+        self.start_scratch();
         if self.runs_tiles() {
             self.tiles();
         } else if self.context.staging.is_some() && self.context.teams.is_none() {

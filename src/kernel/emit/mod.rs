@@ -15,6 +15,7 @@ mod needs;
 pub(crate) mod record;
 mod reduce;
 mod scalar;
+mod scratch;
 mod signature;
 mod spread;
 mod stage;
@@ -25,12 +26,14 @@ mod tiles;
 mod unrolling;
 
 pub(crate) use atomic::Atomics;
+pub(crate) use scratch::gather_name;
 pub(crate) use signature::{AxisField, Pointer, Signature, Word};
 
 use super::cache::Plan;
 use super::ir::{CheckSet, Kernel};
 use super::layout::Form;
 use super::schedule::Schedule;
+use super::scratch::Scratch;
 use super::team::{Shape, Support, Teams};
 use crate::error::Result;
 
@@ -76,6 +79,8 @@ pub(crate) struct Source {
     pub(crate) teams: Option<Shape>,
     /// What `cache` keeps in local memory.
     pub(crate) staging: Option<Plan>,
+    /// The arrays in [`Pointer::Scratch`].
+    pub(crate) scratch: Vec<Scratch>,
 }
 
 /// The kernel that combines partial results, in a program that has reductions. It takes
@@ -92,6 +97,7 @@ struct Context<'a> {
     homes: Vec<frame::VarHome>,
     teams: Option<Teams>,
     staging: Option<Plan>,
+    scratch: Vec<Scratch>,
 }
 
 /// Writes one variant of `kernel` for each set in `omitted`, without the checks in that set.
@@ -107,7 +113,8 @@ pub(crate) fn emit(
     let teams =
         (target.schedule == Schedule::Lanes).then(|| Teams::of(kernel, target.teams)).flatten();
     let staging = Plan::of(kernel, target.schedule, teams.as_ref());
-    let context = Context { staging, kernel, forms, target, tables, homes, teams };
+    let scratch = Scratch::all(kernel, teams.as_ref());
+    let context = Context { scratch, staging, kernel, forms, target, tables, homes, teams };
 
     let mut text = needs.library();
     if kernel.options.fast_math {
@@ -118,6 +125,7 @@ pub(crate) fn emit(
     text.extend(context.staging.as_ref().map(|_| include_str!("../../../kernels/lockstep.cl")));
     text += &context.tables.declarations;
     text += &reduce::definitions(&context);
+    text += &scratch::definitions(&context);
     let variants = (omitted.iter().enumerate())
         .map(|(variant, omitted)| entry::write(&context, variant, omitted, &mut text))
         .collect::<Result<_>>()?;
@@ -140,5 +148,6 @@ pub(crate) fn emit(
         tables: context.tables.buffer,
         teams,
         staging: context.staging,
+        scratch: context.scratch,
     })
 }

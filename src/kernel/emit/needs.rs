@@ -28,7 +28,10 @@ pub(super) struct Needs {
 
 impl Needs {
     pub(super) fn of(kernel: &Kernel) -> Self {
-        let mut needs = Self { reduces: !kernel.reductions.is_empty(), ..Self::default() };
+        let mut needs = Self {
+            reduces: !kernel.reductions.is_empty() || kernel.totals().next().is_some(),
+            ..Self::default()
+        };
         needs.fast_math = kernel.options.fast_math;
         needs.types.extend(kernel.reductions.iter().map(|r| kernel.vars[r.var.index()]));
         kernel.visit(|stmt| {
@@ -52,7 +55,7 @@ impl Needs {
                 }
                 Home::Constant { .. } => {}
                 // Not declared, and so only needed if it is loaded or stored.
-                Home::Column { .. } => continue,
+                Home::Column { .. } | Home::Scratch { .. } | Home::Total { .. } => continue,
             }
             needs.types.insert(array.ty);
         }

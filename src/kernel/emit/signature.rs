@@ -4,6 +4,7 @@
 use super::Target;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::cache::Field;
+use crate::kernel::ir::ArrayId;
 
 /// One 64-bit number that each launch supplies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +42,10 @@ pub(crate) enum Word {
         axis: usize,
         field: AxisField,
     },
+    /// `Placed::offset` of an array.
+    ScratchOffset(ArrayId),
+    /// `Placed::pitch` of an array.
+    ScratchPitch(ArrayId),
     /// The launch's number, for its records.
     Launch,
     /// The program's number in the high half, and the launch's precedence in the low.
@@ -72,6 +77,8 @@ pub(crate) enum Pointer {
     Log,
     /// Room for every reduction's words, for each work-group.
     Partials,
+    /// The arrays that `kernel::scratch` lays out.
+    Scratch,
     /// Not a buffer: `team::Shape::local_bytes` of local memory.
     Local,
     /// Not a buffer: local memory for the windows of `cache`.
@@ -85,6 +92,7 @@ impl Pointer {
             Self::Column { sequence, column } => format!("s{sequence}_{column}"),
             Self::Tables => "tables".to_owned(),
             Self::Log => "records".to_owned(),
+            Self::Scratch => "scratch".to_owned(),
             Self::Partials => "partials".to_owned(),
             Self::Windows => "windows".to_owned(),
             Self::Local => "shared".to_owned(),

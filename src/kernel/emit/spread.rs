@@ -58,7 +58,7 @@ impl Writer<'_> {
 
     /// Keeps the value from before the loop out of the `others`, if it must not count twice.
     fn count_once(&mut self, var: Var, op: Binary, others: &str) {
-        if matches!(op, Binary::Add | Binary::Mul | Binary::Xor) {
+        if op.counts_repeats() {
             let neutral = constant(Value::neutral(self.context.kernel.vars[var.index()], op));
             self.line(format!("if ({others}) {} = {neutral};", self.var(var)));
         }

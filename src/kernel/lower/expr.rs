@@ -45,9 +45,7 @@ impl Lowering {
                 Ok(Place::of(cx.frame.locals[*local].as_ref().ok_or(Stop::Diverged)?))
             }
             ExprKind::Capture(capture) => Ok(Place::One(cx.captures[*capture].clone())),
-            ExprKind::Accumulator(reduction) => {
-                Ok(Place::of(&Node::Cell(cx.frame.accumulators[*reduction].var)))
-            }
+            ExprKind::Accumulator(total) => cx.total_place(total),
             ExprKind::Item(slot, capture) => cx.item(*slot, *capture, exclusive),
             ExprKind::Field(base, name) => {
                 cx.place(base, exclusive).and_then(|base| cx.named_field(&base, name))
@@ -95,8 +93,11 @@ impl Lowering {
             }
             ExprKind::Accumulate(reduction, op, operand) => self
                 .scalar_expr(operand)
-                .and_then(|operand| self.accumulate(*reduction, *op, operand))
+                .and_then(|operand| self.accumulate(reduction, *op, operand))
                 .map(unit),
+            ExprKind::ReducedLen(reduction) => self.reduced_len(*reduction),
+            ExprKind::SameElement(update) => self.same_element(update),
+            ExprKind::Restart(capture, first) => self.restart(*capture, *first).map(unit),
             ExprKind::Tuple(fields) => self.exprs(fields).map(Node::tuple),
             ExprKind::Array(elements) => {
                 self.exprs(elements).and_then(|elements| self.array_of(elements))

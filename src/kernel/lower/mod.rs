@@ -11,6 +11,7 @@ mod cache;
 mod call;
 mod compare;
 mod control;
+mod elements;
 mod expr;
 mod flow;
 mod format;
@@ -23,11 +24,13 @@ mod operator;
 mod pattern;
 mod place;
 mod pointer;
+mod private;
 mod recursion;
 mod transfer;
 
 pub(crate) use assigned::Assigned;
 pub(crate) use atomic::may_be_atomic;
+pub(crate) use elements::ReducedArray;
 pub(crate) use flow::Exit;
 pub use nest::Head;
 pub(crate) use nest::{Compiled, Nest, Reduced, Sharing};
@@ -66,6 +69,9 @@ pub(crate) struct Lowering {
     captures: Vec<place::Spot>,
     declared: Vec<(super::unit::Declared, Node)>,
     levels: levels::Levels,
+    privates: private::Privates,
+    /// Inside an update that names its element more than once, what the indices have read.
+    index_reads: Option<super::effects::Effects>,
     assignments: assigned::Assignments,
     /// The checks in operands of `&&` and `||` that a reduction variable can skip.
     undecided: super::ir::CheckSet,

@@ -1,6 +1,7 @@
 //! The parallel loop itself: its heads, captures and reductions around the body.
 
 use super::assigned::{Assigned, Assignments};
+use super::elements::{ReducedArray, Totals};
 use super::flow::reached;
 use super::node::Record;
 use super::place::{Reach, Spot};
@@ -9,7 +10,7 @@ use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::ir::{Binary, Block, CheckSet, Kernel, Op, Operand, Reduction, Stmt, Var};
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::simplify::simplify;
-use crate::kernel::syntax::{BinOp, Syntax};
+use crate::kernel::syntax::Syntax;
 use crate::kernel::types::Ty;
 use crate::kernel::unit::{Declared, Unit};
 use std::rc::Rc;
@@ -18,7 +19,7 @@ use std::rc::Rc;
 const STACK_BYTES: usize = 512 << 20;
 
 /// A parallel loop with its types. A launch supplies the parts of its heads, then the trip counts
-/// of those that run in order, then the parts of its captures, then each reduction's seed.
+/// of those that run in order, then the parts of its captures, then each reduction's seed, then the parts of each reduced array.
 pub(crate) struct Nest {
     pub(crate) unit: Unit,
     pub(crate) line: Line,
@@ -26,6 +27,7 @@ pub(crate) struct Nest {
     pub(crate) sharing: Sharing,
     pub(crate) captures: Vec<Ty>,
     pub(crate) reductions: Vec<Reduced>,
+    pub(crate) arrays: Vec<ReducedArray>,
 }
 
 /// Which of a nest's loops run in parallel.
@@ -85,10 +87,11 @@ pub(crate) struct Reduced {
     pub(crate) shadowed: bool,
 }
 
-#[derive(Clone)]
-pub(super) struct Accumulator {
-    pub(super) var: Var,
-    pub(super) shadow: Option<Var>,
+impl Reduced {
+    /// `checked` says whether an integer result that overflows panics.
+    pub(crate) fn new(ty: Scalar, op: Binary, checked: bool) -> Self {
+        Self { ty, op, shadowed: checked && ty.is_int() && matches!(op, Binary::Add | Binary::Mul) }
+    }
 }
 
 /// One of a nest's loops that is not parallel.
@@ -97,6 +100,13 @@ struct InOrder {
     trips: Operand,
     /// Computes its item from the counter.
     item: Block,
+}
+
+/// Where a reduction gathers.
+#[derive(Clone)]
+pub(super) enum Accumulator {
+    Scalar { var: Var, shadow: Option<Var> },
+    Array(Rc<Totals>),
 }
 
 impl Nest {
@@ -165,6 +175,8 @@ impl Nest {
             assignments,
             undecided: CheckSet::default(),
             atomic_vars: Default::default(),
+            privates: Default::default(),
+            index_reads: None,
             targets: Default::default(),
             growth: Default::default(),
             routines: Default::default(),
@@ -178,13 +190,14 @@ impl Nest {
         }
         cx.kernel.body.append(&mut cx.block);
         cx.move_atomic_vars();
+        cx.spare_copies()?;
         Ok(cx)
     }
 }
 
 impl Lowering {
     fn nest(&mut self, syntax: &'static Syntax, nest: &Nest) -> Lowered<()> {
-        let Nest { heads, sharing, captures, reductions, .. } = nest;
+        let Nest { heads, sharing, captures, reductions, arrays, .. } = nest;
         self.stage_assigned();
         let mut sources = syntax.sources.iter().map(String::as_str);
         let mut items = Vec::new();
@@ -204,8 +217,9 @@ impl Lowering {
         for (capture, ty) in syntax.captures.iter().zip(captures) {
             self.assignments.firsts.push(self.kernel.params.len());
             let input = self.input(ty, &capture.name);
-            let node =
-                capture.reduced.iter().fold(input, |node, path| hide(&node, path, &capture.name));
+            let reduced = capture.reduced.iter().map(|path| (path, REDUCED));
+            let node = (reduced.chain(capture.private.iter().map(|path| (path, PRIVATE))))
+                .fold(input, |node, (path, why)| hide(&node, path, &capture.name, why));
             self.captures
                 .push(Spot::new(node, if capture.raw { Reach::Raw } else { Reach::Outside }));
         }
@@ -217,8 +231,9 @@ impl Lowering {
             let shadow = reduced.shadowed.then(|| {
                 self.reduction(Scalar::F64, reduced.op, Op::Copy(Value::from(seed).into()))
             });
-            self.frame.accumulators.push(Accumulator { var, shadow });
+            self.frame.accumulators.push(Accumulator::Scalar { var, shadow });
         }
+        arrays.iter().for_each(|array| self.reduced_array(array));
         let all = self.leavable(|cx, end| {
             cx.frame.loops.push((0, Some(end.clone()), None));
             match sharing {
@@ -253,32 +268,10 @@ impl Lowering {
         })
     }
 
-    fn reduction(&mut self, ty: Scalar, op: Binary, seed: Op) -> Var {
+    pub(super) fn reduction(&mut self, ty: Scalar, op: Binary, seed: Op) -> Var {
         let var = self.var(ty);
         self.kernel.reductions.push(Reduction { var, op, seed });
         var
-    }
-
-    /// Adds a term to, or multiplies a factor into, a reduction.
-    pub(super) fn accumulate(
-        &mut self,
-        reduction: usize,
-        op: BinOp,
-        operand: Operand,
-    ) -> Lowered<()> {
-        let op = match op {
-            BinOp::Sub => Binary::Sub,
-            BinOp::Mul => Binary::Mul,
-            _ => Binary::Add,
-        };
-        let Accumulator { var, shadow } = self.frame.accumulators[reduction];
-        for var in [var].into_iter().chain(shadow) {
-            let operand = self.cast(operand, self.kernel.vars[var.index()]);
-            let total =
-                self.compute(self.type_of(operand), Op::Binary(op, Operand::Var(var), operand));
-            self.store(&Place::of(&Node::Cell(var)), total.into())?;
-        }
-        Ok(())
     }
 
     fn head_item(
@@ -338,18 +331,26 @@ impl Lowering {
     }
 }
 
-/// `node` with the field at `path`, a reduction variable, put out of the body's reach.
-fn hide(node: &Node, path: &[String], name: &str) -> Node {
+/// What is wrong with a use of a hidden field, and the way out.
+type Why = (&'static str, &'static str);
+
+const REDUCED: Why = (
+    "is a reduction variable, and is used outside its own update",
+    "its value is not known until the loop ends: use it after the loop",
+);
+const PRIVATE: Why = (
+    "is private, and is used through the struct that holds it",
+    "pass the field itself, or make the whole struct private",
+);
+
+/// `node` with the field at `path` put out of the body's reach.
+fn hide(node: &Node, path: &[String], name: &str, why: Why) -> Node {
     let Some((field, rest)) = path.split_first() else {
-        let what = format!("`{name}` is a reduction variable, and is used outside its own update");
-        return Node::Absent(Rc::new((
-            what,
-            "its value is not known until the loop ends: use it after the loop",
-        )));
+        return Node::Absent(Rc::new((format!("`{name}` {}", why.0), why.1)));
     };
     match node {
-        Node::Boxed(inner) => Node::Boxed(Rc::new(hide(inner, path, name))),
-        Node::Borrowed(inner) => Node::Borrowed(Rc::new(hide(inner, path, name))),
+        Node::Boxed(inner) => Node::Boxed(Rc::new(hide(inner, path, name, why))),
+        Node::Borrowed(inner) => Node::Borrowed(Rc::new(hide(inner, path, name, why))),
         Node::Record(record) => {
             let Record { kind, fields } = &**record;
             let named = |position: usize| match kind {
@@ -358,7 +359,7 @@ fn hide(node: &Node, path: &[String], name: &str) -> Node {
             };
             let name = format!("{name}.{field}");
             let field = |(position, node): (_, &Node)| {
-                if named(position) { hide(node, rest, &name) } else { node.clone() }
+                if named(position) { hide(node, rest, &name, why) } else { node.clone() }
             };
             Node::record(kind.clone(), fields.iter().enumerate().map(field).collect())
         }

@@ -171,14 +171,7 @@ impl Lowering {
         let len = self.len(slice)?;
         if index.formed()?.is_scalar() {
             let index = self.scalar(index)?;
-            let inside = self.compare(Compare::Lt, index, len);
-            self.check_with(inside, vec![len, index], |v| {
-                format!(
-                    "index out of bounds: the len is {} but the index is {}",
-                    v[0].bits(),
-                    v[1].bits()
-                )
-            })?;
+            self.check_index(index, len)?;
             return self.element(slice, index);
         }
         let (start, mut end, inclusive) = self.range_ends(index, len)?;
@@ -192,6 +185,17 @@ impl Lowering {
         self.check_with(ordered, vec![start, end, len], range_message)?;
         let count = self.binary(Binary::Sub, end, start);
         self.subslice(slice, start, count)
+    }
+
+    pub(super) fn check_index(&mut self, index: Operand, len: Operand) -> Lowered<()> {
+        let inside = self.compare(Compare::Lt, index, len);
+        self.check_with(inside, vec![len, index], |v| {
+            format!(
+                "index out of bounds: the len is {} but the index is {}",
+                v[0].bits(),
+                v[1].bits()
+            )
+        })
     }
 
     /// The ends of a range that indexes a slice of `len` elements, and whether it is `..=`.

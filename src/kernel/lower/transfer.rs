@@ -158,6 +158,8 @@ impl Lowering {
                     cx.copy(&to, &from)
                 })
             }
+            // On the host it would leave the private copy, whose memory is not a `Box`'s own.
+            (Node::Boxed(_), _) if to.reach == Reach::Private => Err(self.moves_heap()),
             (Node::Boxed(inner), _) => self.copy(&to.part(inner), from),
             (Node::Borrowed(_), _) => Err(self.moves_heap()),
             (Node::Absent(_), Node::Absent(_)) if to.reach == Reach::Private => Ok(()),

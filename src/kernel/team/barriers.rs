@@ -143,8 +143,8 @@ impl Walk<'_> {
     /// Whether the current team has the same elements of an array in each of its trips.
     fn is_reused(&self, array: ArrayId) -> bool {
         match self.kernel.arrays[array.index()].home {
-            Home::Column { .. } | Home::Constant { .. } => false,
-            Home::Private { .. } => self.level_of(array) == Some(self.level),
+            Home::Column { .. } | Home::Constant { .. } | Home::Total { .. } => false,
+            Home::Private { .. } | Home::Scratch { .. } => self.level_of(array) == Some(self.level),
         }
     }
 

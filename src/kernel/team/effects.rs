@@ -59,10 +59,13 @@ pub(super) fn visit_reachable<'a>(
     }
 }
 
-/// The 64-bit words that an array takes, if it is private. An empty one still has an element.
+/// The 64-bit words of local memory that an array would take, if it is private. An empty one still
+/// has an element, and scratch stays in its buffer.
 pub(super) fn private_words(kernel: &Kernel, array: ArrayId) -> Option<u64> {
     let array = &kernel.arrays[array.index()];
-    let Home::Private { extents } = &array.home else { return None };
+    let Home::Private { extents } = &array.home else {
+        return matches!(array.home, Home::Scratch { .. }).then_some(0);
+    };
     let len = extents.iter().fold(1_u64, |len, &extent| len.saturating_mul(extent));
     Some(len.max(1).saturating_mul(array.ty.bytes() as u64).div_ceil(8))
 }

@@ -27,7 +27,7 @@ pub(super) fn plan(kernel: &Kernel, support: Support) -> Option<Teams> {
         teams: Teams {
             loops: HashMap::new(),
             arrays: BTreeMap::new(),
-            guarded: kernel.guarded().collect(),
+            guarded: kernel.guarded().chain(kernel.totals().map(|(array, _)| array)).collect(),
             barriers: HashSet::new(),
             shape: Shape::new(support),
         },

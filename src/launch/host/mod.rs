@@ -3,17 +3,24 @@
 pub mod atomic;
 pub(crate) mod depth;
 pub(crate) mod elements;
+pub(crate) mod partial;
+pub(crate) mod private;
 pub(crate) mod proved;
 pub(crate) mod relaxed;
 mod tiles;
 
+use super::array_reduction::ArrayReduction;
 use super::code::Code;
+use super::numbers::Numbers;
 use super::reduction::{Total, combine, from_value, to_value};
 use crate::data::{Declared, DeepCopy};
 use crate::kernel::ir::Binary;
 use crate::kernel::lower::Reduced;
 use crate::kernel::scalar::Value;
 use crate::kernel::tile::Tile;
+use elements::Container;
+use partial::{Partial, Reducing};
+use private::{Copied, Own, Privates, Room};
 use rayon::prelude::*;
 use smallvec::SmallVec;
 use std::any::Any;
@@ -26,8 +33,16 @@ const CHUNK_COST: u64 = 1 << 15;
 /// Enough for a large machine to balance uneven iterations.
 const MOST_CHUNKS: u64 = 1024;
 
+/// The operations that a chunk must make for each number of its own part of an array reduction.
+const COST_PER_NUMBER: u64 = 8;
+/// The most that the chunks' parts of array reductions take, unless there is one chunk.
+const MOST_PART_BYTES: u64 = 256 << 20;
+
 /// In the order of the kernel's reductions: each variable, then any shadow of it.
 pub(super) type Totals = SmallVec<[Value; 4]>;
+
+/// The totals of the variables, and for each array [`ArrayReduction::totals`].
+pub(super) type Outcome = (Totals, Vec<Vec<Numbers>>);
 
 /// The host's copy of a loop's body.
 pub(super) type Body<'a> = &'a dyn Code;
@@ -43,6 +58,8 @@ pub struct Chunk<'a> {
     /// In a tiled loop, the rows that follow.
     tiled: Option<&'a mut tiles::Rows>,
     totals: Totals,
+    arrays: Vec<Vec<Numbers>>,
+    copies: Vec<Copied>,
 }
 
 impl Chunk<'_> {
@@ -92,6 +109,36 @@ impl Chunk<'_> {
         Total { number, ..Total::new(from_value(self.work.seeds[number], like)) }
     }
 
+    /// Starts this chunk's part of a reduction into an array.
+    ///
+    /// # Safety
+    /// `types` are that array's, and the chunk and the room outlive the result.
+    #[inline]
+    pub unsafe fn start_array<C: Container + DeepCopy + ?Sized, S, const WHOLE: bool>(
+        &mut self,
+        number: usize,
+        types: Reducing<C, S, WHOLE>,
+        room: &mut Room,
+    ) -> Partial<C::Element, S> {
+        // SAFETY: the caller's.
+        unsafe { types.start(&self.work.arrays[number], &mut self.arrays[number], room) }
+    }
+
+    /// This thread's copy of a private capture.
+    ///
+    /// # Safety
+    /// `original` is that capture, and the chunk and the rooms outlive the result.
+    #[inline]
+    pub unsafe fn own<T: DeepCopy>(
+        &self,
+        capture: usize,
+        original: &T,
+        rooms: [&mut Room; 2],
+    ) -> Own<T> {
+        // SAFETY: the caller's.
+        unsafe { Own::new(&self.copies, capture, original, rooms) }
+    }
+
     /// Hands the parts in, in order.
     #[inline]
     pub fn finish<T: DeepCopy>(&mut self, total: Total<T>) {
@@ -115,6 +162,8 @@ pub(super) struct Work<'a> {
     pub(super) tile: Option<Tile>,
     pub(super) reductions: &'a [Reduced],
     pub(super) seeds: &'a [Value],
+    pub(super) arrays: &'a [ArrayReduction],
+    pub(super) privates: &'a Privates,
     pub(super) declared: &'a Declared,
     /// Roughly the operations in one iteration.
     pub(super) cost: u64,
@@ -139,10 +188,19 @@ impl Shared<'_> {
 }
 
 impl Work<'_> {
-    pub(super) fn run(&self, body: Body<'_>) -> Totals {
+    /// How many chunks `total` iterations make.
+    fn chunks(&self, total: u64) -> u64 {
+        let parts = || self.arrays.iter().flat_map(|array| &array.totals);
+        let numbers: u64 = parts().map(|part| part.len() as u64).sum();
+        let bytes: u64 = parts().map(|part| part.bytes() as u64).sum();
+        let most = MOST_CHUNKS.min(total).min(MOST_PART_BYTES / bytes.max(1)).max(1);
+        let least_cost = CHUNK_COST.max(numbers * COST_PER_NUMBER);
+        (total.saturating_mul(self.cost.max(1)) / least_cost).clamp(1, most)
+    }
+
+    pub(super) fn run(&self, body: Body<'_>) -> Outcome {
         let total: u64 = self.trips[..self.parallel].iter().product();
-        let chunks =
-            (total.saturating_mul(self.cost.max(1)) / CHUNK_COST).clamp(1, MOST_CHUNKS.min(total));
+        let chunks = self.chunks(total);
         if let Some(tile) = self.tile.filter(|_| self.in_parallel && self.trips.len() > 1) {
             return self.run_tiled(body, tile, chunks);
         }
@@ -152,10 +210,10 @@ impl Work<'_> {
         }
         // As in sequence, the earliest panic is the one that counts, and later chunks need not start.
         let (body, first_panic) = (Shared(body), AtomicU64::new(u64::MAX));
-        let attempt = |number: usize| -> Result<Totals, Box<dyn Any + Send>> {
+        let attempt = |number: usize| -> Result<Outcome, Box<dyn Any + Send>> {
             let number = number as u64;
             if number > first_panic.load(Ordering::Relaxed) {
-                return Ok(Totals::new());
+                return Ok(Outcome::default());
             }
             catch_unwind(AssertUnwindSafe(|| {
                 self.run_chunk(body.body(), number, chunks, total, None)
@@ -178,7 +236,7 @@ impl Work<'_> {
         chunks: u64,
         total: u64,
         tiled: Option<&mut tiles::Rows>,
-    ) -> Totals {
+    ) -> Outcome {
         let whole: u64 = self.trips[self.parallel..].iter().product();
         let boundary = |number: u64| {
             (u128::from(total) * u128::from(number) / u128::from(chunks)) as u64 * whole
@@ -195,20 +253,28 @@ impl Work<'_> {
             started: false,
             tiled,
             totals: Totals::new(),
+            arrays: self.arrays.iter().map(|array| array.totals.clone()).collect(),
+            copies: self.privates.take(),
         };
         let _in_loop = depth::InLoop::enter();
         self.declared.pinned(|| body.run(&mut chunk));
-        chunk.totals
+        self.privates.give_back(chunk.copies);
+        (chunk.totals, chunk.arrays)
     }
 
-    fn sum(&self, parts: impl Iterator<Item = Totals>) -> Totals {
+    fn sum(&self, parts: impl Iterator<Item = Outcome>) -> Outcome {
         let ops = || {
             self.reductions.iter().flat_map(|reduced| {
                 std::iter::repeat_n(reduced.op, 1 + usize::from(reduced.shadowed))
             })
         };
-        let add = |a: Totals, b: Totals| {
-            ops().zip(a).zip(b).map(|((op, a), b)| combine(op, a, b)).collect()
+        let add = |(a, mut arrays): Outcome, (b, others): Outcome| {
+            for ((array, ours), theirs) in self.arrays.iter().zip(&mut arrays).zip(&others) {
+                ours.iter_mut()
+                    .zip(theirs)
+                    .for_each(|(ours, theirs)| ours.combine(array.op(), theirs));
+            }
+            (ops().zip(a).zip(b).map(|((op, a), b)| combine(op, a, b)).collect(), arrays)
         };
         parts.reduce(add).unwrap_or_default()
     }

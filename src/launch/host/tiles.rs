@@ -1,6 +1,6 @@
 //! A tiled loop on the host. A chunk is a run of tiles, each of which it takes row by row.
 
-use super::{Body, Shared, Totals, Work};
+use super::{Body, Outcome, Shared, Work};
 use crate::kernel::tile::Tile;
 use rayon::prelude::*;
 use smallvec::{SmallVec, smallvec};
@@ -69,7 +69,7 @@ type Panic = (u64, Box<dyn Any + Send>);
 
 impl Work<'_> {
     /// Runs the loop in at most `chunks` chunks.
-    pub(super) fn run_tiled(&self, body: Body<'_>, tile: Tile, chunks: u64) -> Totals {
+    pub(super) fn run_tiled(&self, body: Body<'_>, tile: Tile, chunks: u64) -> Outcome {
         let tiles: u64 = tile.counts(self.trips).iter().product();
         let (chunks, body, earliest_panic) =
             (chunks.min(tiles), Shared(body), Arc::new(AtomicU64::new(u64::MAX)));
@@ -98,7 +98,7 @@ impl Work<'_> {
     }
 
     /// A later tile may hold an earlier iteration than one that has panicked, so this goes on.
-    fn run_rows(&self, body: Body<'_>, mut rows: Rows) -> Result<Totals, Panic> {
+    fn run_rows(&self, body: Body<'_>, mut rows: Rows) -> Result<Outcome, Panic> {
         let mut earliest: Option<Panic> = None;
         loop {
             match catch_unwind(AssertUnwindSafe(|| self.run_chunk(body, 0, 1, 0, Some(&mut rows))))

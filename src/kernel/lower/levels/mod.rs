@@ -7,7 +7,7 @@ mod reductions;
 use super::{Lowered, Lowering, Node, Stop};
 use crate::error::{Error, ErrorKind, Line};
 use crate::kernel::effects::Effects;
-use crate::kernel::ir::{Binary, Home, Op, Operand, Spread, Stmt, Var};
+use crate::kernel::ir::{ArrayId, Binary, Home, Op, Operand, Spread, Stmt, Var};
 use crate::kernel::options::Request;
 use crate::kernel::syntax::{Level, Nested};
 use lifetimes::{Births, Moment};
@@ -22,6 +22,8 @@ pub(super) struct Levels {
     totals: BTreeMap<Var, Binary>,
     /// The lines of the loops that an earlier proof found must run in sequence.
     in_sequence: Vec<Line>,
+    /// The arrays that their reductions update in place.
+    in_place: Vec<ArrayId>,
     pub(super) births: Births,
     /// Whether one of them is `independent`.
     pub(super) independent: bool,
@@ -142,7 +144,10 @@ impl Lowering {
         }
         let is_shared = |array: &_| {
             self.array_outlives(*array, began)
-                && !matches!(self.kernel.arrays[array.index()].home, Home::Column { .. })
+                && !matches!(
+                    self.kernel.arrays[array.index()].home,
+                    Home::Column { .. } | Home::Total { .. }
+                )
         };
         let shared: Vec<_> = effects.stores.iter().copied().filter(is_shared).collect();
         let name = |&array: &_| {
@@ -150,6 +155,7 @@ impl Lowering {
                 Node::Cell(var) => self.atomic_vars.get(&var) == Some(&array),
                 _ => matches!(*node, Node::Stored(id) if id == array),
             })
+            .or_else(|| self.private_name(array))
         };
         Ok(Some(Spread {
             workers: nested.levels.first().is_some_and(|&level| level < Level::Vector),
@@ -160,7 +166,8 @@ impl Lowering {
             names: shared.iter().map(name).collect(),
             shared,
             collapsed: nested.heads.len(),
-            optional: nested.optional,
+            optional: nested.optional
+                || self.levels.in_place.iter().any(|array| effects.stores.contains(array)),
             independent: nested.independent,
             line: self.here(),
         }))

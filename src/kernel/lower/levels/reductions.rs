@@ -1,18 +1,21 @@
 //! The reductions of a nested loop. Each accumulates in a variable of its own, which starts from
-//! the user's and is stored there at the end.
+//! the user's and is stored there at the end. So does each element of a small array.
 
 use crate::kernel::effects::Effects;
 use crate::kernel::ir::{Binary, Compare, Math, Op, Operand, Stmt, Unary, Var, visit_block};
+use crate::kernel::lower::elements::{MOST_VARIABLES, Storing, Totals};
 use crate::kernel::lower::nest::Accumulator;
 use crate::kernel::lower::{Lowered, Lowering, Node, Place};
 use crate::kernel::scalar::Scalar;
 use crate::kernel::syntax::{Nested, NestedReduction};
+use std::rc::Rc;
 
-/// One reduction in progress.
+/// One number that is being reduced.
 struct Total {
     syntax: &'static NestedReduction,
     place: Place,
-    accumulator: Accumulator,
+    var: Var,
+    shadow: Option<Var>,
 }
 
 impl Lowering {
@@ -22,13 +25,15 @@ impl Lowering {
         nested: &'static Nested,
         lower: impl FnOnce(&mut Self) -> Lowered,
     ) -> Lowered {
-        let totals = nested.reductions.iter().map(|reduction| self.start_total(reduction));
-        let totals = totals.collect::<Lowered<Vec<_>>>()?;
+        let (mut totals, in_place) = (Vec::new(), self.levels.in_place.len());
+        let own = nested.reductions.iter().map(|each| self.start_reduction(each, &mut totals));
+        let own = own.collect::<Lowered<Vec<_>>>()?;
         self.frame.accumulators.truncate(nested.first_total);
-        self.frame.accumulators.extend(totals.iter().map(|total| total.accumulator.clone()));
+        self.frame.accumulators.extend(own);
         let first = self.block.len();
-        let value = lower(self)?;
-        let effects = Effects::of(&self.block[first..], &self.kernel);
+        let value = lower(self);
+        self.levels.in_place.truncate(in_place);
+        let (value, effects) = (value?, Effects::of(&self.block[first..], &self.kernel));
         for total in totals {
             self.check_unseen(&total, &effects)?;
             self.finish_total(total, first)?;
@@ -36,8 +41,52 @@ impl Lowering {
         Ok(value)
     }
 
-    fn start_total(&mut self, syntax: &'static NestedReduction) -> Lowered<Total> {
+    fn start_reduction(
+        &mut self,
+        syntax: &'static NestedReduction,
+        totals: &mut Vec<Total>,
+    ) -> Lowered<Accumulator> {
         let place = self.place(&syntax.variable, true).and_then(|place| self.base(&place))?;
+        if syntax.depth == 0 {
+            let total @ Total { var, shadow, .. } = self.start_total(syntax, place)?;
+            totals.push(total);
+            return Ok(Accumulator::Scalar { var, shadow });
+        }
+        let Some((extents, elements)) = self.few_elements(&place)? else {
+            place.sample().walk(&mut |node| {
+                if let Node::Stored(array) = *node {
+                    self.levels.in_place.push(array);
+                }
+                true
+            });
+            return Ok(Accumulator::Array(Rc::new(Totals::InPlace(place))));
+        };
+        let own = elements.into_iter().map(|element| self.start_total(syntax, element));
+        let own = own.collect::<Lowered<Vec<_>>>()?;
+        let vars = own.iter().map(|total| total.var).collect();
+        let shadows = own.iter().map(|total| total.shadow).collect::<Option<_>>();
+        let copies = [vars].into_iter().chain(shadows).map(Storing::Variables).collect();
+        totals.extend(own);
+        Ok(Accumulator::Array(Rc::new(Totals::Apart { extents, part: None, copies })))
+    }
+
+    /// The extents and the elements of nested arrays, if those are known and few.
+    fn few_elements(&mut self, array: &Place) -> Lowered<Option<(Vec<Operand>, Vec<Place>)>> {
+        let (mut extents, mut places) = (Vec::new(), vec![array.clone()]);
+        while places[0].sample().is_row() {
+            let extent = self.len(&places[0])?;
+            let len = extent.constant().map_or(0, |len| len.bits() as u64);
+            if !(1..=MOST_VARIABLES / places.len() as u64).contains(&len) {
+                return Ok(None);
+            }
+            let each = places.iter().flat_map(|row| (0..len).map(move |k| (row, k)));
+            places = each.map(|(row, k)| self.element(row, k.into())).collect::<Lowered<_>>()?;
+            extents.push(extent);
+        }
+        Ok((!extents.is_empty() && places[0].sample().is_scalar()).then_some((extents, places)))
+    }
+
+    fn start_total(&mut self, syntax: &'static NestedReduction, place: Place) -> Lowered<Total> {
         let op = Binary::of_reduction(&syntax.op);
         let Some(ty) = self.leaf_type(place.sample().formed()?).filter(|&ty| op.reduces(ty)) else {
             return Err(self.refuse(
@@ -45,7 +94,7 @@ impl Lowering {
                     "`{}` has a type that this reduction's operator does not work on",
                     syntax.name
                 ),
-                "reduce into a number or a `bool`, one variable for each",
+                "reduce into numbers or `bool`s, or into arrays of them",
             ));
         };
         let before = self.load_scalar(&place)?;
@@ -55,8 +104,7 @@ impl Lowering {
             let before = self.cast(before, Scalar::F64);
             self.total_from(before, op)
         });
-        let accumulator = Accumulator { var, shadow: shadow.transpose()? };
-        Ok(Total { syntax, place, accumulator })
+        Ok(Total { syntax, place, var, shadow: shadow.transpose()? })
     }
 
     fn total_from(&mut self, value: Operand, op: Binary) -> Lowered<Var> {
@@ -103,9 +151,9 @@ impl Lowering {
 
     /// `first` is the loop's position in the current block.
     fn finish_total(&mut self, total: Total, first: usize) -> Lowered<()> {
-        let Total { syntax, place, accumulator } = total;
-        let result = self.scalar(&Node::Cell(accumulator.var))?;
-        if let Some(shadow) = accumulator.shadow {
+        let Total { syntax, place, var, shadow } = total;
+        let result = self.scalar(&Node::Cell(var))?;
+        if let Some(shadow) = shadow {
             // Wrapping moves a result by a multiple of 2^bits, and rounding by far less. A NaN is
             // a product with a zero in it.
             let (exact, wrapped) =

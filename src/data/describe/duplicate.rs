@@ -1,0 +1,135 @@
+//! A deep copy of a value on the host, made from its description, so that it needs no `Clone`.
+
+use super::parts::Raw;
+use super::repr::{Field, Kind, Offset, Ownership, Repr};
+use std::alloc::{self, Layout};
+use std::ops::Range;
+use std::ptr;
+
+/// Keeps two threads' copies off each other's cache lines.
+const LEAST_ALIGNMENT: usize = 128;
+
+/// Owns the memory of a copy. The copy is never dropped, so it must not be moved out of, and its
+/// `Vec`s must not be resized. It shares skipped fields and what is behind a `&` with the original.
+#[derive(Debug, Default)]
+pub(crate) struct Duplicate {
+    /// The value's own comes first, unless that is empty.
+    blocks: Vec<(*mut u8, Layout)>,
+}
+
+impl Duplicate {
+    /// Copies `value`, and gives the copy's address.
+    ///
+    /// # Safety
+    ///
+    /// The value is live.
+    pub(crate) unsafe fn of(&mut self, value: Raw) -> *mut u8 {
+        let (size, bytes) = match value.repr.kind {
+            Kind::Slice(element) => (element.size, element.size * value.len),
+            _ => (value.repr.size, value.repr.size),
+        };
+        if bytes == 0 {
+            return value.at;
+        }
+        // A type's alignment divides both its size and its address.
+        let alignment = (1 << (size | value.at.addr()).trailing_zeros()).max(LEAST_ALIGNMENT);
+        let layout = Layout::from_size_align(bytes, alignment).expect("the original is as large");
+        // SAFETY: the layout is not empty, and the new block is as large as the live value.
+        unsafe {
+            let at = alloc::alloc(layout);
+            if at.is_null() {
+                alloc::handle_alloc_error(layout);
+            }
+            self.blocks.push((at, layout));
+            ptr::copy_nonoverlapping(value.at, at, bytes);
+            self.detach(Raw { at, ..value });
+            at
+        }
+    }
+
+    /// Points each pointer in a bitwise copy at a copy of its target.
+    unsafe fn detach(&mut self, Raw { at, len, repr }: Raw) {
+        // SAFETY: `repr` describes the value, which is a bitwise copy of a live one.
+        unsafe {
+            match &repr.kind {
+                _ if !repr.is_deep => {}
+                Kind::Tuple(fields) | Kind::Struct(_, fields) => self.detach_fields(at, fields),
+                Kind::Enum(adt) => self.detach_fields(at, adt.variants[(adt.tag)(at)].fields),
+                kind @ (Kind::Array(element, _) | Kind::Slice(element)) => {
+                    for k in 0..if let Kind::Array(_, len) = kind { *len } else { len } {
+                        self.detach(Raw { at: at.add(k * element.size), len: 1, repr: element });
+                    }
+                }
+                Kind::Pointer(pointer) if pointer.ownership != Ownership::Shared => {
+                    (pointer.detach)(at, self)
+                }
+                Kind::Pointer(_) | Kind::Scalar(_) => {}
+            }
+        }
+    }
+
+    unsafe fn detach_fields(&mut self, at: *mut u8, fields: &[Field]) {
+        for field in fields {
+            let Some(repr) = field.repr else { continue };
+            // SAFETY: the value at `at` has these fields.
+            unsafe {
+                let offset = match field.offset {
+                    Offset::Fixed(offset) => offset,
+                    Offset::Live(offset) => offset(at),
+                };
+                self.detach(Raw { at: at.add(offset), len: 1, repr });
+            }
+        }
+    }
+
+    /// Replaces the box or the reference at `at` with one to a copy of its target.
+    ///
+    /// # Safety
+    ///
+    /// It is part of a copy that this is making, and the rest describes its target.
+    pub(super) unsafe fn repoint(
+        &mut self,
+        at: *mut u8,
+        (target, len): (*mut u8, usize),
+        repr: &'static Repr,
+    ) {
+        // SAFETY: a box or a reference has the layout of a raw pointer, and only a slice is unsized.
+        unsafe {
+            let copy = self.of(Raw { at: target, len, repr });
+            match repr.kind {
+                Kind::Slice(_) => {
+                    at.cast::<*mut [u8]>().write(ptr::slice_from_raw_parts_mut(copy, len))
+                }
+                _ => at.cast::<*mut u8>().write(copy),
+            }
+        }
+    }
+
+    /// As [`repoint`](Self::repoint), for a `Vec<T>`.
+    pub(super) unsafe fn repoint_vec<T>(
+        &mut self,
+        at: *mut u8,
+        (target, len): (*mut u8, usize),
+        repr: &'static Repr,
+    ) {
+        // SAFETY: the copy holds `len` elements. The `Vec` never frees or moves them.
+        unsafe {
+            let copy = self.of(Raw { at: target, len, repr });
+            at.cast::<Vec<T>>().write(Vec::from_raw_parts(copy.cast(), len, len));
+        }
+    }
+
+    /// All of the copy's memory.
+    pub(crate) fn blocks(&self) -> impl Iterator<Item = Range<*mut u8>> {
+        self.blocks.iter().map(|&(at, layout)| at..at.wrapping_add(layout.size()))
+    }
+}
+
+impl Drop for Duplicate {
+    fn drop(&mut self) {
+        for &(at, layout) in &self.blocks {
+            // SAFETY: `of` allocated it so.
+            unsafe { alloc::dealloc(at, layout) };
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Reductions into arrays, elements and fields, and all nine operators at each level.
+
+mod arrays;
+mod levels;
+mod operators;
