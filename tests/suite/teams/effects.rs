@@ -94,7 +94,8 @@ fn a_recursive_routine_serves_a_gang_and_a_lane() {
                 let first = accumulate(&mut row[2..6], 4);
                 #[acc(vector)]
                 for k in 0..9 {
-                    _ = accumulate(&mut row[3 * k..3 * k + 3], 1 + (first as usize + k) % 3);
+                    let mut own = [row[3 * k], row[3 * k + 1], row[3 * k + 2]];
+                    row[3 * k + 1] = accumulate(&mut own, 1 + (first as usize + k) % 3);
                 }
                 _ = accumulate(&mut row[22..26], 4);
             }
