@@ -16,6 +16,7 @@
 //! |---|---|
 //! | run a loop | [`parallel_loop!`] |
 //! | write the same as attributes | [`directives`] |
+//! | run a block, in order or as parallel as it can be | [`serial!`], [`kernels!`] |
 //! | call a function from one | [`routine`] |
 //! | keep data on the device between loops | [`data()`], [`data_region`], [`Resident`], [`Declare`] |
 //! | bring your own types | [`DeepCopy`](trait@DeepCopy) |
@@ -75,6 +76,25 @@ pub use acc_offload_macros::parallel_loop;
 /// # acc::Result::Ok(())
 /// ```
 pub use acc_offload_macros::serial;
+
+/// ```
+/// let (mut a, mut b, mut largest) = (vec![1_u64; 100], vec![0; 100], 0);
+/// acc::kernels!({
+///     // In sequence, since each iteration needs the one before.
+///     for i in 1..a.len() {
+///         a[i] += a[i - 1];
+///     }
+///     let total = a[99];
+///     // In parallel, with a reduction.
+///     for i in 0..b.len() {
+///         b[i] = total - a[i];
+///         largest = largest.max(b[i]);
+///     }
+/// })?;
+/// assert_eq!((b[98], largest), (1, 99));
+/// # acc::Result::Ok(())
+/// ```
+pub use acc_offload_macros::kernels;
 
 /// ```
 /// #[acc::routine]

@@ -7,6 +7,7 @@ mod clauses;
 mod derive;
 mod directives;
 mod json;
+mod kernels;
 mod levels;
 mod nest;
 mod routine;
@@ -45,6 +46,17 @@ pub fn parallel_loop(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn serial(input: TokenStream) -> TokenStream {
     serial::serial(input.into()).into()
+}
+
+/// Runs a block on the current device, with each loop nest in parallel where that is proved to give
+/// the sequential result. It evaluates to `acc::Result<()>`.
+///
+/// It takes the clauses of [`serial!`], and `num_gangs`, `num_workers` and `vector_length`. It finds
+/// reductions itself, but reorders a float sum or product only under `fast_math` or a `reduction`
+/// clause. What it decides, and why, goes to `tracing` at the debug level.
+#[proc_macro]
+pub fn kernels(input: TokenStream) -> TokenStream {
+    kernels::kernels(input.into()).into()
 }
 
 /// Lets device code call a function, or the methods of an impl block or a trait.

@@ -50,7 +50,7 @@ impl Need<'_> {
         self.seq.slice(self.touched.clone())
     }
 
-    fn find(&self, device: &Device) -> Result<Option<Hit>> {
+    pub(super) fn find(&self, device: &Device) -> Result<Option<Hit>> {
         if self.touched.is_empty() || self.seq.is_void() {
             return Ok(None);
         }

@@ -12,9 +12,9 @@ use crate::error::{Line, Result};
 /// same order, by an `exit` or an `exit_shared`. Dropping it only unmaps.
 #[derive(Debug)]
 pub struct Holds {
-    scope: Scope,
-    exit: Exit,
-    line: Line,
+    pub(super) scope: Scope,
+    pub(super) exit: Exit,
+    pub(super) line: Line,
 }
 
 impl Holds {

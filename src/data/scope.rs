@@ -111,7 +111,7 @@ impl Scope {
     }
 
     /// Counts one more holder of the piece, and maps it if it is the first.
-    unsafe fn hold(
+    pub(super) unsafe fn hold(
         &self,
         clause: Clause,
         access: Access,

@@ -27,8 +27,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 /// Takes a construct's steps in order. After an error it skips the rest, and `finish` returns that.
+#[derive(Clone)]
 pub struct Launcher {
-    device: Device,
+    pub(super) device: Device,
     /// False under `if(false)`.
     offload: bool,
     pub(super) line: Line,
@@ -196,6 +197,15 @@ impl Launcher {
         self.unless_failed(|this| unsafe {
             this.try_run(code, heads, captures, reductions, attempt)
         });
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.result.is_err()
+    }
+
+    /// One for a part of this construct, whose data is seen to already.
+    pub(super) fn inner(&self, line: Line) -> Self {
+        Self { line, require_present: false, entered: 0, ..self.clone() }
     }
 
     pub(super) fn unless_failed(&mut self, step: impl FnOnce(&Self) -> Result<()>) {

@@ -6,6 +6,7 @@ pub(crate) mod code;
 pub(crate) mod constant;
 pub(crate) mod host;
 pub(crate) mod input;
+pub(crate) mod kernels;
 pub(crate) mod launcher;
 pub(crate) mod named;
 mod nested;

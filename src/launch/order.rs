@@ -40,7 +40,7 @@ pub(super) struct Planned<'a> {
     pub(super) site: &'static Site,
     pub(super) proof: &'a Proof,
     /// Those of the user's data.
-    pub(super) needs: &'a [Need<'a>],
+    pub(super) needs: &'a [Need<'static>],
     /// Whether a scalar that it reads has a newer value on the device, or one that it assigns a copy.
     pub(super) has_mapped_scalars: bool,
 }
@@ -135,7 +135,7 @@ pub fn in_sequence(line: u32, reason: &str) {
     say_sequential(Line { line, ..std::panic::Location::caller().into() }, reason);
 }
 
-fn say_sequential(line: Line, reason: &str) {
+pub(super) fn say_sequential(line: Line, reason: &str) {
     tracing::debug!(target: "acc", %line, reason, "runs in sequence");
 }
 

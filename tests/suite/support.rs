@@ -1,7 +1,9 @@
 //! What the tests share.
 
 use acc::{Device, DeviceKind};
+use std::io::Write;
 use std::process::Command;
+use std::sync::{Arc, Mutex};
 
 /// Names the call of [`isolated`] that a child process was started for.
 const CHILD: &str = "ACC_TEST_CHILD";
@@ -86,4 +88,28 @@ pub fn isolated(variables: &[(&str, &str)], test: impl FnOnce()) -> (String, Str
         output.status
     );
     (stdout.replace(&finished, ""), stderr)
+}
+
+/// All that is traced on this thread while `run` runs, the sources of kernels included.
+pub fn traced(run: impl FnOnce()) -> String {
+    #[derive(Clone, Default)]
+    struct Text(Arc<Mutex<Vec<u8>>>);
+
+    impl Write for Text {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.0.lock().unwrap().write(bytes)
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+
+    // While only one subscriber exists, `tracing` lets any thread without it switch an event off.
+    let _other = tracing::Dispatch::new(tracing_subscriber::registry());
+    let text = Text::default();
+    let writer = text.clone();
+    let subscriber = tracing_subscriber::fmt().with_max_level(tracing::Level::TRACE);
+    tracing::subscriber::with_default(subscriber.with_writer(move || writer.clone()).finish(), run);
+    String::from_utf8(text.0.lock().unwrap().clone()).unwrap()
 }

@@ -102,9 +102,9 @@ pub(crate) fn expand(
         #label loop { #(let #params = __acc::Space::item(&#space_names);)* #code }
     });
     let (unit, lent) = (translator.unit(&syntax), outside.inputs());
-    let run = form.run(
-        &quote_spanned!(span=> &code, &[#(&#space_names),*], &[#(#erased),*], &mut reductions),
-    );
+    let erased = quote!(&[#(#erased),*]);
+    let arguments = quote_spanned!(span=> &code, &[#(&#space_names),*], #erased, &mut reductions);
+    let run = form.run(&arguments, &lent, &erased);
     let run = quote_spanned! {span=> {
         #private
         #before
@@ -127,7 +127,8 @@ pub(crate) fn expand(
             quote!(match if __acc::Extent::count(&#outer) == 0 { ::core::option::Option::None } else { ::core::option::Option::Some(#space) } { #name => #run })
         }
     });
-    Ok(super::options::named(clauses, launch(clauses, outermost, form, &run)))
+    let construct = launch(clauses, outermost, form, &run);
+    Ok(if form.is_piece() { construct } else { super::options::named(clauses, construct) })
 }
 
 /// The launcher and its clauses around `run`, beside the user's own copy of the loop.
@@ -142,6 +143,7 @@ fn launch(
     let (entries, exits): (Vec<_>, Vec<_>) =
         data.into_iter().enumerate().map(|(number, data)| hold(number, data)).unzip();
     let condition = clauses.condition.as_ref().map_or(quote!(true), |condition| quote!(#condition));
+    let launcher = form.launcher(&condition);
     let (gangs, lanes) = (clauses.gangs.iter(), clauses.vector_length.iter());
     let workers = clauses.workers.iter();
     let tile = super::options::tile(clauses);
@@ -170,7 +172,7 @@ fn launch(
             let result = {
                 #import
                 use __acc::Reborrow as _;
-                let mut launcher = __acc::Launcher::new(#condition);
+                let mut launcher = #launcher;
                 #(launcher.gangs(#gangs);)*
                 #(launcher.workers(#workers);)*
                 #(launcher.vector_length(#lanes);)*
@@ -265,6 +267,12 @@ impl Outside for Surroundings<'_> {
             let syntax = translator.total(&mut total);
             *expr = total.to_code();
             return Some(syntax);
+        }
+        if let Some(variable) = crate::kernels::exported(expr) {
+            *expr = variable.clone();
+            return Some(
+                translator.expr(expr).map(|value| node!(Block: crate::json::array(&[]), value)),
+            );
         }
         let mut term = Term::from_marker(expr)?;
         let syntax = translator.term(&mut term);

@@ -223,5 +223,6 @@ fn marker_code(expr: &Expr) -> Option<Expr> {
     (Total::from_marker(expr).map(|total| total.to_code()))
         .or_else(|| Some(Expr::Verbatim(markers::length_code(markers::length_of(expr)?))))
         .or_else(|| Some(Term::from_marker(expr)?.to_code()))
+        .or_else(|| crate::kernels::host_export(expr))
         .or_else(|| Some(Output::from_marker(expr)?.to_macro()))
 }

@@ -104,7 +104,17 @@ pub(crate) fn own_loop(clauses: &Clauses, each: &ExprForLoop) -> syn::Result<Tok
         return auto(clauses)
             .or_else(|error| if loops.len() > 1 { auto(&single) } else { Err(error) });
     }
-    let (krate, line) = (crate::krate(), each.for_token.span.unwrap().line() as u32);
     let construct = in_order(clauses, each.clone(), &Form::new(Order::Seq))?;
-    Ok(quote!({ #krate::__private::in_sequence(#line, "a `break` can end it early"); #construct }))
+    Ok(saying(each.for_token.span, "a `break` can end it early", &construct))
+}
+
+/// The statement that traces why the loop at a place runs in sequence.
+pub(crate) fn say(at: Span, reason: &str) -> TokenStream {
+    let (krate, line) = (crate::krate(), at.unwrap().line() as u32);
+    quote!(#krate::__private::in_sequence(#line, #reason);)
+}
+
+pub(crate) fn saying(at: Span, reason: &str, construct: &TokenStream) -> TokenStream {
+    let say = say(at, reason);
+    quote!({ #say #construct })
 }

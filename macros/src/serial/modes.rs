@@ -23,6 +23,14 @@ pub(crate) fn all_in_order(block: &mut Block) -> syn::Result<()> {
     })
 }
 
+/// Makes each nested loop `auto`, unless it has a mode of its own.
+pub(crate) fn optional_unless_stated(block: &mut Block) -> syn::Result<()> {
+    rewrite(block, |tokens, clauses| match crate::levels::mode(clauses) {
+        Some(_) => tokens,
+        None => quote!(auto, #tokens),
+    })
+}
+
 fn rewrite(block: &mut Block, change: fn(TokenStream, &Clauses) -> TokenStream) -> syn::Result<()> {
     let mut pass = Rewrite { change, error: FirstError::default() };
     pass.visit_block_mut(block);

@@ -1,5 +1,6 @@
 //! `seq` and `auto` on a construct's own loop.
 
+use super::{decisions, expect};
 use crate::oracle::agree;
 
 #[test]
@@ -23,17 +24,23 @@ fn seq_keeps_the_order_and_may_break() {
 }
 
 #[test]
-fn auto_gives_the_sequential_result_at_any_depth() {
-    // No dependence, one along each row, and one between rows.
-    for back in [0, 1, 8] {
-        agree!({
-            let (mut a, mut total) = ((0..64).collect::<Vec<u32>>(), 5_u32);
-        } (a, total), [auto, collapse(2), reduction(+: total),] for j in 1..8 {
-            for i in 1..8 {
-                a[j * 8 + i] += a[j * 8 + i - back];
-                total += a[j * 8 + i];
-            }
+fn auto_is_parallel_as_deep_as_the_proof_holds() {
+    for (back, decision) in [(0, "2"), (1, "1"), (8, "an element of `a`")] {
+        let mut expected: Vec<u32> = (0..64).collect();
+        let inner = (8..64).filter(|k| k % 8 > 0);
+        inner.clone().for_each(|k| expected[k] += expected[k - back]);
+        let decided = decisions(|| {
+            let (mut a, mut total) = ((0..64).collect::<Vec<u32>>(), 5);
+            acc::parallel_loop!(auto, collapse(2), reduction(+: total), for j in 1..8 {
+                for i in 1..8 {
+                    a[j * 8 + i] += a[j * 8 + i - back];
+                    total += a[j * 8 + i];
+                }
+            })
+            .unwrap();
+            assert_eq!((&a, total), (&expected, 5 + inner.clone().map(|k| a[k]).sum::<u32>()));
         });
+        expect(&decided, &[decision]);
     }
 }
 

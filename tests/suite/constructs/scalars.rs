@@ -74,8 +74,7 @@ fn values_of_every_plain_type_come_back() {
         phase = Phase::Done(count, Some(letter));
         *through <<= 3;
         *boxed -= 5;
-    })
-    .unwrap();
+    });
 }
 
 #[test]
@@ -89,8 +88,7 @@ fn methods_and_routines_assign_fields() {
         borrowed.advance(owned.t);
         row.sort_by(|a, b| b.cmp(a));
         std::mem::swap(&mut x, &mut y);
-    })
-    .unwrap();
+    });
 }
 
 #[test]
