@@ -35,6 +35,7 @@ pub use describe::DeepCopy;
 pub(crate) use describe::duplicate::Duplicate;
 pub(crate) use describe::parts::Raw;
 pub use describe::parts::{Parts, Seq};
+pub(crate) use describe::repr::Kind;
 pub use holds::Holds;
 pub(crate) use numbers::Found;
 pub use numbers::{Number, Numbers, NumbersMut, Wanted};

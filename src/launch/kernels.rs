@@ -9,7 +9,8 @@ use super::launcher::Launcher;
 use super::order::{Attempt, Planned, Verdict, say_sequential};
 use super::reduction::{Reduction, from_value, to_value};
 use super::space::Extent;
-use crate::data::{self, DeepCopy, Holds, Home, Parts, Raw};
+use crate::data::derive::{Field, Policy, Repr};
+use crate::data::{self, DeepCopy, Holds, Home, Kind, Parts, Raw};
 use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::lower::Sharing;
 use crate::kernel::witness::Slot;
@@ -57,7 +58,8 @@ impl Launcher {
         self.unless_failed(|launcher| {
             let mut review = |planned: &Planned<'_>| {
                 if cannot_split {
-                    let reason = "a variable that its loops share holds a reference";
+                    let reason =
+                        "its loops share a variable of the block's that is more than plain data";
                     say_sequential(launcher.line, reason);
                     return Ok(Verdict::Run);
                 }
@@ -158,8 +160,32 @@ impl Kernels {
 }
 
 /// Whether a variable of this type can wait on the host for a piece to give it its value.
-pub fn has_blank<T: DeepCopy>(_: Slot<T>) -> bool {
-    T::__REPR.has_blank
+pub fn can_wait<T: DeepCopy>(_: Slot<T>) -> bool {
+    comes_back_whole(T::__REPR, true)
+}
+
+/// Whether a nest can store to the variable as to an array of one element.
+pub fn can_keep_last<T: DeepCopy>(_: &T) -> bool {
+    T::__REPR.flat().is_some() || comes_back_whole(T::__REPR, false)
+}
+
+/// Whether a value is all in its own bytes, and a launch can assign all of it.
+fn comes_back_whole(repr: &Repr, may_have_arrays: bool) -> bool {
+    let all = |fields: &[Field], may_have_arrays| {
+        fields.iter().all(|field| {
+            field.policy == Policy::Copy
+                && field.repr.is_some_and(|repr| comes_back_whole(repr, may_have_arrays))
+        })
+    };
+    match &repr.kind {
+        Kind::Scalar(_) => true,
+        Kind::Tuple(fields) | Kind::Struct(_, fields) => all(fields, may_have_arrays),
+        Kind::Enum(adt) => {
+            repr.has_blank && adt.variants.iter().all(|each| all(each.fields, false))
+        }
+        Kind::Array(element, _) => may_have_arrays && comes_back_whole(element, true),
+        Kind::Slice(_) | Kind::Pointer(_) => false,
+    }
 }
 
 /// Such a variable's value until then.

@@ -91,7 +91,7 @@ impl Launcher {
             }
             let mut reason = None;
             for loops in (1..=heads.len()).rev() {
-                let mut review = |planned: &Planned<'_>| planned.check_found(found, rounding);
+                let mut review = |planned: &Planned<'_>| planned.check_exact(found, rounding);
                 let review = Some(&mut review as _);
                 let mut this = Attempt { review, ..Attempt::new(Sharing::Outer(loops)) };
                 match attempt(&mut this) {
@@ -142,21 +142,24 @@ pub(super) fn say_sequential(line: Line, reason: &str) {
 impl Planned<'_> {
     fn place_between(&self) -> Verdict {
         let is_idle = self.needs.iter().all(|need| need.touched.is_empty() && !need.written);
-        if is_idle && !self.has_mapped_scalars && !self.site.shows_device() {
+        if is_idle && !self.has_mapped_scalars && !(self.site.prints || self.site.asks_device) {
             Verdict::RunOnHost
         } else {
             Verdict::Run
         }
     }
 
-    /// Refuses to reorder reductions that nobody asked for, if the result might then differ.
-    fn check_found(&self, found: usize, rounding: Option<&str>) -> Result<Verdict> {
+    /// Refuses to reorder output, or reductions that nobody asked for if the result might then differ.
+    fn check_exact(&self, found: usize, rounding: Option<&str>) -> Result<Verdict> {
         let Site { kernel, undecided, .. } = self.site;
         let refuse = |what| Err(Error::new(ErrorKind::MayRace, what));
         if let Some(name) = rounding.filter(|_| !kernel.options.fast_math) {
             return refuse(format!(
                 "`{name}` is a float, whose rounding depends on the order: `fast_math` or a `reduction` clause allows another"
             ));
+        }
+        if self.site.prints && !kernel.options.independent {
+            return refuse("it prints".into());
         }
         if found > 0 && !undecided.is_subset(&self.proof.proved) {
             return refuse(

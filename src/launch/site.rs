@@ -41,6 +41,9 @@ pub(super) struct Site {
     pub(super) assigned: Vec<Assigned>,
     /// The checks that, in sequence, the value of a reduction variable might skip.
     pub(super) undecided: CheckSet,
+    pub(super) prints: bool,
+    /// Whether it asks where it runs.
+    pub(super) asks_device: bool,
     pub(super) raise: Raise,
     /// The latest first, each with the arguments that decided it.
     proofs: Mutex<VecDeque<(Vec<u128>, Outcome)>>,
@@ -116,7 +119,10 @@ impl Site {
         let summary = Summary::of(&kernel);
         let mut checks = CheckSet::default();
         let mut stored = vec![ColumnSet::default(); kernel.sequences.len()];
+        let (mut prints, mut asks_device) = (false, false);
         kernel.visit(|stmt| {
+            prints |= matches!(stmt, Stmt::Print { .. });
+            asks_device |= matches!(stmt, Stmt::Set(_, Op::OnDevice));
             if let Stmt::Check { message, .. } = stmt {
                 checks.insert(*message);
             }
@@ -137,6 +143,8 @@ impl Site {
             declared,
             assigned,
             undecided,
+            prints,
+            asks_device,
             raise,
             proofs: Mutex::default(),
             member_proofs: Mutex::default(),
@@ -165,15 +173,6 @@ impl Site {
         proofs.truncate(PROOFS_KEPT - 1);
         proofs.push_front((key().collect(), proof.clone()));
         proof
-    }
-
-    /// Whether the code can tell where it runs, or prints in step with other launches.
-    pub(super) fn shows_device(&self) -> bool {
-        let mut found = false;
-        self.kernel.visit(|stmt| {
-            found |= matches!(stmt, Stmt::Print { .. } | Stmt::Set(_, Op::OnDevice));
-        });
-        found
     }
 
     /// Proves the checks again, if mapping the data has shown that all the members on some axis

@@ -91,7 +91,18 @@ impl Splitter<'_> {
         let borrows = self.keep_last(&mut each, depth, &temporaries);
         modes::optional_unless_stated(&mut each.body)?;
         let piece = checked(&expand(&clauses, &each, &form(Order::IfParallel(found), at))?);
-        Ok(quote!({ #borrows #piece }))
+        if temporaries.is_empty() {
+            return Ok(piece);
+        }
+        let say = serial::say(at, "it assigns an outer variable that is more than plain data");
+        Ok(quote_spanned! {Span::mixed_site()=>
+            if #(__acc::can_keep_last(&#temporaries))&&* {
+                #borrows #piece
+            } else {
+                #say
+                kernels.ran(::core::option::Option::None);
+            }
+        })
     }
 
     /// A loop whose trips the host starts. With no pattern and head, it is `loop`.

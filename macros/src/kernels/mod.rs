@@ -82,7 +82,7 @@ impl Splitter<'_> {
     fn driver(&self, pieces: TokenStream) -> Driver {
         let (slots, several, end) = (&self.slots, self.launches > 1, end());
         let fresh = slots.iter().map(|_| quote!(__acc::Slot::NEW));
-        let fits = slots.iter().map(|slot| quote_spanned!(slot.span()=> __acc::has_blank(#slot)));
+        let fits = slots.iter().map(|slot| quote_spanned!(slot.span()=> __acc::can_wait(#slot)));
         Driver {
             slots: quote!(let (#(#slots,)*) = (#(#fresh,)*);),
             survey: quote!((false #(|| !#fits)*, #several)),
