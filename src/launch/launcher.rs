@@ -27,7 +27,6 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 /// Takes a construct's steps in order. After an error it skips the rest, and `finish` returns that.
-#[derive(Clone)]
 pub struct Launcher {
     pub(super) device: Device,
     /// False under `if(false)`.
@@ -205,7 +204,9 @@ impl Launcher {
 
     /// One for a part of this construct, whose data is seen to already.
     pub(super) fn inner(&self, line: Line) -> Self {
-        Self { line, require_present: false, entered: 0, ..self.clone() }
+        let (device, result, arrays) =
+            (self.device.clone(), self.result.clone(), ManuallyDrop::default());
+        Self { device, line, require_present: false, entered: 0, arrays, result, ..*self }
     }
 
     pub(super) fn unless_failed(&mut self, step: impl FnOnce(&Self) -> Result<()>) {

@@ -48,6 +48,10 @@ pub(crate) struct Clauses {
 }
 
 impl Clauses {
+    pub(crate) fn has_privates(&self) -> bool {
+        !(self.private.is_empty() && self.firstprivate.is_empty())
+    }
+
     /// Without those that say how iterations are shared.
     pub(crate) fn in_order(&self) -> Self {
         let (levels, mode, collapse, tile, cache, reductions) = std::default::Default::default();

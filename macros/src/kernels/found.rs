@@ -6,8 +6,8 @@ use super::names::{self, Uses};
 use crate::body::{Body, spelling};
 use crate::clauses::{Clauses, Reduction};
 use crate::levels::innermost;
-use crate::nest::places::{Place, Usage, chain, each_use};
-use crate::nest::reductions;
+use crate::nest::places::{Place, Usage, each_use};
+use crate::nest::{reduced, reductions};
 use crate::serial::jumps;
 use crate::tokens::{generated, plain_name};
 use proc_macro2::TokenStream;
@@ -24,7 +24,7 @@ fn body(each: &mut ExprForLoop, depth: usize) -> Option<Body> {
 
 /// The outer places that the body assigns whole, and that no clause speaks of.
 fn assigned(body: &mut Body, clauses: &Clauses) -> Vec<(Place, Expr)> {
-    let private = clauses.private.iter().chain(&clauses.firstprivate).filter_map(Place::of);
+    let private = clauses.privates().filter_map(|(value, _)| Place::of(value));
     let mut known: Vec<_> =
         private.chain(clauses.reductions.iter().map(|each| each.place.clone())).collect();
     let (names, mut found) = (&body.names, Vec::new());
@@ -42,13 +42,15 @@ fn assigned(body: &mut Body, clauses: &Clauses) -> Vec<(Place, Expr)> {
 
 /// Whether the body updates the variable in this way, and does nothing else with it.
 fn only_updates(body: &Body, reduction: &Reduction) -> bool {
-    let (mut code, mut is_used) = (body.code.clone(), false);
-    let updates = reductions::rewrite(&mut code, std::slice::from_ref(reduction));
-    each_use(&mut code, &mut |used, _| {
-        is_used |=
-            chain(used).find_map(Place::of).is_some_and(|used| reduction.place.contains(&used));
+    let (mut code, mut is_misused) = (body.code.clone(), false);
+    let Ok(parts) = reduced::resolve(&mut code, std::slice::from_ref(reduction)) else {
+        return false;
+    };
+    let updates = reductions::rewrite(&mut code, &parts);
+    each_use(&mut code, &mut |used, usage| {
+        is_misused |= parts.iter().any(|part| part.is_misused_by(used, usage));
     });
-    updates[0].at.is_some() && !is_used
+    updates.iter().all(|updates| updates.at.is_some()) && !is_misused
 }
 
 /// Adds the nest's reductions to its clauses: those of the `construct`'s that it makes, and then
@@ -68,7 +70,15 @@ pub(super) fn reductions(
     }
     let named = clauses.reductions.len();
     for (place, value) in assigned(&mut body, clauses) {
-        let by = |op: &str| Reduction { op: op.into(), value: value.clone(), place: place.clone() };
+        let by = |op: &str| Reduction {
+            op: op.into(),
+            value: value.clone(),
+            place: place.clone(),
+            name: place.to_string(),
+            part: None,
+            depth: 0,
+            is_updated: true,
+        };
         clauses
             .reductions
             .extend(OPERATORS.into_iter().map(by).find(|each| only_updates(&body, each)));

@@ -31,9 +31,9 @@ impl Splitter<'_> {
             _ => self.attempt(&each, &clauses)?.ok_or("its body is not that of a parallel loop"),
         };
 
-        let has_privates = !(clauses.private.is_empty() && clauses.firstprivate.is_empty());
         let otherwise =
-            if items == Some(Items::Addresses) && holds_nest(&each.body) && !has_privates {
+            if items == Some(Items::Addresses) && holds_nest(&each.body) && !clauses.has_privates()
+            {
                 self.driven(at, each.label, Some((*each.pat, *each.expr)), each.body)?
             } else {
                 self.serial(at, vec![Stmt::Expr(Expr::ForLoop(as_written), None)], &[])?
@@ -58,7 +58,7 @@ impl Splitter<'_> {
         let is_insisted = clauses.mode == Some(Mode::Independent) || !clauses.reductions.is_empty();
         let deepest = match &clauses.collapse {
             Some((depth, _)) => *depth,
-            None if clauses.mode == Some(Mode::Independent) || !clauses.private.is_empty() => 1,
+            None if clauses.mode == Some(Mode::Independent) || clauses.has_privates() => 1,
             None => usize::MAX,
         };
         let loops = std::iter::successors(Some(each), |each| joinable(each)).take(deepest).count();

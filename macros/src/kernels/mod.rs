@@ -16,7 +16,7 @@ use crate::serial;
 use crate::tokens::numbered;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{Block, Expr, Ident, Lifetime, Stmt, parse_quote};
+use syn::{Block, Expr, Ident, Lifetime, Stmt};
 
 pub(crate) fn kernels(tokens: TokenStream) -> TokenStream {
     let parsed = serial::parse(tokens, Construct::Kernels);
@@ -26,16 +26,14 @@ pub(crate) fn kernels(tokens: TokenStream) -> TokenStream {
 fn expand(clauses: &Clauses, mut block: Block) -> syn::Result<TokenStream> {
     let own = Some(serial::own_copy(&block, clauses));
     let mut whole = clauses.clone();
-    if !(clauses.private.is_empty() && clauses.firstprivate.is_empty()) {
+    if clauses.has_privates() {
         let [Stmt::Expr(Expr::ForLoop(each), _)] = &mut block.stmts[..] else {
             let reason = "`private` is on the construct, and not on one loop";
             let form = Form { own, ..Form::new(Order::Serial) };
             let at = block.brace_token.span.open();
             return Ok(serial::saying(at, reason, &serial::once(clauses, block, &form)?));
         };
-        let (private, first) = (whole.private.drain(..), whole.firstprivate.drain(..));
-        each.attrs.extend(private.map(|name| parse_quote!(#[acc(private(#name))])));
-        each.attrs.extend(first.map(|name| parse_quote!(#[acc(firstprivate(#name))])));
+        serial::move_privates(&mut whole, each);
     }
     let mut splitter = Splitter { construct: &whole, names: 0, slots: Vec::new(), launches: 0 };
     let pieces = splitter.statements(&block.stmts);

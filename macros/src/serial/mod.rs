@@ -12,7 +12,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
-use syn::{Block, Expr, ExprForLoop, Stmt, Token, parse_quote_spanned};
+use syn::{Block, Expr, ExprForLoop, Stmt, Token, parse_quote, parse_quote_spanned};
 
 pub(crate) fn serial(tokens: TokenStream) -> TokenStream {
     crate::nest::or_failure(parse(tokens, Construct::Serial).and_then(|(clauses, block)| {
@@ -94,18 +94,33 @@ pub(crate) fn own_loop(clauses: &Clauses, each: &ExprForLoop) -> syn::Result<Tok
     let breaks = |each: &&ExprForLoop| {
         jumps::find_leaving(&each.body, |jump| !jumps::continues(jump, &each.label)).is_some()
     };
-    if clauses.mode == Some(Mode::Seq) {
-        return in_order(clauses, each.clone(), &Form::new(Order::Seq));
-    }
-    if !loops.iter().any(breaks) {
+    let is_seq = clauses.mode == Some(Mode::Seq);
+    if !is_seq && !loops.iter().any(breaks) {
         let mut single = clauses.clone();
         (single.collapse, single.tile) = Default::default();
         let auto = |clauses| expand::expand(clauses, each, &Form::new(Order::Auto));
+        let may_uncollapse = loops.len() > 1 && !clauses.has_privates();
         return auto(clauses)
-            .or_else(|error| if loops.len() > 1 { auto(&single) } else { Err(error) });
+            .or_else(|error| if may_uncollapse { auto(&single) } else { Err(error) });
     }
-    let construct = in_order(clauses, each.clone(), &Form::new(Order::Seq))?;
-    Ok(saying(each.for_token.span, "a `break` can end it early", &construct))
+    // Only the outermost loop stays the construct's, but the innermost has the private copies.
+    let (mut clauses, mut inner) = (clauses.clone(), each.clone());
+    if loops.len() > 1 {
+        move_privates(&mut clauses, crate::levels::innermost(&mut inner, loops.len()));
+    }
+    let construct = in_order(&clauses, inner, &Form::new(Order::Seq))?;
+    Ok(if is_seq {
+        construct
+    } else {
+        saying(each.for_token.span, "a `break` can end it early", &construct)
+    })
+}
+
+/// Moves a construct's `private` and `firstprivate` to a loop inside it.
+pub(crate) fn move_privates(clauses: &mut Clauses, each: &mut ExprForLoop) {
+    let (private, first) = (clauses.private.drain(..), clauses.firstprivate.drain(..));
+    each.attrs.extend(private.map(|name| parse_quote!(#[acc(private(#name))])));
+    each.attrs.extend(first.map(|name| parse_quote!(#[acc(firstprivate(#name))])));
 }
 
 /// The statement that traces why the loop at a place runs in sequence.

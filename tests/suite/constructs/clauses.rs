@@ -48,6 +48,25 @@ macro_rules! family {
             }
 
             #[test]
+            fn private_variables_keep_their_values() {
+                on_each_device(|| {
+                    let (mut scratch, mut base, mut out) = (vec![0; 3], [10, 20], [0; 4]);
+                    let mut total = 1;
+                    acc::$construct!(private(scratch), firstprivate(base), {
+                        for i in 0..4 {
+                            scratch.fill(i);
+                            base[0] = base[1] + i;
+                            out[i] = scratch[2] + base[0];
+                            total += out[i];
+                        }
+                    })
+                    .unwrap();
+                    assert_eq!((scratch, base), (vec![0; 3], [10, 20]));
+                    assert_eq!((out, total), ([20, 22, 24, 26], 93));
+                });
+            }
+
+            #[test]
             fn data_in_no_clause_is_copied_or_used_where_it_is() {
                 let add = |a: &mut [i32], b: &[i32], mut step: i32| {
                     acc::$construct!({

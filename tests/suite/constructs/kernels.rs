@@ -133,7 +133,7 @@ fn attributes_on_nests_are_followed() {
     let decided = decisions(|| {
         let (mut a, mut t) = (vec![0; 24], 77);
         acc::kernels!({
-            #[acc(independent, gang, vector(8))]
+            #[acc(independent, gang, vector(8), private(t))]
             for i in 0..24 {
                 t = order[i];
                 a[t] = i;
@@ -150,7 +150,7 @@ fn attributes_on_nests_are_followed() {
             }
         })
         .unwrap();
-        assert_eq!((&a, t), (&expected, order[23]));
+        assert_eq!((&a, t), (&expected, 77));
     });
     expect(&decided, &["1", "2", "`seq`"]);
 }
