@@ -19,10 +19,13 @@ fn setting(name: &str, default: u64) -> u64 {
 
 fn main() {
     let (first, count) = (setting("ACC_RANDOM_FIRST", 0), setting("ACC_RANDOM_COUNT", 48));
-    // Reductions change how a whole kernel is built, so some loops must have none.
+    // Reductions and nested loops change how a whole kernel is built, so some loops must have none.
+    let (spreading, flat): (Vec<_>, Vec<_>) =
+        (first..first + count).map(Program::new).partition(|each| each.spreads);
     let (plain, reducing): (Vec<_>, Vec<_>) =
-        (first..first + count).map(Program::new).partition(|each| each.reductions.is_empty());
-    let batches = plain.chunks(PROGRAMS_PER_LOOP).chain(reducing.chunks(PROGRAMS_PER_LOOP));
+        flat.into_iter().partition(|each| each.reductions.is_empty());
+    let kinds = [&plain, &reducing, &spreading];
+    let batches = kinds.into_iter().flat_map(|programs| programs.chunks(PROGRAMS_PER_LOOP));
     let path = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it")).join("programs.rs");
     fs::write(path, batches.map(batch).collect::<String>()).expect("OUT_DIR is writable");
 }
@@ -50,7 +53,8 @@ let (out, cells, totals) = (&mut results.out[..], &mut results.cells[..], &mut r
 }}"
         )
     };
-    let sequential = function("sequential", &format!("{code}\nOk(())"));
+    let plain: Vec<_> = code.lines().filter(|line| !line.starts_with("#[acc(")).collect();
+    let sequential = function("sequential", &format!("{}\nOk(())", plain.join("\n")));
     let parallel = function("parallel", &format!("acc::parallel_loop!({clauses}{code})"));
     format!(
         "mod from_{first} {{

@@ -7,6 +7,7 @@ mod calls;
 mod control;
 mod expr;
 mod iterators;
+mod levels;
 mod methods;
 mod pattern;
 mod scope;
@@ -25,6 +26,8 @@ pub(crate) struct Program {
     pub(crate) body: String,
     /// What goes inside each `reduction(..)` clause that the loop needs.
     pub(crate) reductions: BTreeSet<&'static str>,
+    /// Whether it has nested parallel loops.
+    pub(crate) spreads: bool,
 }
 
 /// Whether an expression must say its own type.
@@ -64,8 +67,13 @@ impl Program {
         if rng.u8(..3) == 0 {
             palette.push(Ty::Float(if rng.bool() { "f32" } else { "f64" }));
         }
-        let program =
-            Self { seed, routines: String::new(), body: String::new(), reductions: [].into() };
+        let program = Self {
+            seed,
+            routines: String::new(),
+            body: String::new(),
+            reductions: [].into(),
+            spreads: seed % 6 == 5,
+        };
         let scope = Scope::default();
         let mut generator = Generator {
             rng,
@@ -88,7 +96,14 @@ impl Generator {
         self.scope.in_loop_body = true;
         self.scope.may_reduce = self.one_in(4);
         let first = self.scope.variables.len();
+        self.scope.levels_left = if self.program.spreads { 2 } else { 0 };
         let mut code = self.statements_in_full();
+        if self.program.spreads {
+            self.fuel = 2;
+            code += &self.spread_loop();
+            self.fuel = 4;
+            code += &self.statement();
+        }
         if self.scope.may_reduce {
             self.fuel = 2;
             code += &self.reduction();

@@ -46,6 +46,8 @@ pub(super) struct Scope {
     /// Whether `continue` can end the iteration of the parallel loop.
     pub(super) in_loop_body: bool,
     pub(super) may_reduce: bool,
+    /// How many of the levels `worker` and `vector` are still free.
+    pub(super) levels_left: u8,
 }
 
 pub(super) struct Place {
@@ -88,7 +90,7 @@ impl Generator {
     pub(super) fn frozen<T>(&mut self, make: impl FnOnce(&mut Self) -> T) -> T {
         self.scoped(|this| {
             (0..this.scope.variables.len()).for_each(|root| this.restrict(root, Access::Read));
-            this.scope.may_reduce = false;
+            (this.scope.may_reduce, this.scope.levels_left) = (false, 0);
             make(this)
         })
     }
@@ -108,6 +110,7 @@ impl Generator {
     /// Forgets every way out, as at the start of a closure.
     pub(super) fn forbid_jumps(&mut self) {
         self.scope.targets.clear();
+        self.scope.levels_left = 0;
         (self.scope.returns, self.scope.in_loop_body, self.scope.may_reduce) = (None, false, false);
     }
 

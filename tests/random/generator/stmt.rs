@@ -15,6 +15,7 @@ impl Generator {
             return self.assignment();
         }
         let made = match self.rng.u8(..32) {
+            0 | 8 | 9 | 16 | 30 | 31 if self.scope.levels_left > 0 => Some(self.spread_loop()),
             0..=2 => Some(self.binding()),
             3..=5 => Some(self.if_statement()),
             6 | 7 => Some(self.match_statement()),
