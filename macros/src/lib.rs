@@ -61,7 +61,10 @@ pub fn kernels(input: TokenStream) -> TokenStream {
 
 /// Lets device code call a function, or the methods of an impl block or a trait.
 ///
-/// The item stays as it is on the host. A trait needs the attribute on its impls too. A recursive
+/// One that holds `#[acc(gang)]`, `#[acc(worker)]` or `#[acc(vector)]` loops names the outermost of
+/// those levels, as in `#[acc::routine(vector)]`. The default is `seq`.
+///
+/// The item stays sequential Rust on the host. A trait needs the attribute on its impls too. A recursive
 /// routine needs a bound on the calls in progress at once, as in `#[acc::routine(max_depth = 16)]`.
 #[proc_macro_attribute]
 pub fn routine(arguments: TokenStream, item: TokenStream) -> TokenStream {

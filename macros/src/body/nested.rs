@@ -10,7 +10,7 @@ use crate::nest::{reduced, reductions};
 use crate::tokens::{anchor, number_of};
 use quote::quote;
 use syn::visit::Visit;
-use syn::{Expr, ExprBlock, ExprForLoop, Stmt};
+use syn::{Expr, ExprBlock, ExprForLoop};
 
 impl Translator<'_> {
     /// The syntax of `expr` if it is a marker for a nested loop, or for a part of one.
@@ -61,6 +61,7 @@ impl Translator<'_> {
         let mut sizes = self.exprs(sizes.iter_mut().map(|size| &mut **size))?.into_iter();
         let sizes = levels::sizes(clauses).map(|given| given.and_then(|_| sizes.next())).to_vec();
         let (outer_locals, first_mention) = (self.bound, self.mentions.len());
+        let first_total = TotalsTaken::by(each);
 
         let (mut heads, depth) = (Vec::new(), levels::depth(clauses));
         for level in 1..=depth {
@@ -71,7 +72,7 @@ impl Translator<'_> {
             heads.push(array(&[&self.pattern(&each.pat)?, &items]));
         }
         let (each, enclosing_totals) = (levels::innermost(each, depth), self.totals.len());
-        let (first_total, reductions) = self.reductions(each, clauses, reduced)?;
+        let reductions = self.reductions(each, clauses, reduced, first_total)?;
         // A plain `auto` loop that can be left runs in sequence.
         let is_closed = mode != Some(Mode::Auto) || depth > 1 || !reductions.is_empty();
         let (target, body) = self.parallel_body(each, is_closed)?;
@@ -97,32 +98,30 @@ impl Translator<'_> {
         Ok(node!(Block: array(&[]), array(&[&line, &node!(Nested: nested)])))
     }
 
-    /// Marks the updates of the loop's own reductions, which are numbered from the first result.
+    /// Marks the updates of the loop's own reductions, which are numbered from `first`.
     fn reductions(
         &mut self,
         each: &mut ExprForLoop,
         clauses: &Clauses,
         variables: &mut [&mut Expr],
-    ) -> syn::Result<(usize, Vec<Json>)> {
-        let mut taken = TotalsTaken(0);
-        taken.visit_block(&each.body);
+        first: usize,
+    ) -> syn::Result<Vec<Json>> {
         let named =
             clauses.reductions.iter().zip(variables.iter()).filter_map(|(clause, value)| {
                 let place = chain(value).find_map(Place::of)?;
                 Some(Reduction { value: (**value).clone(), place, ..clause.clone() })
             });
         let named: Vec<_> = named.collect();
-        let block = std::mem::replace(&mut each.body.stmts, Vec::<Stmt>::new());
-        let block = syn::Block { brace_token: each.body.brace_token, stmts: block };
+        let block = each.body.clone();
         let mut body = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block });
         let mut own = reduced::resolve(&mut body, &named)?;
         own.retain(|reduction| reduction.is_updated);
-        let updates = reductions::rewrite_from(taken.0, &mut body, &own);
+        let updates = reductions::rewrite_from(first, &mut body, &own);
         let Expr::Block(body) = body else { unreachable!("a block is no update") };
         each.body = body.block;
 
         let (mut places, mut witnesses) = (Vec::new(), Vec::new());
-        for (number, reduction) in (taken.0..).zip(&own) {
+        for (number, reduction) in (first..).zip(&own) {
             let mut witness = reduction.value.clone();
             places.push(self.expr(&mut witness)?);
             self.totals.push((number, witness.clone()));
@@ -144,7 +143,7 @@ impl Translator<'_> {
                 ("line", &line),
             ])
         });
-        Ok((taken.0, described.collect()))
+        Ok(described.collect())
     }
 
     /// Translates a loop's body. If it `is_closed`, control may not leave it, except for the next trip.
@@ -166,6 +165,14 @@ impl Translator<'_> {
 
 /// One more than the highest number of a reduction whose updates are marked already.
 struct TotalsTaken(usize);
+
+impl TotalsTaken {
+    fn by(each: &ExprForLoop) -> usize {
+        let mut taken = Self(0);
+        taken.visit_expr_for_loop(each);
+        taken.0
+    }
+}
 
 impl Visit<'_> for TotalsTaken {
     fn visit_expr(&mut self, expr: &Expr) {

@@ -19,7 +19,7 @@ pub(crate) fn routine(arguments: TokenStream, tokens: TokenStream) -> TokenStrea
         Err(_) => return tokens,
     };
     let mut errors = Vec::new();
-    let options = Options::parse(arguments).unwrap_or_else(|error| {
+    let options = Options::parse(arguments, None).unwrap_or_else(|error| {
         errors.push(error);
         Options::default()
     });

@@ -20,8 +20,9 @@ pub(super) struct Options {
 }
 
 impl Options {
-    pub(super) fn parse(arguments: TokenStream) -> syn::Result<Self> {
-        let (mut options, mut has_level) = (Self::default(), false);
+    /// `level` stands unless the arguments name another.
+    pub(super) fn parse(arguments: TokenStream, level: Option<Level>) -> syn::Result<Self> {
+        let (mut options, mut has_level) = (Self { level, max_depth: None }, false);
         let parser = syn::meta::parser(|meta| match last_name(&meta.path).as_str() {
             word @ ("gang" | "worker" | "vector" | "seq") => {
                 if std::mem::replace(&mut has_level, true) {
@@ -55,7 +56,7 @@ impl Options {
     pub(super) fn with_own(self, attrs: &mut Vec<Attribute>, errors: &mut Vec<syn::Error>) -> Self {
         let own = attrs.extract_if(.., |attr| last_name(attr.path()) == "routine").last();
         let Some(Meta::List(list)) = own.map(|attr| attr.meta) else { return self };
-        Self::parse(list.tokens).unwrap_or_else(|error| {
+        Self::parse(list.tokens, self.level).unwrap_or_else(|error| {
             errors.push(error);
             self
         })
