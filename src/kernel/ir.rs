@@ -239,13 +239,12 @@ pub(crate) struct Hint {
 /// is always right, and gives the same result but for the rounding of a float reduction.
 ///
 /// No exit leaves the body. A variable that the body sets, other than a reduction's, carries no
-/// value into another trip or out of the loop.
+/// value into another trip or out of the loop. No procedure holds a spread loop, and one that the
+/// body calls is called from nowhere else.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Spread {
-    /// Whether the trips go to a gang's workers. If so, no enclosing loop is spread.
+    /// Whether the user names a level above `vector`. Spread loops may nest to any depth.
     pub(crate) workers: bool,
-    /// Whether they go to a worker's vector lanes. If so, no enclosed loop is spread.
-    pub(crate) lanes: bool,
     /// Variables that the body reads only to combine something into them, with this operator.
     /// Their values from before the loop count once. [`Kernel::reductions`] are not listed.
     pub(crate) reductions: Vec<(Var, Binary)>,

@@ -32,10 +32,9 @@ fn count(body: Block, shared: Option<&[ArrayId]>) -> Stmt {
     let spread = shared.map(|shared| {
         let (reductions, shared) = (Vec::new(), shared.to_vec());
         let (names, line) = (Vec::new(), line());
-        let [workers, lanes, optional, independent] = [false; 4];
+        let [workers, optional, independent] = [false; 3];
         Box::new(Spread {
             workers,
-            lanes,
             reductions,
             shared,
             names,

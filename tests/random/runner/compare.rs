@@ -44,12 +44,7 @@ pub fn batch(sequential: Loop, parallel: Loop, programs: &[(u64, &str)]) -> Exit
         for (device, differing) in devices.iter().zip(&mut differing) {
             let found = trials.iter().find_map(|Trial { chosen, expected }| {
                 let actual = acc::with_device(device, || run(parallel, &given, chosen, &before));
-                // Several trips of a nested loop may panic, and which is seen is open.
-                let panics = |outcome: &Result<_, String>| {
-                    outcome.as_ref().is_err_and(|text| text.starts_with("panic"))
-                };
-                let is_open = source.contains("#[acc(") && panics(expected) && panics(&actual);
-                difference(&given, expected, &actual).filter(|_| !is_open)
+                difference(&given, expected, &actual)
             });
             if let Some(difference) = found {
                 println!("seed {seed} differs on {device}: {difference}\n{source}\n");

@@ -2,6 +2,7 @@
 //! Rust, so most tests put their loops in one and let that be the oracle.
 
 mod barriers;
+mod constructs;
 mod faults;
 mod heads;
 mod private;

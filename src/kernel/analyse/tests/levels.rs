@@ -24,7 +24,6 @@ pub(super) fn spread(start: impl Typed, end: E, collapsed: usize, body: impl FnO
         };
         *spread = Some(Box::new(Spread {
             workers: false,
-            lanes: true,
             reductions: Vec::new(),
             names: vec![None; shared.len()],
             shared,

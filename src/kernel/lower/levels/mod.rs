@@ -159,7 +159,6 @@ impl Lowering {
         };
         Ok(Some(Spread {
             workers: nested.levels.first().is_some_and(|&level| level < Level::Vector),
-            lanes: nested.levels.last().is_none_or(|&level| level == Level::Vector),
             reductions: (totals.iter())
                 .filter_map(|var| Some((*var, *self.levels.totals.get(var)?)))
                 .collect(),
