@@ -101,6 +101,18 @@ impl VisitMut for Strip {
         attrs.retain(|attr| !is_directive(attr));
     }
 
+    /// As on a construct's own loop, indexing by the counter is the idiom.
+    fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
+        if let Stmt::Expr(Expr::ForLoop(each), _) = stmt
+            && each.attrs.iter().any(is_directive)
+        {
+            each.attrs.push(syn::parse_quote!(
+                #[allow(clippy::needless_range_loop, clippy::manual_memcpy, clippy::manual_slice_fill)]
+            ));
+        }
+        visit_mut::visit_stmt_mut(self, stmt);
+    }
+
     /// A variable that only a size mentions must still count as used.
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         let tokens = match expr {
