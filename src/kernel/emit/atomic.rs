@@ -118,7 +118,10 @@ impl Writer<'_> {
             .visit(|stmt| is_stored |= matches!(stmt, Stmt::Store { array: a, .. } if *a == array));
         match kernel.arrays[array.index()].home {
             Home::Column { .. } if is_stored => Some("global"),
-            _ => self.context.teams.as_ref()?.arrays.get(&array).map(|_| "local"),
+            ref home => {
+                let space = if matches!(home, Home::Scratch { .. }) { "global" } else { "local" };
+                self.context.teams.as_ref()?.arrays.get(&array).map(|_| space)
+            }
         }
     }
 

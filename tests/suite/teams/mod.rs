@@ -1,5 +1,6 @@
 //! Inner loops that a gang's workers and lanes share, at many sizes of team.
 
+mod clauses;
 mod effects;
 mod faults;
 mod nas_cg;
