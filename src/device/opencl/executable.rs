@@ -237,14 +237,17 @@ impl Executable for Compiled {
             vector_length,
         };
         let flat = || self.scratches.limit(launch, work, &self.limits);
-        let mut fit = Fit::default();
+        let (limits, mut fit) = (&self.limits, Fit::default());
         let grid = match &self.teams {
-            teams if let Some(staging) = &self.staging => {
-                staging.arrange(&self.limits, work, launch, teams.as_ref(), &mut fit)
-            }
             Some(teams) => {
-                let grid = teams.grid(&self.limits, work, launch.workers);
-                self.scratches.limit_teams(launch, grid, &self.limits)
+                let grid = teams.grid(limits, work, launch.workers);
+                let grid = self.scratches.limit_teams(launch, grid, limits);
+                let staging = self.staging.as_ref();
+                staging
+                    .map_or(grid, |staging| staging.of_teams(limits, grid, teams, launch, &mut fit))
+            }
+            None if let Some(staging) = &self.staging => {
+                staging.of_lanes(limits, flat(), launch, &mut fit)
             }
             None if let Some(tile) = launch.tile => tile.grid(schedule, &self.limits, flat()),
             None => schedule.grid(&self.limits, flat()),

@@ -29,38 +29,41 @@ impl Staging {
         Ok(Self { plan, room: target.teams.local_bytes.saturating_sub(taken + SLACK) })
     }
 
-    pub(super) fn arrange(
+    /// The grid of a kernel without teams, in which a whole group has one set of windows.
+    pub(super) fn of_lanes(
         &self,
         limits: &Limits,
         work: Work<'_>,
         launch: &Launch<'_>,
-        teams: Option<&Shape>,
         fit: &mut Fit,
     ) -> Grid {
-        let (grid, tile, teams, room) = match teams {
-            Some(shape) => {
-                let mut grid = shape.grid(limits, work, launch.workers);
-                grid.groups[0] = grid.groups[0].min(self.plan.most_groups(limits));
-                (grid, [1, 1], grid.lanes[2], self.room.saturating_sub(shape.local_bytes(&grid)))
-            }
-            None => {
-                let (grid, tile) = self.plan.grid(limits, work, launch.tile);
-                (grid, tile, 1, self.room)
-            }
-        };
+        let (grid, tile) = self.plan.grid(limits, work, launch.tile);
+        *fit = self.fit(launch, &grid, tile, self.room);
+        grid
+    }
+
+    /// Adapts a grid of teams, in which each gang has its own windows.
+    pub(super) fn of_teams(
+        &self,
+        limits: &Limits,
+        mut grid: Grid,
+        teams: &Shape,
+        launch: &Launch<'_>,
+        fit: &mut Fit,
+    ) -> Grid {
+        grid.groups[0] = grid.groups[0].min(self.plan.most_groups(limits));
+        let room = self.room.saturating_sub(teams.local_bytes(&grid));
+        *fit = self.fit(launch, &grid, [1, 1], room / grid.lanes[2]);
+        grid
+    }
+
+    fn fit(&self, launch: &Launch<'_>, grid: &Grid, tile: [u64; 2], room: u64) -> Fit {
         let member_len = |sequence: usize, axis: usize| {
             let axis = launch.sequences[sequence]?.1.axes[axis];
             (axis.form != Form::Ragged).then_some(axis.len)
         };
-        let given = Given {
-            arguments: launch.arguments,
-            footprints: launch.footprints,
-            member_len: &member_len,
-            tile,
-            lanes: grid.lanes[0] * grid.lanes[1],
-            room: room / teams,
-        };
-        *fit = self.plan.fit(given);
-        grid
+        let (Launch { arguments, footprints, .. }, lanes) =
+            (*launch, grid.lanes[0] * grid.lanes[1]);
+        self.plan.fit(Given { arguments, footprints, member_len: &member_len, tile, lanes, room })
     }
 }

@@ -11,13 +11,8 @@ use crate::kernel::ir::{Binary, Math, Op};
 use crate::kernel::scalar::Scalar;
 use crate::kernel::schedule::Schedule;
 
-/// Comes after the hand-written C, which must stay exact. Each operation is a statement of its own,
-/// and standard contraction stops at the end of one.
-pub(super) const PRAGMAS: &str = "
-#if __clang_major__ >= 11
-#pragma clang fp contract(fast) reassociate(on)
-#endif
-";
+/// Comes after the other hand-written C, which must stay exact.
+pub(super) const LIBRARY: &str = include_str!("../../../kernels/fast_math.cl");
 
 pub(super) fn options(target: &Target) -> &'static str {
     match target.schedule {
@@ -49,7 +44,7 @@ impl Writer<'_> {
                     Math::Sqrt if !native => "sqrt",
                     _ if !native => return None,
                     Math::Sqrt => "native_sqrt",
-                    Math::InverseSqrt => "native_rsqrt",
+                    Math::InverseSqrt => "acc_fast_rsqrt",
                     Math::Exp => "native_exp",
                     Math::Exp2 => "native_exp2",
                     Math::Ln => "native_log",

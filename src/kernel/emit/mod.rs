@@ -118,7 +118,7 @@ pub(crate) fn emit(
 
     let mut text = needs.library();
     if kernel.options.fast_math {
-        text += fast_math::PRAGMAS;
+        text += fast_math::LIBRARY;
     }
     text.extend(context.teams.as_ref().map(team::library));
     text += atomic::extensions(kernel, target)?;

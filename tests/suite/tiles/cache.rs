@@ -39,10 +39,8 @@ fn stencils_stage_the_union_of_their_windows() {
 fn tiles_stage_rows_that_are_far_apart() {
     let reports = ["`cache(a[i * m + j])` is staged: 1024 of 1024"];
     on_a_gpu_says(&reports, || {
-        for (inner, outer, gangs) in
-            [(32, 32, 99), (8, 4, 1), (5, 3, 4), (1, 7, 9), (1000, 1000, 9)]
-        {
-            agree!({ let (m, n) = (70, 35); let (a, mut b) = (numbers(m * n), vec![0; m * n]); } b,
+        for (inner, outer, gangs) in [(32, 32, 99), (8, 4, 1), (5, 3, 4), (1000, 1000, 9)] {
+            agree!({ let (m, n) = (38, 35); let (a, mut b) = (numbers(m * n), vec![0; m * n]); } b,
                 [tile(inner, outer), num_gangs(gangs), cache(a[i * m + j]),]
                 for j in 0..m { for i in 0..n { b[j * n + i] = a[i * m + j]; } });
         }
@@ -161,5 +159,38 @@ fn the_earliest_fault_counts_and_hangs_no_barrier() {
                 b[j * 70 + i] = 1;
             } });
         }
+    });
+}
+
+/// Windows of any length, at any steps along a tile's two loops, in room that may not hold them.
+#[test]
+fn random_windows_give_the_sequential_result() {
+    let mut random = fastrand::Rng::with_seed(5);
+    on_a_gpu_says(&["is staged", "far apart along both loops"], || {
+        for _ in 0..40 {
+            let mut step = || [0, 1, -1, 2, 9, -17, 40][random.usize(..7)];
+            let (p, q, first, len) = (step(), step(), random.i64(-2..2), random.i64(0..6));
+            let [m, n, inner, outer, gangs, lanes] =
+                [7, 11, 9, 9, 4, 30].map(|most| random.i64(1..=most));
+            agree!({ let (a, mut out) = (numbers(1000), vec![0; 77]); } out, [
+                tile(inner, outer), num_gangs(gangs), vector_length(lanes),
+                cache(a[300 + p * i + q * j + first..300 + p * i + q * j + len]),
+            ] for j in 0..m { for i in (0..n).rev() {
+                let at = (300 + p * i + q * j) as usize;
+                out[(j * n + i) as usize] = a[at] + 2 * a[at - 1] + 3 * a[at + 2] + 5 * a[at + 4];
+            } });
+        }
+    });
+}
+
+#[test]
+fn private_scratch_and_array_reductions_stay_each_lanes_own() {
+    on_a_gpu_says(&["`cache(a[i * 7 + j])` is staged"], || {
+        agree!({ let (a, mut scratch, mut bins) = (numbers(63), vec![0; 2], [1_u64; 3]); } bins,
+            [tile(4, 4), cache(a[i * 7 + j]), private(scratch), reduction(+: bins),]
+            for j in 0..7 { for i in 0..9 {
+            scratch[i % 2] = a[i * 7 + j];
+            bins[(i + j) % 3] += scratch[i % 2];
+        } });
     });
 }

@@ -24,3 +24,8 @@ fn on_a_gpu_says(reports: &[&str], test: impl FnOnce()) {
 fn numbers(len: usize) -> Vec<u64> {
     (0..len as u64).map(|k| k * k + 7 * k + 1).collect()
 }
+
+#[test]
+fn compile_errors() {
+    trybuild::TestCases::new().compile_fail("tests/suite/tiles/refused/*.rs");
+}

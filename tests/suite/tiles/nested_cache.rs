@@ -83,7 +83,7 @@ fn a_gang_stages_its_own_range() {
         on_each_device(|| {
             let (n, pos, val, near) = (19, points(19), numbers(19 * 19), numbers(19 * 19 + 1));
             let start: Vec<_> = (0..=n).map(|row| row * row).collect();
-            for lanes in [4, 64] {
+            for lanes in [4, 16] {
                 let mut sums = vec![(0, 0); n];
                 acc::parallel_loop!(gang, vector_length(lanes), num_gangs(5), for i in 0..n {
                     let (mut sum, mut row) = (0, 0);

@@ -79,3 +79,30 @@ fn a_size_below_one_is_an_error() {
         assert!(error.to_string().starts_with("`tile` is -3"), "{error}");
     });
 }
+
+#[test]
+fn the_other_constructs_take_the_tuning_clauses() {
+    on_each_device(|| {
+        let (a, mut b, mut sums) = (super::numbers(35), vec![0; 35], vec![0; 36]);
+        acc::kernels!(fast_math, name("turn"), {
+            #[acc(tile(4, 2), cache(a[i * 5 + j]))]
+            for j in 0..5 {
+                for i in 0..7 {
+                    b[j * 7 + i] = a[i * 5 + j];
+                }
+            }
+        })
+        .unwrap();
+        acc::serial!(fast_math, name("scan"), {
+            #[acc(seq, tile(2, 2), cache(b))]
+            for j in 0..5 {
+                for i in 0..7 {
+                    sums[j * 7 + i + 1] = sums[j * 7 + i] + b[j * 7 + i];
+                }
+            }
+        })
+        .unwrap();
+        assert_eq!(b, Vec::from_iter((0..35).map(|k| a[k % 7 * 5 + k / 7])));
+        assert_eq!(sums, Vec::from_iter((0..36).map(|k| b[..k].iter().sum::<u64>())));
+    });
+}
