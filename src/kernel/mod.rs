@@ -4,6 +4,7 @@
 pub(crate) mod analyse;
 pub(crate) mod builtins;
 pub(crate) mod cache;
+mod checks;
 pub(crate) mod effects;
 pub(crate) mod emit;
 pub(crate) mod eval;

@@ -27,7 +27,10 @@ pub(super) fn rewrite(
     });
     let found = match (&stmts[..], &result) {
         ([only], None) => single(only, said),
-        ([only], Some(result)) => captured(only, result)?.or_else(|| followed(only, said, result)),
+        ([only], Some(result)) => match read(only) {
+            Some((kind, stmts)) => Some((kind, [stmts, vec![result.clone()]].concat())),
+            None => captured(only, result)?,
+        },
         ([first, second], _) => captured(first, second)?.map(|(kind, mut stmts)| {
             stmts.extend(result.clone());
             (kind, stmts)
@@ -59,16 +62,17 @@ impl Kind {
 
 type Found = Option<(Kind, Vec<Stmt>)>;
 
+fn read(stmt: &Stmt) -> Found {
+    let mut read = stmt.clone();
+    let x = source(&mut read)?;
+    *x = marker::read(x);
+    Some((Kind::Read, vec![read]))
+}
+
 fn single(stmt: &Stmt, said: Option<Kind>) -> Found {
-    let is_read = said == Some(Kind::Read);
-    let Some(mut change) =
-        Change::of(stmt, None).filter(|change| !is_read || change.step.is_some())
-    else {
-        let mut read = stmt.clone();
-        let x = source(&mut read)?;
-        *x = marker::read(x);
-        return Some((Kind::Read, vec![read]));
-    };
+    let found = read(stmt);
+    let is_read = found.is_some() && said == Some(Kind::Read);
+    let Some(mut change) = Change::of(stmt, None).filter(|_| !is_read) else { return found };
     if let Some(step) = &change.step {
         let update = marker::update(&change.x, &change.e, step);
         return Some((Kind::Update, vec![parse_quote!(#update;)]));
@@ -79,13 +83,6 @@ fn single(stmt: &Stmt, said: Option<Kind>) -> Found {
     }
     let write = marker::write(&change.x, &change.e);
     Some((Kind::Write, vec![parse_quote!(#write;)]))
-}
-
-/// `let v = x; v`.
-fn followed(stmt: &Stmt, said: Option<Kind>, result: &Stmt) -> Found {
-    let (kind, mut stmts) = single(stmt, said.or(Some(Kind::Read)))?;
-    stmts.push(result.clone());
-    Some((kind, stmts))
 }
 
 /// The `x` of `v = x`, of `let v = x`, or of a block that ends with `x`.

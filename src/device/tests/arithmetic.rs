@@ -1,6 +1,7 @@
 //! Every operation, on every pair of edge values, against `kernel::eval`.
 
 use super::*;
+use crate::kernel::emit::{Target, emit};
 use crate::kernel::eval;
 use Scalar::*;
 
@@ -245,24 +246,27 @@ fn parameters_keep_their_bits_and_a_product_is_rounded_before_a_sum() {
     }
 }
 
+fn small_gpu(has_f64: bool, has_ieee_f32: bool) -> Target {
+    Target {
+        name: "a small GPU".to_owned(),
+        schedule: crate::kernel::schedule::Schedule::Lanes,
+        has_f64,
+        has_ieee_f32,
+        has_exact_f32_division: false,
+        atomics: Default::default(),
+        argument_bytes: 1024,
+        optimise: true,
+        teams: crate::kernel::team::Support { warp: 1, local_bytes: 32 << 10 },
+    }
+}
+
 #[test]
 fn a_device_that_would_give_other_bits_is_refused() {
-    use crate::kernel::emit::{Target, emit};
     let refused = |ty, op, [has_f64, has_ieee_f32]: [bool; 2]| {
         let (mut k, []) = Builder::new();
         let a = k.param(ty);
         k.binary(op, a, a);
-        let target = Target {
-            name: "a small GPU".to_owned(),
-            schedule: crate::kernel::schedule::Schedule::Lanes,
-            has_f64,
-            has_ieee_f32,
-            has_exact_f32_division: false,
-            atomics: Default::default(),
-            argument_bytes: 1024,
-            optimise: true,
-            teams: crate::kernel::team::Support { warp: 1, local_bytes: 32 << 10 },
-        };
+        let target = small_gpu(has_f64, has_ieee_f32);
         let source = emit(&k.0, &[], &[&CheckSet::default()], &target);
         source.is_err_and(|error| error.kind() == crate::ErrorKind::Unsupported)
     };
@@ -272,4 +276,20 @@ fn a_device_that_would_give_other_bits_is_refused() {
     assert!(!refused(F32, Binary::Div, [true, true]));
     assert!(!refused(F32, Binary::Add, [false, true]));
     assert!(!refused(U128, Binary::Div, [false, false]));
+}
+
+#[test]
+fn wide_atomics_need_a_device_that_has_them() {
+    let refusal = |ty| {
+        let (mut k, []) = Builder::new();
+        let (array, value) = (k.sequence(&Ty::Scalar(ty))[0], k.param(ty));
+        let step = k.block(|k| k.store(array, &[0_u64.into()], value));
+        k.push(Stmt::Atomic(step));
+        let forms = [vec![Default::default()]];
+        emit(&k.0, &forms, &[&CheckSet::default()], &small_gpu(true, true)).err()
+    };
+    assert!(refusal(F32).is_none());
+    let error = refusal(F64).unwrap();
+    assert_eq!(error.kind(), crate::ErrorKind::Unsupported);
+    assert!(error.to_string().starts_with("a small GPU has no 64-bit atomics"));
 }

@@ -1,4 +1,19 @@
 //! `atomic` on host threads. Every access is relaxed: it orders nothing but itself.
+//!
+//! Only 32- and 64-bit numbers compile:
+//!
+//! ```
+//! let mut x = [0_u32];
+//! _ = acc::parallel_loop!(for _ in 0..4 { #[acc(atomic)] { x[0] = 1; } });
+//! ```
+//! ```compile_fail,E0080
+//! let mut x = [0_u8];
+//! _ = acc::parallel_loop!(for _ in 0..4 { #[acc(atomic)] { x[0] = 1; } });
+//! ```
+//! ```compile_fail,E0080
+//! let mut x = ['a'];
+//! _ = acc::parallel_loop!(for _ in 0..4 { #[acc(atomic)] { x[0] = 'b'; } });
+//! ```
 
 use crate::data::DeepCopy;
 use crate::kernel::lower::may_be_atomic;

@@ -25,6 +25,13 @@ fn reads_see_whole_writes() {
                 {
                     seen[i][0] = x[0];
                 }
+                let again;
+                let last = #[acc(atomic)]
+                {
+                    again = x[0];
+                    again
+                };
+                assert!(last != 0);
                 let v;
                 #[acc(atomic)]
                 {

@@ -74,6 +74,57 @@ fn a_red_black_sweep_is_taken_on_trust() {
 }
 
 #[test]
+fn atomics_work_under_it() {
+    on_each_device(|| {
+        let (x, mut kept, mut count, mut sum) = (shuffled(N), vec![0; N / 4], 0, [0.0]);
+        acc::parallel_loop!(
+            independent,
+            for i in 0..N {
+                #[acc(atomic)]
+                {
+                    sum[0] += x[i] as f64;
+                }
+                #[acc(atomic, update)]
+                {
+                    sum[0] -= 0.5;
+                }
+                if x[i] < N / 4 {
+                    let slot;
+                    #[acc(atomic, capture)]
+                    {
+                        slot = count;
+                        count += 1;
+                    }
+                    kept[slot] = x[i];
+                }
+            }
+        )
+        .unwrap();
+        assert_eq!((count, sum[0]), (N / 4, (N * (N - 2) / 2) as f64));
+        assert_eq!(super::sorted(&kept), Vec::from_iter(0..N / 4));
+    });
+}
+
+#[test]
+fn a_loop_in_kernels_is_taken_on_trust() {
+    on_each_device(|| {
+        let (perm, mut y, mut hist) = (shuffled(N), vec![0; N], [0; 2]);
+        acc::kernels!({
+            #[acc(independent)]
+            for i in 0..N {
+                y[perm[i]] = i;
+                #[acc(atomic)]
+                {
+                    hist[i % 2] += 1;
+                }
+            }
+        })
+        .unwrap();
+        assert!((0..N).all(|i| y[perm[i]] == i) && hist == [N / 2; 2]);
+    });
+}
+
+#[test]
 fn nested_loops_are_taken_on_trust() {
     on_each_device(|| {
         let (perm, mut y) = (shuffled(50), vec![0; 4 * 50]);

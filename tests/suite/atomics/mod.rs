@@ -22,7 +22,6 @@ fn sorted<T: PartialOrd + Clone>(values: &[T]) -> Vec<T> {
 #[test]
 fn compile_errors() {
     let cases = trybuild::TestCases::new();
-    // With a case that passes, trybuild builds the others too, and so evaluates their constants.
     cases.pass("tests/suite/atomics/accepted/*.rs");
     cases.compile_fail("tests/suite/atomics/refused/*.rs");
 }

@@ -29,6 +29,47 @@ fn lanes_share_their_gangs_arrays_and_variables() {
 }
 
 #[test]
+fn lanes_share_their_gangs_private_data() {
+    on_each_device(|| {
+        let (mut own, mut count, mut y) = (vec![0.5; 3], 7, vec![0.0; 8]);
+        acc::parallel_loop!(
+            gang,
+            independent,
+            firstprivate(own, count),
+            for row in 0..4 {
+                #[acc(vector)]
+                for k in 0..90 {
+                    #[acc(atomic)]
+                    {
+                        own[k % 3] += (row * (k % 3)) as f64;
+                    }
+                    #[acc(atomic)]
+                    {
+                        count += 1;
+                    }
+                }
+                own.swap(0, 2);
+                (y[row ^ 1], y[4 + row]) = (own[0], count as f64);
+            }
+        )
+        .unwrap();
+        assert_eq!(y, [60.5, 0.5, 180.5, 120.5, 97.0, 97.0, 97.0, 97.0]);
+    });
+}
+
+#[test]
+fn tiles_that_stage_their_data_have_atomics() {
+    agree!({ let (a, mut sums) = (Vec::from_iter((0..45 * 21).map(|k| (k % 9) as f64)), [0.0; 5]); } sums,
+        [tile(8, 8), cache(a),]
+        for j in 0..21 {
+            for i in 1..45 {
+                #[acc(atomic)] { sums[i % 5] += a[j * 45 + i] * a[j * 45 + i - 1]; }
+            }
+        }
+    );
+}
+
+#[test]
 fn code_between_the_levels_makes_each_update_once() {
     on_each_device(|| {
         let (mut next, mut slots) = ([0_usize; 2], vec![[[0; 40]; 3]; 5]);

@@ -58,7 +58,7 @@ fn float_updates_keep_denormals_and_end_at_nan() {
     const TINY: f32 = f32::from_bits(3);
     agree!({
         let mut x = [0.0, f32::NAN, f32::NAN, 1.0, TINY, f32::MIN_POSITIVE, 1.0, -0.0, TINY];
-        let (mut y, mut seen, nan) = ([0.0, f64::NAN, 1.0, 1.0, 1e9, 3.0], [0.0_f32; 2], f32::NAN);
+        let (mut y, mut seen, nan) = ([0.0, f64::NAN, 1.0, 1.0, 1e9, 3.0, 0.0], [0.0_f32; 2], f32::NAN);
     } (x, y, seen), []
         for i in 0..200 {
             #[acc(atomic)] { x[0] += TINY; }
@@ -78,6 +78,9 @@ fn float_updates_keep_denormals_and_end_at_nan() {
             if i == 9 {
                 #[acc(atomic)] { seen[0] = x[8]; x[8] += 1.0; }
                 seen[1] = x[8];
+                y[6] = 4.0;
+                #[acc(atomic)] { y[6] += 1.0; }
+                y[6] *= 2.0;
             }
         }
     );
