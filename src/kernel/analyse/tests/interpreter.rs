@@ -181,7 +181,7 @@ impl Machine<'_> {
                 match &kernel.arrays[array.index()].home {
                     Home::Constant { values, .. } => return values[position as usize],
                     Home::Column { .. } => self.run.loads.push(element.clone()),
-                    Home::Private { .. } => {}
+                    Home::Private { .. } | Home::Scratch { .. } | Home::Total { .. } => {}
                 }
                 let initial = [3, 0, 7, 1, 1, 4, u64::MAX, 2, 256, 5, 1 << 63];
                 let initial = initial[(position % 11) as usize].into();

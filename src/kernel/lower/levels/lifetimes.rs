@@ -12,6 +12,8 @@ use std::collections::HashMap;
 pub(in crate::kernel::lower) struct Births {
     vars: HashMap<Var, u32>,
     arrays: HashMap<ArrayId, u32>,
+    /// The variables that have become arrays.
+    replaced: HashMap<ArrayId, Var>,
 }
 
 impl Births {
@@ -25,7 +27,7 @@ impl Births {
 
     /// Notes that `array` takes the place of `var`.
     pub(in crate::kernel::lower) fn pass_on(&mut self, var: Var, array: ArrayId) {
-        self.arrays.extend(self.vars.get(&var).map(|&born| (array, born)));
+        self.replaced.insert(array, var);
     }
 }
 
@@ -50,6 +52,9 @@ impl Lowering {
     }
 
     pub(super) fn array_outlives(&self, array: ArrayId, began: Moment) -> bool {
+        if let Some(&var) = self.levels.births.replaced.get(&array) {
+            return self.outlives(var, began);
+        }
         let born = self.levels.births.arrays.get(&array);
         born.map_or(array.index() < began.arrays, |&born| born < began.clock)
     }
