@@ -1,5 +1,8 @@
 // The start of every program.
 
+// `x[a..]` compares a length with itself, and Oclgrind prints that warning in spite of `-w`.
+#pragma clang diagnostic ignored "-Wtautological-compare"
+
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif

@@ -166,7 +166,7 @@ fn check_updates(body: &mut Expr, reduced: &[Reduction]) -> syn::Result<()> {
         if let Some(reduction) =
             reduced.iter().find(|reduction| reduction.is_misused_by(used, usage))
         {
-            error.note(reduced::misuse(reduction, used));
+            error.note(reduced::misuse(reduction, used, usage));
         }
     });
     error.finish()

@@ -128,7 +128,7 @@ pub(super) fn extract(
         if let Some(reduction) =
             reductions.iter().find(|reduction| reduction.is_misused_by(expr, usage))
         {
-            error.note(misuse(reduction, expr));
+            error.note(misuse(reduction, expr, usage));
         } else if usage == Usage::Assign && !indexed && !may_assign {
             let help = format!(
                 "add `reduction(+: {place})` or `private({place})`, or declare it inside the loop"

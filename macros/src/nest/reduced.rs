@@ -140,9 +140,11 @@ pub(crate) fn resolve(code: &mut Expr, clauses: &[Reduction]) -> syn::Result<Vec
     error.finish().map(|()| all)
 }
 
-pub(crate) fn misuse(reduction: &Reduction, expr: &Expr) -> syn::Error {
+pub(crate) fn misuse(reduction: &Reduction, expr: &Expr, usage: Usage) -> syn::Error {
     let (name, op) = (&reduction.name, &reduction.op);
-    let indices = ["[i]", "[j]", "[k]"].into_iter().cycle().take(reduction.depth);
+    // `a.iter_mut()` is more likely than such a method of a number.
+    let depth = reduction.depth.max(usize::from(usage == Usage::Method && !reduction.is_updated));
+    let indices = ["[i]", "[j]", "[k]"].into_iter().cycle().take(depth);
     let number = name.clone() + &indices.collect::<String>();
     let update = match op.as_str() {
         "max" | "min" => format!("{number} = {number}.{op}(x)"),

@@ -167,3 +167,39 @@ fn what_cannot_be_reduced_exactly_is_refused() {
         }
     });
 }
+
+#[derive(acc::DeepCopy)]
+struct Image<T> {
+    pixels: Vec<T>,
+    width: usize,
+    columns: Vec<T>,
+}
+
+#[acc::routine]
+impl<T: Copy> Image<T> {
+    fn at(&self, row: usize, column: usize) -> T {
+        self.pixels[row * self.width + column]
+    }
+}
+
+impl<T: acc::DeepCopy + Copy + Send + Sync + std::ops::AddAssign + 'static> Image<T> {
+    #[acc::directives]
+    fn add_up_twice(&mut self, mut pair: Vec<T>) {
+        #[acc(parallel_loop, tile(4, 2), reduction(+: self.columns), private(pair))]
+        for row in 0..self.pixels.len() / self.width {
+            for column in 0..self.columns.len() {
+                pair.fill(self.at(row, column));
+                pair.iter().for_each(|&pixel| self.columns[column] += pixel);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_tiled_nest_reduces_into_a_field_of_a_struct_that_it_uses() {
+    on_each_device(|| {
+        let mut image = Image { pixels: (0..25_u16).collect(), width: 5, columns: vec![1; 5] };
+        image.add_up_twice(vec![0; 2]);
+        assert_eq!(image.columns, [101, 111, 121, 131, 141]);
+    });
+}
