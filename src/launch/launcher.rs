@@ -3,17 +3,17 @@
 use super::array_reduction::ArrayReduction;
 use super::assigned::Staging;
 use super::code::Code;
+use super::execute::Proved;
+use super::host::Totals;
 use super::host::private::Privates;
-use super::host::{Body, Outcome, Totals, Work};
 use super::input::Captured;
 use super::order::{Attempt, Planned, Verdict};
 use super::reduction::Reduction;
 use super::site::Site;
 use super::space::Extent;
 use crate::data::{self, Clause, Declared, DeepCopy, Holds, Need, Parts};
-use crate::device::{Device, Launch, Queue, Stream, current_device};
+use crate::device::{Device, Queue, Stream, current_device};
 use crate::error::{Error, ErrorKind, Line, Result};
-use crate::kernel::analyse::Proof;
 use crate::kernel::ir::Arguments;
 use crate::kernel::lower::{Nest, Sharing};
 use crate::kernel::scalar::Value;
@@ -23,18 +23,17 @@ use std::cell::Cell;
 use std::fmt::{self, Display};
 use std::mem::ManuallyDrop;
 use std::panic::Location;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 /// Takes a construct's steps in order. After an error it skips the rest, and `finish` returns that.
 pub struct Launcher {
     pub(super) device: Device,
     /// False under `if(false)`.
-    offload: bool,
+    pub(super) offload: bool,
     pub(super) line: Line,
-    gangs: Option<u64>,
-    workers: Option<u64>,
-    vector_length: Option<u64>,
+    pub(super) gangs: Option<u64>,
+    pub(super) workers: Option<u64>,
+    pub(super) vector_length: Option<u64>,
     tile: tile::Request,
     require_present: bool,
     stream: Stream,
@@ -364,112 +363,6 @@ impl Launcher {
             array.store()?;
         }
         Ok(())
-    }
-
-    /// # Safety
-    /// As for [`data::bind`].
-    unsafe fn execute(&self, proved: Proved<'_>, needs: &[Need<'_>]) -> Result<Outcome> {
-        let Proved { site, proof, arguments, tile, declared, .. } = proved;
-        let [gangs, workers, vector_length] = super::nested::sizes(
-            [self.gangs, self.workers, self.vector_length],
-            &site.kernel,
-            arguments.params,
-        )?;
-        if !self.offload {
-            data::refuse_held(needs, self.line)?;
-        }
-        // SAFETY: the caller's.
-        let binding = unsafe { data::bind(&self.device, needs, self.line) }?;
-        let announce = || {
-            self.device.counters().launches.fetch_add(1, Ordering::Relaxed);
-            tracing::debug!(target: "acc", name = site.kernel.options.name, line = %self.line, device = self.device.name(), "launch");
-        };
-        let totals = if self.device.is_host() {
-            announce();
-            proved.run_on_host()
-        } else {
-            let tables = declared
-                .values()
-                .map(|value| value.on(&self.device, self.line))
-                .collect::<Result<SmallVec<[_; 4]>>>()?;
-            let bindings = [(&binding, needs.len())]
-                .into_iter()
-                .chain(tables.iter().map(|(table, count)| (&**table, *count)));
-            let sequences: SmallVec<[_; 8]> = bindings
-                .flat_map(|(binding, count)| (0..count).map(|need| binding.get(need)))
-                .collect();
-            let layout = |sequence: usize, axis: usize| Some(sequences[sequence]?.1.axes[axis]);
-            let proved = site.prove_members(proof, arguments, layout);
-            let proved = proved.as_deref().unwrap_or(&proof.proved);
-            let program = site.program(&self.device, proved, layout)?;
-            let launch = Launch {
-                arguments,
-                sequences: &sequences,
-                footprints: &proof.footprints,
-                proved,
-                gangs,
-                workers,
-                vector_length,
-                tile,
-            };
-            let mut totals: Totals = site
-                .kernel
-                .reductions
-                .iter()
-                .map(|reduction| Value::zero(site.kernel.vars[reduction.var.index()]))
-                .collect();
-            announce();
-            if let Some(fault) = program.launch(&launch, &mut totals)? {
-                fault.raise();
-            }
-            (totals, Vec::new())
-        };
-        // SAFETY: the caller's.
-        if let Some(fault) = unsafe { binding.finish(needs) }? {
-            fault.raise();
-        }
-        Ok(totals)
-    }
-}
-
-/// A launch that the proof has allowed.
-struct Proved<'a> {
-    site: &'static Site,
-    proof: &'a Arc<Proof>,
-    arguments: Arguments<'a>,
-    /// Those of all the loops, parallel or not.
-    trips: &'a [u64],
-    tile: Option<Tile>,
-    seeds: &'a [Value],
-    declared: &'a Declared,
-    arrays: &'a [ArrayReduction],
-    privates: &'a Privates,
-    host: Body<'a>,
-}
-
-impl Proved<'_> {
-    fn run_on_host(&self) -> Outcome {
-        let &Self { site, proof, arguments, trips, tile, seeds, declared, arrays, privates, host } =
-            self;
-        let in_parallel = proof.borrows_disjoint || proof.relaxed_disjoint;
-        if !in_parallel && !arguments.trips.is_empty() {
-            tracing::warn!(target: "acc", line = %site.kernel.line, "this loop runs on one thread, because its iterations borrow the same slice as a whole");
-        }
-        Work {
-            trips,
-            parallel: arguments.trips.len(),
-            tile,
-            reductions: &site.reductions,
-            seeds,
-            arrays,
-            privates,
-            declared,
-            cost: site.summary.cost,
-            in_parallel,
-            relaxed: proof.relaxed_disjoint,
-            cannot_fault: site.checks.is_subset(&proof.proved),
-        }
-        .run(host)
     }
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod array_reduction;
 mod assigned;
 pub(crate) mod code;
 pub(crate) mod constant;
+mod execute;
 pub(crate) mod host;
 pub(crate) mod input;
 pub(crate) mod kernels;

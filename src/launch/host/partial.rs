@@ -94,7 +94,6 @@ pub struct Partial<E, S> {
 impl<E, S: DeepCopy + Copy> Partial<E, S> {
     /// The length of the whole array.
     #[inline]
-    #[expect(clippy::len_without_is_empty, reason = "only the macros call it")]
     pub fn len(&self) -> usize {
         self.len
     }

@@ -79,7 +79,7 @@ impl Workspace {
 }
 
 fn workspace() -> Workspace {
-    let node = |k: u8| Node { weight: k.into(), links: [k, 1], seen: k % 2 == 0 };
+    let node = |k: u8| Node { weight: k.into(), links: [k, 1], seen: k.is_multiple_of(2) };
     let (nodes, marks) = ((0..5).map(node).collect(), [1, 2, 3].into());
     Workspace {
         nodes,

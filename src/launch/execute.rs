@@ -1,0 +1,125 @@
+//! Runs a launch that the proof has allowed, on the host or on a device.
+
+use super::array_reduction::ArrayReduction;
+use super::host::private::Privates;
+use super::host::{Body, Outcome, Totals, Work};
+use super::launcher::Launcher;
+use super::site::Site;
+use crate::data::{self, Declared, Need};
+use crate::device::Launch;
+use crate::error::Result;
+use crate::kernel::analyse::Proof;
+use crate::kernel::ir::Arguments;
+use crate::kernel::scalar::Value;
+use crate::kernel::tile::Tile;
+use smallvec::SmallVec;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+impl Launcher {
+    /// # Safety
+    /// As for [`data::bind`].
+    pub(super) unsafe fn execute(&self, proved: Proved<'_>, needs: &[Need<'_>]) -> Result<Outcome> {
+        let Proved { site, proof, arguments, tile, declared, .. } = proved;
+        let [gangs, workers, vector_length] = super::nested::sizes(
+            [self.gangs, self.workers, self.vector_length],
+            &site.kernel,
+            arguments.params,
+        )?;
+        if !self.offload {
+            data::refuse_held(needs, self.line)?;
+        }
+        // SAFETY: the caller's.
+        let binding = unsafe { data::bind(&self.device, needs, self.line) }?;
+        let announce = || {
+            self.device.counters().launches.fetch_add(1, Ordering::Relaxed);
+            tracing::debug!(target: "acc", name = site.kernel.options.name, line = %self.line, device = self.device.name(), "launch");
+        };
+        let totals = if self.device.is_host() {
+            announce();
+            proved.run_on_host()
+        } else {
+            let tables = declared
+                .values()
+                .map(|value| value.on(&self.device, self.line))
+                .collect::<Result<SmallVec<[_; 4]>>>()?;
+            let bindings = [(&binding, needs.len())]
+                .into_iter()
+                .chain(tables.iter().map(|(table, count)| (&**table, *count)));
+            let sequences: SmallVec<[_; 8]> = bindings
+                .flat_map(|(binding, count)| (0..count).map(|need| binding.get(need)))
+                .collect();
+            let layout = |sequence: usize, axis: usize| Some(sequences[sequence]?.1.axes[axis]);
+            let proved = site.prove_members(proof, arguments, layout);
+            let proved = proved.as_deref().unwrap_or(&proof.proved);
+            let program = site.program(&self.device, proved, layout)?;
+            let launch = Launch {
+                arguments,
+                sequences: &sequences,
+                footprints: &proof.footprints,
+                proved,
+                gangs,
+                workers,
+                vector_length,
+                tile,
+            };
+            let mut totals: Totals = site
+                .kernel
+                .reductions
+                .iter()
+                .map(|reduction| Value::zero(site.kernel.vars[reduction.var.index()]))
+                .collect();
+            announce();
+            if let Some(fault) = program.launch(&launch, &mut totals)? {
+                fault.raise();
+            }
+            (totals, Vec::new())
+        };
+        // SAFETY: the caller's.
+        if let Some(fault) = unsafe { binding.finish(needs) }? {
+            fault.raise();
+        }
+        Ok(totals)
+    }
+}
+
+/// A launch that the proof has allowed.
+pub(super) struct Proved<'a> {
+    pub(super) site: &'static Site,
+    pub(super) proof: &'a Arc<Proof>,
+    pub(super) arguments: Arguments<'a>,
+    /// Those of all the loops, parallel or not.
+    pub(super) trips: &'a [u64],
+    pub(super) tile: Option<Tile>,
+    pub(super) seeds: &'a [Value],
+    pub(super) declared: &'a Declared,
+    pub(super) arrays: &'a [ArrayReduction],
+    pub(super) privates: &'a Privates,
+    pub(super) host: Body<'a>,
+}
+
+impl Proved<'_> {
+    pub(super) fn run_on_host(&self) -> Outcome {
+        let &Self { site, proof, arguments, trips, tile, seeds, declared, arrays, privates, host } =
+            self;
+        let in_parallel = proof.borrows_disjoint || proof.relaxed_disjoint;
+        if !in_parallel && !arguments.trips.is_empty() {
+            tracing::warn!(target: "acc", line = %site.kernel.line, "this loop runs on one thread, because its iterations borrow the same slice as a whole");
+        }
+        Work {
+            trips,
+            parallel: arguments.trips.len(),
+            tile,
+            reductions: &site.reductions,
+            seeds,
+            arrays,
+            privates,
+            declared,
+            cost: site.summary.cost,
+            in_parallel,
+            relaxed: proof.relaxed_disjoint,
+            cannot_fault: site.checks.is_subset(&proof.proved),
+        }
+        .run(host)
+    }
+}
