@@ -27,11 +27,13 @@ pub enum Order {
     Between,
 }
 
+/// Sees a launch that is proved and has not begun, and says what becomes of it.
+type Review<'a> = &'a mut dyn FnMut(&Planned<'_>) -> Result<Verdict>;
+
 /// One try at a launch.
 pub(super) struct Attempt<'a> {
     pub(super) sharing: Sharing,
-    /// Sees a launch that is proved and has not begun, and says what becomes of it.
-    pub(super) review: Option<&'a mut dyn FnMut(&Planned<'_>) -> Result<Verdict>>,
+    pub(super) review: Option<Review<'a>>,
     /// Whether it got as far as its data, so that no other attempt may follow.
     pub(super) has_begun: bool,
 }

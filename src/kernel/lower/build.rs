@@ -72,6 +72,10 @@ impl Lowering {
     }
 
     pub(crate) fn compare(&mut self, op: Compare, a: Operand, b: Operand) -> Operand {
+        // `x[k..]` compares a length with itself, about which a driver's compiler would warn.
+        if a == b && !self.type_of(a).is_float() {
+            return matches!(op, Compare::Eq | Compare::Le | Compare::Ge).into();
+        }
         self.compute(Scalar::Bool, Op::Compare(op, a, b))
     }
 
