@@ -13,6 +13,7 @@ mod race;
 mod region;
 mod solver;
 mod state;
+mod strides;
 mod summary;
 #[cfg(test)]
 mod tests;

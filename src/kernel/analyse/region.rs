@@ -3,6 +3,7 @@
 use super::affine::{Affine, Constraint, Impossible, Symbol};
 use super::interval::Interval;
 use super::solver::System;
+use super::strides::Stride;
 use super::values::Values;
 
 /// The unknowns of a region. They are numbered by role and order of appearance, so that accesses
@@ -49,6 +50,7 @@ pub(super) struct Extent {
 pub(super) struct Region {
     /// Those on the element come first, so that sorting brings neighbours together.
     constraints: Vec<Constraint>,
+    strides: Vec<Stride>,
     axes: usize,
     /// Of the index on axis 0.
     hull: Interval,
@@ -67,6 +69,13 @@ impl Region {
         let facts = &values.facts;
         let mut symbols = workers.to_vec();
         for symbol in extents.iter().flat_map(|e| e.start.symbols().chain(e.len.symbols())) {
+            if !symbols.contains(&symbol) {
+                symbols.push(symbol);
+            }
+        }
+        let stride = |&symbol: &Symbol| Stride::of(values, symbol, workers, since);
+        let in_indices: Vec<_> = symbols.iter().filter_map(stride).collect();
+        for symbol in in_indices.iter().flat_map(Stride::width_symbols) {
             if !symbols.contains(&symbol) {
                 symbols.push(symbol);
             }
@@ -104,7 +113,8 @@ impl Region {
             let first = facts.rough(start);
             first.hull(first + facts.rough(len) - Interval::point(1))
         });
-        Self { constraints, axes: extents.len(), hull }
+        let strides = symbols.iter().filter_map(stride).map(|stride| stride.rename(name)).collect();
+        Self { constraints, strides, axes: extents.len(), hull }
     }
 
     /// A region that covers both.
@@ -114,13 +124,26 @@ impl Region {
             Some(Constraint { form: ours.form.clone(), range: ours.range.hull(theirs.range) })
         });
         let (axes, hull) = (self.axes.min(other.axes), self.hull.hull(other.hull));
-        Self { constraints: shared.collect(), axes, hull }
+        let strides = self.strides.iter().filter(|ours| other.strides.contains(ours));
+        Self { constraints: shared.collect(), strides: strides.cloned().collect(), axes, hull }
     }
 
     /// Whether one worker in `self` and a different one in `other` may reach the same element.
     /// `workers` is how many symbols tell them apart.
     pub(super) fn may_meet(&self, other: &Self, workers: usize) -> bool {
         !self.hull.meet(other.hull).is_empty() && self.look_for_meeting(other, workers).is_ok()
+    }
+
+    /// What follows for the products of `worker` if it is less in `self` than in `other`, or else greater.
+    fn stride_gaps(&self, other: &Self, worker: Symbol, is_less: bool) -> Vec<(Affine, Interval)> {
+        let mut gaps = Vec::new();
+        for ours in self.strides.iter().filter(|ours| ours.worker == worker) {
+            for theirs in other.strides.iter().filter(|theirs| theirs.worker == worker) {
+                let theirs = theirs.rename(twin);
+                gaps.extend(if is_less { ours.gap(&theirs) } else { theirs.gap(ours) });
+            }
+        }
+        gaps
     }
 
     fn look_for_meeting(&self, other: &Self, workers: usize) -> Result<(), Impossible> {
@@ -144,7 +167,11 @@ impl Region {
             for &side in sides {
                 if !system.range(&gap).meet(side).is_empty() {
                     let mut case = system.clone();
-                    if case.add(gap.clone(), side).and_then(|()| case.solve()).is_ok() {
+                    let mut facts = self.stride_gaps(other, worker, side.lo > 0);
+                    facts.push((gap.clone(), side));
+                    let added =
+                        facts.into_iter().try_for_each(|(form, range)| case.add(form, range));
+                    if added.and_then(|()| case.solve()).is_ok() {
                         return Ok(());
                     }
                 }

@@ -138,3 +138,38 @@ fn an_inner_range_that_changes_cannot_be_collapsed() {
         );
     });
 }
+
+#[acc::routine(worker)]
+fn strided(row: &mut [usize], width: usize) {
+    #[acc(vector)]
+    for (q, chunk) in row.chunks_mut(width).enumerate() {
+        chunk[chunk.len() - 1] += q;
+    }
+    #[acc(worker)]
+    for chunk in row.chunks_exact_mut(width) {
+        #[acc(vector)]
+        for value in chunk {
+            *value *= 3;
+        }
+    }
+    #[acc(vector)]
+    for q in (1..row.len()).step_by(width) {
+        row[q] += 1000;
+    }
+    let mut gap = 1;
+    while gap < 32 {
+        #[acc(vector)]
+        for q in (0..32).step_by(2 * gap) {
+            row[q] += row[q + gap];
+        }
+        gap *= 2;
+    }
+}
+
+#[test]
+fn steps_and_chunk_sizes_that_differ_between_gangs() {
+    agree!({ let (mut a, widths) = ((0..128).collect::<Vec<_>>(), [1, 5, 32, usize::MAX]); }
+    a, [gang,] for (row, &width) in a.chunks_mut(32).zip(&widths) {
+        strided(row, width);
+    });
+}

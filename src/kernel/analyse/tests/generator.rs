@@ -280,12 +280,23 @@ impl Generator {
             true => self.value(ty, 2).min(start.wrapping(Binary::Add, 5)),
             false => start + (2 + self.below(4) as i128),
         };
+        let width = self.chance(3).then(|| self.slices[1].get(self.leaf(U64) & 7).cast(ty).min(3));
+        let width = width.map(|width| width + self.one_of(&[0, 1]));
         let divisor = self.chance(4).then(|| self.value(ty, 1));
         spread(start, end, 1 + usize::from(divisor.is_some()), |item| {
             let lane = divisor.map_or(item, |by| item / by * self.one_of(&[1, 3, 9]) + item % by);
+            let lane = width.map_or(lane, |width| {
+                (lane * self.one_of(&[1, 1, -1]) + self.one_of(&[0, 0, 1, 4])) * width
+            });
             self.lanes.borrow_mut().push(lane);
             self.scoped(|| {
                 self.in_scope.borrow_mut().push(item);
+                if let Some(width) = width.filter(|_| self.chance(2)) {
+                    let (extra, shift) = (self.one_of(&[0, 0, 1]), self.one_of(&[0, 0, 1, -1]));
+                    each(0, width + extra, |q| self.slices[0].set((lane + q).usize(), 0));
+                    let next = (item + shift) * width;
+                    when(width.gt(0), || _ = self.slices[0].get(next.usize()));
+                }
                 match self.below(3) {
                     0 => self.slices[0].set(self.index(), 0),
                     1 => self.unusual_access(),

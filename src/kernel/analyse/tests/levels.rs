@@ -107,6 +107,23 @@ fn the_positions_of_collapsed_loops_tell_trips_apart() {
 }
 
 #[test]
+fn a_stride_need_not_be_a_constant() {
+    let rows = |expected, body: fn(Slice, E, E)| {
+        racing(expected, |i, row| {
+            let width = loaded(i);
+            lanes(size(4), |k| body(row, k, width));
+        })
+    };
+    rows(0, |row, k, width| each(0, width, |q| row.set(k * width + q, 0)));
+    rows(0, |row, k, width| each(k * width, (k + 1) * width, |q| row.set(q, 0)));
+    rows(0, |row, k, width| each(0, width, |q| row.set((size(3) - k) * width + q, 0)));
+    rows(0, |row, k, width| when(width.gt(0), || row.set(k * width, 0)));
+    rows(1, |row, k, width| row.set(k * width, 0));
+    rows(1, |row, k, width| each(0, width + 1, |q| row.set(k * width + q, 0)));
+    rows(1, |row, k, width| each(k * width, (k + 2) * width, |q| row.set(q, 0)));
+}
+
+#[test]
 fn a_private_array_that_lanes_share_is_proved_too() {
     let store = |divisor: i128| {
         let array = with(|case| {

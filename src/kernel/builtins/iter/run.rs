@@ -69,7 +69,8 @@ impl<'a> Run<'a> {
         let skips = cx.compare(Compare::Ne, step, 1_u64.into());
         let last = cx.binary(Binary::Div, u64::MAX.into(), step);
         let of_all = cx.binary(Binary::Add, last, 1_u64.into());
-        self.thinned(cx, left, (skips, of_all), move |cx, k| cx.binary(Binary::Mul, k, step))
+        let count = self.count;
+        self.thinned(cx, left, (skips, of_all), move |cx, k| cx.stride(k, step, count))
     }
 
     /// `left` of the items, or `of_all` if there are 2^64 and it `skips` any.

@@ -37,7 +37,7 @@ pub(super) fn open(cx: &mut Lowering, name: &str, place: &Place) -> Lowered<Opti
         "RepeatN" => (Trust::Len, |cx, repeat, _, _| repeated(cx, repeat)),
         "Windows" => (Trust::Random, span),
         "ChunksExact" => (Trust::Random, |cx, slice, k, size| {
-            let start = cx.binary(Binary::Mul, k, size);
+            let start = cx.len(slice).map(|len| cx.stride(k, size, len))?;
             span(cx, slice, start, size)
         }),
         "Chunks" => (Trust::Random, |cx, slice, k, size| {
@@ -72,7 +72,8 @@ fn chunk(
     k: Operand,
     size: Operand,
 ) -> Lowered<(Operand, Operand, Operand)> {
-    let (len, before) = (cx.len(slice)?, cx.binary(Binary::Mul, k, size));
+    let len = cx.len(slice)?;
+    let before = cx.stride(k, size, len);
     let left = cx.binary(Binary::Sub, len, before);
     Ok((before, left, cx.binary(Binary::Min, left, size)))
 }

@@ -92,12 +92,29 @@ impl Lowering {
                 positions.push(cx.binary(Binary::Rem, rest, run.count));
                 rest = cx.binary(Binary::Div, rest, run.count);
             }
-            // This always holds. It tells the proof what no affine form can, if a count is not a constant.
             let inside = cx.compare(Compare::Lt, rest, runs[0].count);
-            cx.check(inside, "a collapsed loop went past its end")?;
+            cx.tell_proof(inside);
             positions.push(rest);
             runs.iter().zip(positions.into_iter().rev()).map(|(run, k)| (run.item)(cx, k)).collect()
         })
+    }
+
+    /// `k * size`, which is known to be at most `limit`: the position of an item in a head.
+    pub(crate) fn stride(&mut self, k: Operand, size: Operand, limit: Operand) -> Operand {
+        let position = self.binary(Binary::Mul, k, size);
+        if self.levels.in_head && size.constant().is_none() {
+            let fits = self.compute(Scalar::Bool, Op::Fits(Binary::Mul, k, size));
+            self.tell_proof(fits);
+            let inside = self.compare(Compare::Le, position, limit);
+            self.tell_proof(inside);
+        }
+        position
+    }
+
+    /// Checks what always holds. Where a size is not a constant, the proof could not work it out.
+    fn tell_proof(&mut self, fact: Operand) {
+        // Only code that is never reached can find it false.
+        let _ = self.check(fact, "a nested loop went past its end");
     }
 
     fn not_collapsible(&self, why: &str) -> Stop {

@@ -24,6 +24,8 @@ pub(super) struct Levels {
     in_sequence: Vec<Line>,
     /// The arrays that their reductions update in place.
     in_place: Vec<ArrayId>,
+    /// Whether the code being lowered makes the item of one of them.
+    in_head: bool,
     pub(super) births: Births,
     /// Whether one of them is `independent`.
     pub(super) independent: bool,
@@ -96,7 +98,10 @@ impl Lowering {
         // A procedure's variables then belong to the trips, or to the code around them, never both.
         let procedures = self.calls.set_aside();
         let lowered = self.count(start, end, |cx, k| {
-            items(cx, k).and_then(|items| cx.nested_trip(nested, items))
+            let was_in_head = std::mem::replace(&mut cx.levels.in_head, true);
+            let items = items(cx, k);
+            cx.levels.in_head = was_in_head;
+            cx.nested_trip(nested, items?)
         });
         self.calls.restore(procedures);
         self.levels.current = outer;
