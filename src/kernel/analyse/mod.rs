@@ -11,6 +11,7 @@ mod interval;
 mod levels;
 mod race;
 mod region;
+mod shrinking;
 mod solver;
 mod state;
 mod strides;

@@ -5,6 +5,7 @@ use super::accesses::{Accesses, Level};
 use super::affine::{Affine, Symbol};
 use super::interval::Interval;
 use super::region::Extent;
+use super::shrinking::shrinking;
 use super::state::{Join, State};
 use super::summary::{Summary, each_set};
 use super::values::Function;
@@ -129,8 +130,23 @@ impl Walk<'_> {
         self.state.merge(join, live, None)
     }
 
-    fn repeat(&mut self, body: &[Stmt]) -> bool {
+    /// Makes the state stand for the head of any trip of a loop.
+    fn forget_set_in(&mut self, body: &[Stmt]) {
+        let limits = shrinking(body, self.kernel, self.summary).into_iter().map(|var| {
+            let form = self.state.read(Operand::Var(var));
+            (var, self.state.values.range_of(&form, self.kernel.vars[var.index()]).hi)
+        });
+        let limits: Vec<_> = limits.collect();
         each_set(body, &self.summary.clobbered, |var| self.state.forget(var));
+        for (var, limit) in limits {
+            let range = Interval::new(0, limit.max(0));
+            let form = self.state.values.unknown(range).into();
+            self.state.assign(var, form, range);
+        }
+    }
+
+    fn repeat(&mut self, body: &[Stmt]) -> bool {
+        self.forget_set_in(body);
         let outer = self.accesses.coverage.enter();
         self.block(body);
         self.accesses.coverage.leave(outer);
@@ -151,7 +167,11 @@ impl Walk<'_> {
         if range.hi < 1 {
             return true;
         }
-        each_set(body, &self.summary.clobbered, |var| self.state.forget(var));
+        match spread {
+            // A symbol that is older than the loop's would be taken for the same in all its trips.
+            Some(_) => each_set(body, &self.summary.clobbered, |var| self.state.forget(var)),
+            None => self.forget_set_in(body),
+        }
         let head = self.state.mark();
         let outer = self.accesses.coverage.enter();
         if self.state.values.assume(&trips, Interval::at_least(1)).is_ok() {

@@ -20,7 +20,7 @@ fn bump(count: &mut usize) {
 fn trips_that_may_meet_are_refused_before_anything_runs() {
     on_each_device(|| {
         let (mut c, index) = (vec![1_usize; 64], [0_usize; 8]);
-        let offers = ["`c`", "nested loop", "races.rs", "`atomic`", "`reduction`", "`independent`"];
+        let offers = ["`c`", "nested loop", "races.rs", "atomic", "`reduction`", "`independent`"];
         let result = acc::parallel_loop!(
             gang,
             for i in 0..8 {

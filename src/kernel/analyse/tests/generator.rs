@@ -268,7 +268,10 @@ impl Generator {
             _ => {
                 let var = self.one_of(&self.mutable[..4]);
                 let condition = || var.lt(self.constant(var.ty()));
-                repeat_while(condition, || (inner(), var.assign(var + 1)).1);
+                match self.chance(3) {
+                    true => repeat_while(|| var.gt(0), || (inner(), var.assign(var / 4)).1),
+                    false => repeat_while(condition, || (inner(), var.assign(var + 1)).1),
+                }
             }
         }
     }

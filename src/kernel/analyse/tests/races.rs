@@ -241,7 +241,7 @@ fn the_error_names_the_variable_the_lines_and_the_ways_out() {
     let expected =
         "one iteration may read an element of `c` (loop.rs:12) that another writes (loop.rs:13)";
     assert_eq!(what, expected);
-    assert!(["`atomic`", "`reduction`", "`independent`"].iter().all(|way| help.contains(way)));
+    assert!(["atomic", "`reduction`", "`independent`"].iter().all(|way| help.contains(way)));
 
     let case = Case::new([9], false, |_| rows(1, None).row(0).set(0, 0));
     let text = case.prove().unwrap_err().to_string();

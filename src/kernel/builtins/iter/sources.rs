@@ -37,7 +37,9 @@ pub(super) fn open(cx: &mut Lowering, name: &str, place: &Place) -> Lowered<Opti
         "RepeatN" => (Trust::Len, |cx, repeat, _, _| repeated(cx, repeat)),
         "Windows" => (Trust::Random, span),
         "ChunksExact" => (Trust::Random, |cx, slice, k, size| {
-            let start = cx.len(slice).map(|len| cx.stride(k, size, len))?;
+            let len = cx.len(slice)?;
+            cx.note_at_most(size, len);
+            let start = cx.stride(k, size, len);
             span(cx, slice, start, size)
         }),
         "Chunks" => (Trust::Random, |cx, slice, k, size| {

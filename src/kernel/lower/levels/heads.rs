@@ -105,10 +105,17 @@ impl Lowering {
         if self.levels.in_head && size.constant().is_none() {
             let fits = self.compute(Scalar::Bool, Op::Fits(Binary::Mul, k, size));
             self.tell_proof(fits);
-            let inside = self.compare(Compare::Le, position, limit);
-            self.tell_proof(inside);
+            self.note_at_most(position, limit);
         }
         position
+    }
+
+    /// Says that `value <= limit` wherever a head makes an item.
+    pub(crate) fn note_at_most(&mut self, value: Operand, limit: Operand) {
+        if self.levels.in_head && value.constant().is_none() {
+            let inside = self.compare(Compare::Le, value, limit);
+            self.tell_proof(inside);
+        }
     }
 
     /// Checks what always holds. Where a size is not a constant, the proof could not work it out.
