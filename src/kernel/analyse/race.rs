@@ -127,7 +127,7 @@ impl Conflict<'_> {
             format!("one iteration may read an element of {name} that another writes")
         };
         Error::new(ErrorKind::MayRace, what).at(store.line).help(
-            "give each iteration its own elements, or make a shared update `#[acc(atomic)]` or a \
+            "give each iteration its own elements, or make a shared update `atomic` (with `#[acc(atomic)]`) or a \
              `reduction`; if you know that the iterations never meet, say so with `independent`",
         )
     }

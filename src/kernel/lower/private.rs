@@ -52,7 +52,9 @@ impl Lowering {
         Ok(match node {
             &Node::Captured(original, _) => {
                 let var = self.var(self.kernel.vars[original.index()]);
-                self.push(Stmt::Set(var, Op::Copy(Operand::Var(original))));
+                // Under `atomic` its value is in memory.
+                let value = self.scalar(node)?;
+                self.push(Stmt::Set(var, Op::Copy(value)));
                 Node::Cell(var)
             }
             &Node::Stored(original) => Node::Stored(self.copy_of_column(original, outer, first)?),
