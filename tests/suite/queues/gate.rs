@@ -55,7 +55,7 @@ pub fn gated(test: impl Fn(&mut Gate)) {
             test(&mut Gate { holds: false, event: None });
             let device = acc::current_device().unwrap();
             // Oclgrind runs a command on the thread that queues it.
-            if is_opencl(&device) && !device.name().contains("Oclgrind") {
+            if is_opencl(&device) && !super::is_simulated() {
                 test(&mut Gate { holds: true, event: None });
             }
         })

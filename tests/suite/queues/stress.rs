@@ -1,6 +1,6 @@
 //! Threads make random regions, loops and updates on random queues, beside a sequential model.
 
-use super::{gather, is_host, mix, step, total};
+use super::{gather, is_host, is_simulated, mix, step, total};
 use crate::support::{isolated, on_each_device};
 use acc::{Pending, Queue, QueuePool};
 use fastrand::Rng;
@@ -60,7 +60,8 @@ impl Actor<'_> {
                     (model.iter_mut().zip(values))
                         .for_each(|(y, &x)| *y = y.wrapping_mul(5).wrapping_add(x));
                 }
-                5 => {
+                // Each thread and queue that may fault allocates a log.
+                5 if !is_simulated() => {
                     let at: Vec<_> = (0..len).map(|_| self.rng.usize(..len)).collect();
                     gather(x, other, &at, queue);
                     model.iter_mut().zip(at).for_each(|(y, at)| *y = source[at]);
@@ -132,7 +133,7 @@ fn eight_threads_match_a_sequential_model_and_leave_nothing_mapped() {
     isolated(&[("RAYON_NUM_THREADS", "4")], || {
         on_each_device(|| {
             let device = acc::current_device().unwrap();
-            let rounds = if device.name().contains("Oclgrind") { 2 } else { 12 };
+            let rounds = if is_simulated() { 2 } else { 12 };
             let (table, pool): (Vec<_>, _) =
                 ((0..LEN as u64).map(|i| i * i).collect(), QueuePool::new(3));
             let mut shared = acc::enter_data_copyin(vec![1; THREADS * 2 * LEN]).unwrap();
