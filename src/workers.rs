@@ -10,11 +10,16 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// Less work than this, in scalars, is done sooner than other threads wake.
 const WORTH_SHARING: usize = 1 << 17;
 
-fn pool_for(work: usize) -> Option<&'static ThreadPool> {
+/// `None` if no thread could be started.
+pub(crate) fn pool() -> Option<&'static ThreadPool> {
     static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
         ThreadPoolBuilder::new().thread_name(|index| format!("acc-pack-{index}")).build().ok()
     });
-    (work >= WORTH_SHARING).then(|| POOL.as_ref()).flatten()
+    POOL.as_ref()
+}
+
+fn pool_for(work: usize) -> Option<&'static ThreadPool> {
+    (work >= WORTH_SHARING).then(pool).flatten()
 }
 
 /// Runs `job`, and tells it whether it may call rayon. The caller runs nothing else meanwhile.

@@ -1,5 +1,5 @@
 //! Uploads an array chunk by chunk, computes on each chunk and downloads the result: over a pool of
-//! queues, and with the same calls on one queue.
+//! queues, with the same calls on one queue, and on one queue with one chunk on its way at a time.
 //!
 //! The amount of computing is chosen so that it takes as long as the mean of the two transfers.
 
@@ -13,8 +13,7 @@ pub const SECTION: Section =
     Section { name: "pipeline", unit: "elements", default_size: 1 << 27, needs_opencl: true, run };
 
 const CHUNKS: usize = 32;
-/// The size of the pool, and how many chunks are on their way at once.
-const DEPTH: usize = 4;
+const QUEUES: usize = 4;
 /// One step of the computation is `x * FACTOR + 1`, then mixed with its own upper half.
 const FACTOR: u64 = 6_364_136_223_846_793_005;
 
@@ -37,6 +36,8 @@ struct Pipeline {
     input: Resident<Vec<u64>>,
     output: Resident<Vec<u64>>,
     pool: QueuePool,
+    /// How many chunks are on their way at once.
+    depth: usize,
     steps: usize,
 }
 
@@ -49,11 +50,11 @@ struct Stages {
 }
 
 impl Pipeline {
-    fn new(len: usize, queues: usize, steps: usize) -> Result<Self> {
+    fn new(len: usize, queues: usize, depth: usize, steps: usize) -> Result<Self> {
         let mut input = acc::enter_data_create(vec![0; len])?;
         input.iter_mut().zip(0..).for_each(|(x, i)| *x = i);
         let output = acc::enter_data_create(vec![0; len])?;
-        Ok(Self { input, output, pool: QueuePool::new(queues), steps })
+        Ok(Self { input, output, pool: QueuePool::new(queues), depth, steps })
     }
 
     fn pass(&mut self, stages: Stages) -> acc::Result<()> {
@@ -70,7 +71,7 @@ impl Pipeline {
             if stages.download {
                 on_their_way.push_back((acc::update_self_async(y, queue)?, y));
             }
-            if on_their_way.len() == DEPTH
+            if on_their_way.len() == self.depth
                 && let Some((pending, y)) = on_their_way.pop_front()
             {
                 pending.wait(y)?;
@@ -108,7 +109,7 @@ impl Contender for Pipeline {
 
 fn run(options: &Options, len: usize) -> Result<()> {
     println!("On {}, in {CHUNKS} chunks.\n", acc::current_device()?);
-    let mut trial = Pipeline::new(len, 1, 64)?;
+    let mut trial = Pipeline::new(len, 1, QUEUES, 64)?;
     for _ in 0..2 {
         let [upload, compute, download] = trial.stage_times()?;
         trial.steps = (trial.steps as f64 * (upload + download) / 2.0 / compute).ceil() as usize;
@@ -120,8 +121,9 @@ fn run(options: &Options, len: usize) -> Result<()> {
     );
 
     let entries = vec![
-        Entry::new("pool", Pipeline::new(len, DEPTH, steps)?),
-        Entry::new("one queue", Pipeline::new(len, 1, steps)?),
+        Entry::new("pool", Pipeline::new(len, QUEUES, QUEUES, steps)?),
+        Entry::new("one queue", Pipeline::new(len, 1, QUEUES, steps)?),
+        Entry::new("one chunk", Pipeline::new(len, 1, 1, steps)?),
     ];
     let expected = digest(len, |i| f64::from_bits(scramble(i as u64, steps)));
     Table::new(options, entries).row("pipeline", Amount::Times(1), expected)

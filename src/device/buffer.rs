@@ -1,11 +1,12 @@
 //! Bytes on a device.
 
 use super::backend::{Memory, SMALL_WRITE};
+use super::bulk;
 use super::lease::Lease;
 use super::log::Marks;
 use super::order::{Access, Accesses, History, Manner};
 use super::pool::Block;
-use super::staging::{self, PIECE};
+use super::staging::PIECE;
 use super::{Device, Stream};
 use crate::error::Result;
 use parking_lot::Mutex;
@@ -83,7 +84,7 @@ impl Buffer {
         } else {
             for (piece, offset) in bytes.chunks(PIECE).zip((offset..).step_by(PIECE)) {
                 let (mut stage, len) = (device.stage(piece.len())?, piece.len());
-                staging::copy(stage.bytes(len)?, piece);
+                bulk::copy(stage.bytes(len)?, piece);
                 let send = || stage.send(stream, (memory, offset), len);
                 device.ordered_upload(stream, self.access(offset, len, true), send)?;
             }

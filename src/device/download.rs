@@ -1,9 +1,10 @@
 //! Bytes on their way from a device, which are taken later.
 
 use super::backend::Memory;
+use super::bulk;
 use super::log::Watch;
 use super::order::{Access, Manner};
-use super::staging::{self, PIECE, Stage};
+use super::staging::{PIECE, Stage};
 use super::{Buffer, Device, Fault, Stream};
 use crate::error::Result;
 use std::ops::Range;
@@ -79,7 +80,7 @@ impl Download {
         while !to.is_empty() {
             let at = self.taken % PIECE;
             let (now, later) = to.split_at_mut(to.len().min(PIECE - at));
-            staging::copy(now, &self.stages[self.taken / PIECE].bytes(at + now.len())?[at..]);
+            bulk::copy(now, &self.stages[self.taken / PIECE].bytes(at + now.len())?[at..]);
             self.taken += now.len();
             to = later;
         }

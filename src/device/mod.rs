@@ -4,6 +4,7 @@
 
 mod backend;
 mod buffer;
+mod bulk;
 mod cache;
 mod choice;
 mod download;

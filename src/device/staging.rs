@@ -7,14 +7,13 @@ use super::backend::{Memory, Pinned, Signal};
 use super::lease::Lease;
 use super::{Device, Stream};
 use crate::error::Result;
-use crate::workers;
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
 /// A longer transfer goes in pieces, so that the host copies one while another travels.
-pub(super) const PIECE: usize = 16 << 20;
+pub(super) const PIECE: usize = 32 << 20;
 const SMALLEST: usize = 4 << 10;
 
 /// Bounds on what is kept. With this much on its way, an upload waits for the oldest.
@@ -156,16 +155,4 @@ impl Drop for Stage {
         chunks.extend(self.chunk.take().filter(|chunk| chunk.memory.is_some()));
         while is_full(&chunks) && chunks.pop_front_if(|oldest| oldest.is_idle()).is_some() {}
     }
-}
-
-/// `to.copy_from_slice(from)` on several threads: one alone is much slower than the bus.
-pub(super) fn copy(to: &mut [u8], from: &[u8]) {
-    const PART: usize = 256 << 10;
-    assert_eq!(to.len(), from.len());
-    let to = workers::Scatter::new(to);
-    workers::share(from.len() / 16, from.len().div_ceil(PART), |part| {
-        let from = &from[part * PART..from.len().min((part + 1) * PART)];
-        // SAFETY: `to` is as long as `from`, is exclusively borrowed, and each part is copied once.
-        unsafe { to.at(part * PART).copy_from_nonoverlapping(from.as_ptr(), from.len()) }
-    });
 }

@@ -71,6 +71,14 @@ fn a_library_reads_and_writes_the_devices_copy() {
             step(&mut x, 1, 1);
             assert_eq!(acc::host_data(&x[1..], library_read).unwrap(), [4; 3]);
             assert_eq!(*x, [1; 4]);
+            let written = acc::host_data(&mut x[1..2], |queue, x| {
+                let offset = x.byte_offset();
+                // SAFETY: the element was lent for writing, and the call blocks.
+                unsafe {
+                    queue.enqueue_write_buffer(x.buffer_mut(), CL_BLOCKING, offset, &[6], &[])
+                }
+            });
+            written.unwrap().unwrap();
 
             // A region that fails copies back only what counts as written.
             let failed = acc::data(|r| r.copy(&mut y)).run(|(y,)| {
@@ -89,7 +97,7 @@ fn a_library_reads_and_writes_the_devices_copy() {
                 })
             });
             assert_eq!(panicked.unwrap_err(), "the library's wrapper");
-            assert_eq!(z.exit_copyout().unwrap(), [4; 4]);
+            assert_eq!(z.exit_copyout().unwrap(), [4, 6, 4, 4]);
 
             let fault = outcome(|| {
                 gather(&mut x, &y, &[0, 0, 0, 9], 1);

@@ -1,6 +1,7 @@
 //! `async`, `wait`, and the order that the runtime keeps without being asked.
 
 mod clauses;
+mod constructs;
 mod faults;
 pub mod gate;
 mod ordering;

@@ -107,3 +107,28 @@ fn a_bare_async_uses_the_threads_default_queue() {
         assert_eq!(*u, [1, 1]);
     });
 }
+
+#[acc::directives]
+fn is_idle_after_waiting_if(condition: bool) -> bool {
+    #[acc(wait(1), if(condition))]
+    let is_idle = acc::async_test(1);
+    is_idle
+}
+
+#[test]
+fn a_wait_is_for_one_device_and_may_have_a_condition() {
+    gated(|gate| {
+        let (device, mut u) = (acc::current_device().unwrap(), resident(0, 4));
+        gate.close(1);
+        step(&mut u, 1, 1);
+        acc::with_device(&acc::Device::host(), || {
+            assert!(is_idle_after_waiting_if(true));
+            acc::with_device(&device, || {
+                assert!(!(is_idle_after_waiting_if(false) && gate.is_closed()));
+                gate.open();
+                assert!(is_idle_after_waiting_if(true));
+            });
+        });
+        assert_eq!(u.exit_copyout().unwrap(), [1; 4]);
+    });
+}
