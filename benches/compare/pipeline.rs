@@ -14,6 +14,8 @@ pub const SECTION: Section =
 
 const CHUNKS: usize = 32;
 const QUEUES: usize = 4;
+/// The input repeats after this many, a prime, so that the host can afford to check every result.
+const PERIOD: usize = 65_521;
 /// One step of the computation is `x * FACTOR + 1`, then mixed with its own upper half.
 const FACTOR: u64 = 6_364_136_223_846_793_005;
 
@@ -52,7 +54,7 @@ struct Stages {
 impl Pipeline {
     fn new(len: usize, queues: usize, depth: usize, steps: usize) -> Result<Self> {
         let mut input = acc::enter_data_create(vec![0; len])?;
-        input.iter_mut().zip(0..).for_each(|(x, i)| *x = i);
+        input.iter_mut().zip((0..PERIOD as u64).cycle()).for_each(|(x, i)| *x = i);
         let output = acc::enter_data_create(vec![0; len])?;
         Ok(Self { input, output, pool: QueuePool::new(queues), depth, steps })
     }
@@ -125,6 +127,7 @@ fn run(options: &Options, len: usize) -> Result<()> {
         Entry::new("one queue", Pipeline::new(len, 1, QUEUES, steps)?),
         Entry::new("one chunk", Pipeline::new(len, 1, 1, steps)?),
     ];
-    let expected = digest(len, |i| f64::from_bits(scramble(i as u64, steps)));
+    let results: Vec<_> = (0..PERIOD as u64).map(|x| scramble(x, steps)).collect();
+    let expected = digest(len, |i| f64::from_bits(results[i % PERIOD]));
     Table::new(options, entries).row("pipeline", Amount::Times(1), expected)
 }
