@@ -1,6 +1,6 @@
 //! Copies between ordinary and pinned memory about as fast as the bus takes it away.
 //!
-//! `memcpy` on one core has a fifth of that speed. See `design/queues.md` for what each step gains.
+//! `memcpy` on one core has a fraction of that speed. See `design/queues.md` for what each step gains.
 
 use crate::workers;
 use crossbeam_deque::{Injector, Steal};
