@@ -65,7 +65,7 @@ impl Clauses {
 
     /// The first clause that has none of these names.
     pub(crate) fn word_other_than(&self, names: &[&str]) -> Option<&Ident> {
-        self.words.iter().find(|word| names.iter().all(|name| word != &name))
+        self.words.iter().find(|word| names.iter().all(|name| word != name))
     }
 
     /// What is copied back comes first, so that data in two clauses is mapped as writable.

@@ -92,9 +92,9 @@ fn fields_and_structs_are_staged_but_for_what_the_loop_writes() {
     on_a_gpu_says(&reports, || {
         agree!({
             let particle = |k: u32| Particle {
-                is_live: k % 3 > 0,
+                is_live: k % 3 != 1,
                 at: [1.0, 2.0, 4.0].map(|x| x * f64::from(k)),
-                charge: (k % 2 == 0).then_some(-(k as i16)),
+                charge: (k % 2 == 1).then_some(-(k as i16)),
                 id: u128::from(k) << 70,
                 seen: k,
             };

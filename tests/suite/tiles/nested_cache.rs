@@ -149,9 +149,9 @@ fn lanes_that_part_ways_still_meet_at_the_barriers() {
     fn wander(i: usize, a: &[u64], bad: usize) -> u64 {
         let mut sum = 0;
         'blocks: for block in i % 3..i % 7 {
-            if (i + block) % 5 == 0 {
+            if (i + block) % 5 == 4 {
                 continue;
-            } else if i % 2 == 0 {
+            } else if i % 2 != 1 {
                 #[acc(cache(a[block * 8..block * 8 + 8]))]
                 for k in 0..8 {
                     assert!(i < bad || k != 1, "{i} faults in block {block}");
@@ -167,7 +167,7 @@ fn lanes_that_part_ways_still_meet_at_the_barriers() {
                 loop {
                     #[acc(cache(a[at..at + 9]))]
                     let step = a[at + i % 12];
-                    if step % 17 == 0 {
+                    if step % 17 == 9 {
                         return sum + 1_000_000;
                     }
                     (sum, at) = (sum + step, at + 9 + i % 4);
