@@ -5,7 +5,6 @@ use super::probe::{History, Probe};
 use crate::error::Line;
 use crate::kernel::ir::{ArrayId, Hint, Home, Kernel, Op, Stmt};
 use crate::kernel::schedule::Schedule;
-use crate::kernel::scratch::Scratch;
 use crate::kernel::team::Teams;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -71,7 +70,6 @@ impl Plan {
         walk.obstacle = match schedule {
             Schedule::Runs => Some("a CPU has caches of its own"),
             _ if kernel.counters.is_empty() && teams.is_none() => Some("one lane runs all of this"),
-            _ if !Scratch::all(kernel, teams).is_empty() => Some("scratch memory decides the grid"),
             Schedule::Lanes => None,
         };
         walk.block(&kernel.body);
