@@ -9,6 +9,7 @@ pub(crate) mod effects;
 pub(crate) mod emit;
 pub(crate) mod eval;
 mod fast_math;
+pub(crate) mod interpret;
 pub(crate) mod ir;
 pub(crate) mod layout;
 pub(crate) mod lower;

@@ -1,0 +1,59 @@
+//! Runs the IR on the host, one iteration after another, over memory that is laid out as a device's.
+//!
+//! It is the check device's processor, and the reference for `ACC_COMPARE`. It has no `unsafe`, so
+//! a wrong proof or layout panics here where a device would make a stray access.
+
+mod code;
+mod machine;
+mod memory;
+mod races;
+
+pub(crate) use code::Code;
+pub(crate) use memory::{Image, Mark};
+pub(crate) use races::Touch;
+
+use super::ir::{ArrayId, MessageId};
+use super::scalar::Value;
+use crate::error::Line;
+
+/// What one launch did, apart from its stores.
+#[derive(Debug, Default)]
+pub(crate) struct Outcome {
+    /// One for each of the kernel's reductions.
+    pub(crate) totals: Vec<Value>,
+    pub(crate) prints: Vec<Said>,
+    /// Why it ended early, if it did.
+    pub(crate) stop: Option<Stop>,
+}
+
+/// A message with its operands.
+#[derive(Debug)]
+pub(crate) struct Said {
+    pub(crate) iteration: u64,
+    pub(crate) message: MessageId,
+    pub(crate) operands: Vec<Value>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Stop {
+    Fault(Said),
+    /// A load found an element with this mark, at this byte offset.
+    Marked {
+        element: Element,
+        mark: Mark,
+        offset: usize,
+        line: Line,
+    },
+    /// Two accesses met under `independent`. The first is the earlier.
+    Race {
+        element: Element,
+        touches: [Touch; 2],
+        nested: Option<Line>,
+    },
+}
+
+#[derive(Debug)]
+pub(crate) struct Element {
+    pub(crate) array: ArrayId,
+    pub(crate) indices: Vec<u64>,
+}
