@@ -4,7 +4,7 @@ use super::Seq;
 use super::present::{self, ColumnSet, Hit, Intent, Key, Mapping, Table};
 use super::report::{self, subject};
 use super::store::{Columns, Fill, Placement, View};
-use crate::device::{Buffer, Device, Fault};
+use crate::device::{Buffer, Device, DeviceKind, Fault};
 use crate::error::{Line, Result};
 use crate::kernel::layout::Layout;
 use smallvec::SmallVec;
@@ -168,6 +168,10 @@ impl Binding {
             // SAFETY: the caller's.
             if may_differ && !unsafe { placement.is_in_step(&view, need.part()) } {
                 return Ok(false);
+            }
+            if self.device.kind() == DeviceKind::Check {
+                // SAFETY: the caller's.
+                unsafe { placement.compare(&view, need.part()) };
             }
             self.bound.push(Some(need.bound(Some(mapping), placement, &view)));
         }

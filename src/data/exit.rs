@@ -1,6 +1,7 @@
 //! The end of a scope: its variables are walked again as they are now, and copied back.
 
 use super::DeepCopy;
+use super::audit::Scrutiny;
 use super::describe::parts::{Piece, Raw};
 use super::present::{self, Ending, Intent, Key, Mapping};
 use super::report::{self, Name};
@@ -148,12 +149,13 @@ impl Exit {
             return Ok(());
         }
         self.look_at(scope, std::iter::once(mapping));
+        let scrutiny = if self.ending == Ending::Failed { Scrutiny::None } else { Scrutiny::Full };
         for range in mapping.results(seq, self.ending) {
             let seq = seq.slice(range);
             // SAFETY: the caller's.
             unsafe {
                 let hit = mapping.synchronised(seq)?;
-                hit.placement.download(&hit.view, seq, &Columns::outward(hit.view.plan))?;
+                hit.download(seq, &Columns::outward(hit.view.plan), scrutiny, mapping.name.line)?;
             }
         }
         Ok(())

@@ -4,6 +4,7 @@
 //! `present` keeps the table of those. The rest are the ways in.
 
 mod anticipated;
+mod audit;
 mod bind;
 mod clauses;
 mod copy;

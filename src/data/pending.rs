@@ -1,5 +1,6 @@
 //! Downloads that are started in one place and delivered in another.
 
+use super::audit::{self, Scrutiny};
 use super::describe::parts::Raw;
 use super::describe::repr::Ownership;
 use super::present::{Key, Mapping};
@@ -70,6 +71,8 @@ impl Pending {
         let start = |(seq, mapping): (Seq, Arc<Mapping>)| {
             // SAFETY: the caller's.
             let hit = unsafe { mapping.synchronised(seq) }?;
+            // SAFETY: the caller's.
+            unsafe { hit.audit(seq, &Columns::outward(hit.view.plan), Scrutiny::Full) }?;
             let ranges = || hit.placement.ranges(&hit.view, seq, &Columns::outward(hit.view.plan));
             let download = hit.placement.buffer().map(|buffer| buffer.start_download(&ranges()));
             let (placement, download) = (hit.placement.outline(), download.transpose()?);
@@ -117,7 +120,11 @@ impl Pending {
             let Some(download) = download else { continue };
             let columns = Columns::outward(view.plan);
             // SAFETY: `seq` is exclusively borrowed, and has the key that `view` was found for.
-            unsafe { placement.receive(view, seq, &columns, |_, bytes| download.take(bytes)) }?;
+            unsafe {
+                let receive =
+                    || placement.receive(view, seq, &columns, |_, bytes| download.take(bytes));
+                audit::deliver(&self.device, seq, &columns, name.line, receive)?;
+            }
         }
         Ok(())
     }

@@ -135,7 +135,7 @@ impl Scope {
             // `copyout(a), copyin(a)` on one construct means `copy(a)`.
             if is_sent && !hit.mapping.was_uploaded && self.is_last(&hit.mapping) {
                 // SAFETY: the caller's.
-                unsafe { hit.placement.upload(&hit.view, seq, &Columns::inward(hit.view.plan)) }?;
+                unsafe { hit.upload(seq, &Columns::inward(hit.view.plan), name.line) }?;
             }
             if self.table.join(&hit.mapping) {
                 if access == Access::Writable {
@@ -158,6 +158,8 @@ impl Scope {
         // SAFETY: the caller's.
         unsafe { placement.fill(device, seq, fill) }
             .map_err(|error| error.context(format_args!("cannot map {name}")))?;
+        // SAFETY: the caller's.
+        unsafe { placement.remember_all(seq, name.line) };
         let mapping = Mapping::new(device, seq, name, piece.owner, placement, fill, access);
         Ok(Some(self.table.insert(mapping)))
     }

@@ -1,5 +1,6 @@
 //! Copies between the host and a device while the data stays mapped.
 
+use super::audit::Scrutiny;
 use super::describe::parts::{Piece, Raw};
 use super::describe::repr::Ownership;
 use super::present::{self, Conflict, Intent, Key, Mapping};
@@ -318,10 +319,10 @@ impl Update {
             mapping.synchronised(seq).and_then(|hit| {
                 let columns = columns.unwrap_or_else(|| self.columns()(hit.view.plan));
                 if self.direction == Direction::ToHost {
-                    return hit.placement.download(&hit.view, seq, &columns);
+                    return hit.download(seq, &columns, Scrutiny::Full, line);
                 }
                 mapping.note_write(seq, false);
-                hit.placement.upload(&hit.view, seq, &columns)
+                hit.upload(seq, &columns, line)
             })
         };
         result.map_err(|error| error.at(line))

@@ -49,8 +49,12 @@ fn choose() -> Result<Choice> {
         None if OPENCL.visible.iter().any(|device| GPU.includes(&device.0.info)) => GPU,
         None => HOST,
     };
-    // Choosing the host must not load OpenCL.
-    let mut matching = if wanted == HOST { vec![Device::host()] } else { devices() };
+    // Choosing one of these must not load OpenCL.
+    let mut matching = match wanted {
+        HOST => vec![Device::host()],
+        DeviceType::Kind(DeviceKind::Check) => vec![Device::check()],
+        _ => devices(),
+    };
     matching.retain(|device| wanted.includes(&device.0.info));
     let position = number.as_ref().map_or(0, |given| given.value);
     let Some(device) = matching.get(position).cloned() else {

@@ -30,7 +30,7 @@ pub(super) static OPENCL: LazyLock<Listed> = LazyLock::new(|| {
             Some(setting) => listed.hidden.push((info.name, info.kind, setting)),
             None => {
                 let backend: &opencl::OpenCl = Box::leak(Box::new(backend));
-                listed.visible.push(Device::new(listed.visible.len() + 1, info, Some(backend)));
+                listed.visible.push(Device::new(listed.visible.len() + 2, info, Some(backend)));
             }
         }
     }
@@ -54,12 +54,12 @@ impl Listed {
 }
 
 /// Every device: GPUs, then OpenCL CPUs, then other OpenCL devices, each by memory with the largest
-/// first; then the host. With no OpenCL library, that is the host alone.
+/// first; then the host and `check`. With no OpenCL library, there are only those two.
 ///
 /// `ACC_OPENCL_DEVTYPE` and `ACC_OPENCL_VENDOR` hide OpenCL devices, and `ACC_OPENCL_DEVSPLIT` puts
 /// a device's parts in its place.
 pub fn devices() -> Vec<Device> {
-    OPENCL.visible.iter().cloned().chain([Device::host()]).collect()
+    OPENCL.visible.iter().cloned().chain([Device::host(), Device::check()]).collect()
 }
 
 /// Says that nothing matches `asked`. `way_out` is for those who can do without.

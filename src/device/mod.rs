@@ -6,6 +6,7 @@ mod backend;
 mod buffer;
 mod bulk;
 mod cache;
+mod check;
 mod choice;
 mod download;
 mod dump;
@@ -33,6 +34,7 @@ mod tests;
 mod wait;
 
 pub(crate) use buffer::{Buffer, Part};
+pub(crate) use check::{Finding, Shadow};
 pub(crate) use download::Download;
 pub(crate) use fault::Fault;
 pub use finder::{DeviceFinder, SortBy};
@@ -112,7 +114,7 @@ impl Device {
         HOST.clone()
     }
 
-    /// Small and dense; 0 is the host.
+    /// Small and dense; 0 is the host, and 1 is `check`.
     pub(crate) fn index(&self) -> usize {
         self.0.index
     }

@@ -45,7 +45,12 @@ impl State {
 
 impl Pool {
     pub(super) fn new(device: &Info) -> Self {
-        let cap = if device.kind == DeviceKind::Cpu { MOST_IDLE_BYTES_ON_A_CPU } else { u64::MAX };
+        let cap = match device.kind {
+            DeviceKind::Cpu => MOST_IDLE_BYTES_ON_A_CPU,
+            // A block's history must not pass to other data.
+            DeviceKind::Check => 0,
+            _ => u64::MAX,
+        };
         Self { most_idle_bytes: cap.min(device.memory / 4), state: Mutex::default() }
     }
 

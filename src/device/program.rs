@@ -34,6 +34,23 @@ pub(crate) struct Launch<'a> {
     pub(crate) tile: Option<Tile>,
 }
 
+impl<'a> Launch<'a> {
+    /// Each of its buffers once, by address, and each sequence's position among them with its layout.
+    pub(super) fn distinct_buffers(&self) -> (Vec<&'a Buffer>, Vec<Option<(usize, &'a Layout)>>) {
+        let address = |buffer: &&Buffer| std::ptr::from_ref(*buffer);
+        let mut buffers: Vec<_> = self.sequences.iter().flatten().map(|bound| bound.0).collect();
+        buffers.sort_by_key(address);
+        buffers.dedup_by_key(|buffer| address(buffer));
+        let position = |buffer| buffers.partition_point(|other| address(other) < address(&buffer));
+        let sequences = self
+            .sequences
+            .iter()
+            .map(|bound| bound.map(|(buffer, layout)| (position(buffer), layout)));
+        let sequences = sequences.collect();
+        (buffers, sequences)
+    }
+}
+
 /// A kernel, compiled for one device and one form of each axis.
 pub(crate) struct Program {
     device: Device,

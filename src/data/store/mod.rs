@@ -1,6 +1,7 @@
 //! One sequence in one device buffer: its layout, and moving it there and back. Nothing here knows
 //! of regions or of the present table. See `design/deep-copy.md`.
 
+mod audit;
 mod codec;
 mod geometry;
 mod member;

@@ -62,6 +62,8 @@ pub(super) struct Column {
     /// The enum whose tag this is.
     pub(super) tag_of: Option<&'static Enum>,
     pub(super) is_shared: bool,
+    /// From a unit of its level, such as `.t`.
+    pub(super) path: String,
 }
 
 /// A unit, or a field of one at any depth.
@@ -212,6 +214,19 @@ impl Plan {
         levels
     }
 
+    pub(super) fn level_of(&self, column: usize) -> usize {
+        self.levels
+            .iter()
+            .position(|level| level.columns.contains(&column))
+            .expect("a column has a level")
+    }
+
+    /// Whether a column lies in a variant, at any depth.
+    pub(super) fn is_gated(&self, column: usize) -> bool {
+        self.columns[column].route.fixed().is_none()
+            || self.levels[self.level_of(column)].is_optional
+    }
+
     /// The children of `level` that lie behind a pointer.
     pub(super) fn members(&self, level: usize) -> impl Iterator<Item = usize> {
         self.levels[level].children.iter().copied().filter(|&child| self.levels[child].is_heap())
@@ -249,8 +264,8 @@ impl Plan {
     fn add_column(&mut self, ty: Scalar, tag_of: Option<&'static Enum>, at: &Cursor) {
         self.levels[at.level].columns.push(self.columns.len());
         let is_shared = at.ownership == Ownership::Shared;
-        let route = at.route.clone();
-        self.columns.push(Column { ty, route, policy: at.policy, tag_of, is_shared });
+        let (route, path) = (at.route.clone(), at.path.clone());
+        self.columns.push(Column { ty, route, policy: at.policy, tag_of, is_shared, path });
     }
 
     fn add(&mut self, repr: &'static Repr, at: Cursor) {

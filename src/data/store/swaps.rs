@@ -255,22 +255,18 @@ impl Placement {
         let (size, spread) = (self.plan.columns[column(level)].ty.bytes(), &next.spreads[level]);
         let offset = next.columns[column(level)];
         let Some(slots) = slots else {
-            return new.copy_from(
-                offset,
-                old,
-                self.columns[column(level)],
-                spread.positions * size,
-            );
+            return carry(new, offset, old, self.columns[column(level)], spread.positions * size);
         };
         let origins: HashSet<_> = slots.iter().flatten().map(|slot| slot.0).collect();
         let is_interleaved =
             spread.is_interleaved || origins.iter().any(|&from| self.spreads[from].is_interleaved);
-        if slots.len() <= FEW_MEMBERS && !is_interleaved {
+        if (slots.len() <= FEW_MEMBERS || new.shadow().is_some()) && !is_interleaved {
             for (parent, slot) in slots.iter().enumerate() {
                 let Some((from, old_parent)) = *slot else { continue };
                 let source =
                     self.columns[column(from)] + self.spreads[from].start(old_parent) * size;
-                new.copy_from(
+                carry(
+                    new,
                     offset + spread.start(parent) * size,
                     old,
                     source,
@@ -293,4 +289,13 @@ impl Placement {
         new.inherit(old);
         new.write(offset, &gathered)
     }
+}
+
+/// Copies `len` bytes, and on the check device what it knows of them.
+fn carry(new: &Buffer, offset: usize, old: &Buffer, source: usize, len: usize) -> Result<()> {
+    new.copy_from(offset, old, source, len)?;
+    if let (Some(mut new), Some(old), 1..) = (new.shadow(), old.shadow(), len) {
+        new.inherit(offset, &old, source..source + len);
+    }
+    Ok(())
 }

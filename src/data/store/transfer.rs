@@ -24,6 +24,10 @@ impl Columns {
         Self(plan.columns.iter().enumerate().map(|(index, column)| moves(index, column)).collect())
     }
 
+    pub(in crate::data) fn all(plan: &Plan) -> Self {
+        Self::choose(plan, |_, _| true)
+    }
+
     /// Those whose policy lets them go to the device.
     pub(in crate::data) fn inward(plan: &Plan) -> Self {
         Self::choose(plan, |_, column| column.policy != Policy::Create)
@@ -34,7 +38,7 @@ impl Columns {
         Self::choose(plan, |_, column| column.policy == Policy::Copy)
     }
 
-    fn unshared(&self, plan: &Plan) -> Self {
+    pub(super) fn unshared(&self, plan: &Plan) -> Self {
         Self::choose(plan, |index, column| self.has(index) && !column.is_shared)
     }
 
@@ -144,22 +148,37 @@ impl Placement {
         columns: &Columns,
     ) -> Result<()> {
         let Some(buffer) = self.buffer() else { return Ok(()) };
+        // SAFETY: the caller's.
+        unsafe { self.pack(view, seq, columns, 0, |at, bytes| buffer.write(at, bytes)) }
+    }
+
+    /// As `upload`, with `write(offset, bytes)` in place of the buffer. Each byte of a variant that
+    /// is not in use is `blank`.
+    ///
+    /// # Safety
+    ///
+    /// As for `upload`.
+    pub(super) unsafe fn pack(
+        &self,
+        view: &View,
+        seq: Seq,
+        columns: &Columns,
+        blank: u8,
+        mut write: impl FnMut(usize, &[u8]) -> Result<()>,
+    ) -> Result<()> {
         if let Some(offset) = self.as_bytes(view, columns) {
             // SAFETY: the elements are live scalars, with no padding between them.
             let bytes = unsafe { std::slice::from_raw_parts(seq.start, seq.addresses().len()) };
-            return buffer.write(offset, bytes);
+            return write(offset, bytes);
         }
         self.stages(view, seq, columns, |stage, staging| {
             let is_gated = |(column, _): &(&Column, _)| column.route.fixed().is_none();
             if view.plan.levels[stage.level].is_optional || stage.columns.iter().any(is_gated) {
-                staging.fill(0);
+                staging.fill(blank);
             }
             // SAFETY: the caller's. Each unit has its own place in the staging.
             unsafe { stage.batches(staging, |batch, column| batch.pack(column)) };
-            stage
-                .blocks
-                .iter()
-                .try_for_each(|(at, bytes)| buffer.write(*at, &staging[bytes.clone()]))
+            stage.blocks.iter().try_for_each(|(at, bytes)| write(*at, &staging[bytes.clone()]))
         })
     }
 

@@ -47,6 +47,35 @@ pub(crate) struct Record<'a> {
     pub(crate) operands: &'a [u64],
 }
 
+/// Where a record goes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Area {
+    Faults,
+    Prints,
+}
+
+impl Record<'_> {
+    /// Does on the host what `kernels/log.cl` does on a device.
+    pub(crate) fn append(&self, log: &mut [[u8; 8]], area: Area) {
+        let [counts, dropped] = [1, 2].map(|word| u64::from_ne_bytes(log[word]));
+        let header = Header::parse(&[0, counts, dropped]);
+        let (used, end, shift) = match area {
+            Area::Faults => (header.faults, FAULTS.end, 0),
+            Area::Prints => (header.prints, PRINTS.end, 32),
+        };
+        let names = u64::from(self.program) << 32 | u64::from(self.message);
+        let head = [self.launch, self.iteration, names, self.operands.len() as u64];
+        let size = RECORD_HEAD + self.operands.len();
+        if size <= end - used.end {
+            let words = head.iter().chain(self.operands);
+            log[used.end..].iter_mut().zip(words).for_each(|(to, word)| *to = word.to_ne_bytes());
+            log[1] = (counts + ((size as u64) << shift)).to_ne_bytes();
+        } else if area == Area::Prints {
+            log[2] = (dropped + 1).to_ne_bytes();
+        }
+    }
+}
+
 /// The records in the used part of an area, in the order in which they were written.
 pub(crate) fn records(mut words: &[u64]) -> impl Iterator<Item = Record<'_>> {
     std::iter::from_fn(move || {
@@ -62,6 +91,12 @@ pub(crate) fn records(mut words: &[u64]) -> impl Iterator<Item = Record<'_>> {
 /// How many words hold a scalar: in a record, in a kernel's arguments, or as a partial result.
 pub(crate) fn width(ty: Scalar) -> usize {
     ty.bytes().div_ceil(8)
+}
+
+/// Scalars as [`values`] reads them.
+pub(crate) fn words(values: &[Value]) -> Vec<u64> {
+    let parts = |value: &Value| [0, 64].map(|shift| (value.bits() >> shift) as u64);
+    values.iter().flat_map(|value| parts(value).into_iter().take(width(value.ty()))).collect()
 }
 
 /// Reads scalars that were written one after another, each with its low word first.

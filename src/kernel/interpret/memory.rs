@@ -4,6 +4,7 @@ use crate::kernel::ir::{Array, Home, Kernel};
 use crate::kernel::layout::{AxisLayout, Form, Layout};
 use crate::kernel::scalar::Value;
 use smallvec::SmallVec;
+use std::ops::Range;
 
 /// Whether a loop may read an element. A store makes it `Good`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +26,16 @@ pub(crate) struct Image {
 impl Image {
     pub(crate) fn new(bytes: Vec<u8>, mark: Mark) -> Self {
         Self { marks: vec![mark; bytes.len()], bytes }
+    }
+
+    pub(crate) fn part(&self, range: Range<usize>) -> Self {
+        Self { bytes: self.bytes[range.clone()].to_vec(), marks: self.marks[range].to_vec() }
+    }
+
+    pub(crate) fn paste(&mut self, offset: usize, part: &Self) {
+        let range = offset..offset + part.bytes.len();
+        self.bytes[range.clone()].copy_from_slice(&part.bytes);
+        self.marks[range].copy_from_slice(&part.marks);
     }
 
     #[inline(always)]

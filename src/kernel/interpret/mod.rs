@@ -12,7 +12,7 @@ pub(crate) use code::Code;
 pub(crate) use memory::{Image, Mark};
 pub(crate) use races::Touch;
 
-use super::ir::{ArrayId, MessageId};
+use super::ir::{ArrayId, Home, Kernel, MessageId, Stmt};
 use super::scalar::Value;
 use crate::error::Line;
 
@@ -56,4 +56,35 @@ pub(crate) enum Stop {
 pub(crate) struct Element {
     pub(crate) array: ArrayId,
     pub(crate) indices: Vec<u64>,
+}
+
+impl Element {
+    /// As the user would write it, such as `` `cells[3].y[1]` ``.
+    pub(crate) fn name(&self, kernel: &Kernel) -> String {
+        let (mut name, path) = match kernel.arrays[self.array.index()].home {
+            Home::Column { sequence, column } => {
+                let sequence = &kernel.sequences[sequence];
+                (sequence.name.clone(), sequence.shape.columns[column].path.clone())
+            }
+            _ => (self.local_name(kernel), "[]".repeat(self.indices.len())),
+        };
+        let mut indices = self.indices.iter();
+        for piece in path.split("[]") {
+            name += piece;
+            name.extend(indices.next().map(|index| format!("[{index}]")));
+        }
+        format!("`{name}`")
+    }
+
+    fn local_name(&self, kernel: &Kernel) -> String {
+        let mut name = None;
+        kernel.visit(|stmt| {
+            if let Stmt::For { spread: Some(spread), .. } = stmt
+                && let Some(position) = spread.shared.iter().position(|&array| array == self.array)
+            {
+                name = name.or(spread.names[position].as_deref());
+            }
+        });
+        name.unwrap_or("_").to_owned()
+    }
 }

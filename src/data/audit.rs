@@ -1,0 +1,122 @@
+//! Transfers of held data. On the check device they are audited, so that a copy-back that would
+//! lose a host's change, or bring what nothing wrote, is an error.
+
+use super::Seq;
+use super::present::{self, Hit, Intent};
+use super::store::Columns;
+use crate::device::{Device, DeviceKind, Finding};
+use crate::error::{Error, ErrorKind, Line, Result};
+
+/// What makes a copy-back an error.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Scrutiny {
+    /// Nothing: the region has failed already.
+    None,
+    /// A change of the host's that it would overwrite.
+    Changes,
+    /// That, or an element that nothing wrote.
+    Full,
+}
+
+/// Runs `receive`, which stores in `seq` what the device had earlier. The data may be absent by now.
+///
+/// # Safety
+///
+/// `seq` is live.
+pub(super) unsafe fn deliver(
+    device: &Device,
+    seq: Seq,
+    columns: &Columns,
+    line: Line,
+    receive: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let find = || present::find(device, seq, Intent::Require).ok().flatten();
+    let Some(hit) = (device.kind() == DeviceKind::Check).then(find).flatten() else {
+        return receive();
+    };
+    // SAFETY: the caller's.
+    unsafe {
+        hit.audit(seq, columns, Scrutiny::Changes)?;
+        receive()?;
+        hit.placement.remember(&hit.view, seq, columns, line);
+    }
+    Ok(())
+}
+
+impl Hit {
+    /// # Safety
+    ///
+    /// `seq` is live, and is what was found.
+    pub(super) unsafe fn upload(&self, seq: Seq, columns: &Columns, line: Line) -> Result<()> {
+        // SAFETY: the caller's.
+        unsafe {
+            self.placement.upload(&self.view, seq, columns)?;
+            self.placement.remember(&self.view, seq, columns, line);
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for `upload`, and `seq` is exclusively borrowed.
+    pub(super) unsafe fn download(
+        &self,
+        seq: Seq,
+        columns: &Columns,
+        scrutiny: Scrutiny,
+        line: Line,
+    ) -> Result<()> {
+        // SAFETY: the caller's.
+        unsafe {
+            self.audit(seq, columns, scrutiny)?;
+            self.placement.download(&self.view, seq, columns)?;
+            self.placement.remember(&self.view, seq, columns, line);
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for `upload`.
+    pub(super) unsafe fn audit(
+        &self,
+        seq: Seq,
+        columns: &Columns,
+        scrutiny: Scrutiny,
+    ) -> Result<()> {
+        if scrutiny == Scrutiny::None {
+            return Ok(());
+        }
+        // SAFETY: the caller's.
+        let unfit = unsafe {
+            self.placement.find_unfit(&self.view, seq, columns, scrutiny == Scrutiny::Full)
+        };
+        unfit.map_or(Ok(()), |(finding, path)| Err(self.unfit(finding, &path)))
+    }
+
+    fn unfit(&self, finding: Finding, path: &str) -> Error {
+        let name = &self.mapping.name;
+        let since = finding.exchanged.unwrap_or(name.line);
+        let element = match finding.alias.filter(|_| name.label.is_none()) {
+            Some(alias) => format!("element `{path}` of {name} (`{alias}` in its last loop)"),
+            None => format!("element `{path}` of {name}"),
+        };
+        let (kind, what, help) = match finding.is_outdated {
+            true => (
+                ErrorKind::Stale,
+                format!(
+                    "would overwrite {element}, which the host has changed since it was mapped or updated at {since}"
+                ),
+                "send the change with `acc::update_device`, or make it after the copy-back",
+            ),
+            false => (
+                ErrorKind::Uninitialized,
+                format!(
+                    "would bring {element}, which nothing has written since it was created at {since}"
+                ),
+                "map it with `copy`, or copy back only the range that loops write",
+            ),
+        };
+        Error::new(kind, format!("a copy-back {what}")).help(help)
+    }
+}
