@@ -4,8 +4,9 @@
 use super::Seq;
 use super::present::{self, Hit, Intent};
 use super::store::Columns;
-use crate::device::{Device, DeviceKind, Finding};
+use crate::device::{Buffer, Device, DeviceKind, Finding};
 use crate::error::{Error, ErrorKind, Line, Result};
+use crate::kernel::scalar::Value;
 
 /// What makes a copy-back an error.
 #[derive(Clone, Copy, PartialEq)]
@@ -91,11 +92,25 @@ impl Hit {
         let unfit = unsafe {
             self.placement.find_unfit(&self.view, seq, columns, scrutiny == Scrutiny::Full)
         };
-        unfit.map_or(Ok(()), |(finding, path)| Err(self.unfit(finding, &path)))
+        unfit.map_or(Ok(()), |finding| {
+            Err(self.unfit(finding, ["a copy-back would overwrite", "a copy-back would bring"]))
+        })
     }
 
-    fn unfit(&self, finding: Finding, path: &str) -> Error {
-        let name = &self.mapping.name;
+    /// Refuses to give a loop the device's scalar at `offset`, if the host has a newer `value`.
+    pub(super) fn audit_scalar(&self, offset: usize, value: Value) -> Result<()> {
+        let Some(mut shadow) = self.placement.buffer().and_then(Buffer::shadow) else {
+            return Ok(());
+        };
+        let size = value.ty().bytes();
+        shadow.compare(offset, &value.bits().to_le_bytes()[..size], size);
+        let unfit = shadow.find(offset..offset + size, size, true);
+        unfit.map_or(Ok(()), |finding| Err(self.unfit(finding, ["a loop reads"; 2])))
+    }
+
+    /// The message starts with the first of `harms` for a change of the host's, and else the second.
+    fn unfit(&self, finding: Finding, harms: [&str; 2]) -> Error {
+        let (name, path) = (&self.mapping.name, self.placement.path_to(finding.offset));
         let since = finding.exchanged.unwrap_or(name.line);
         let element = match finding.alias.filter(|_| name.label.is_none()) {
             Some(alias) => format!("element `{path}` of {name} (`{alias}` in its last loop)"),
@@ -105,18 +120,16 @@ impl Hit {
             true => (
                 ErrorKind::Stale,
                 format!(
-                    "would overwrite {element}, which the host has changed since it was mapped or updated at {since}"
+                    "{element}, which the host has changed since it was mapped or updated at {since}"
                 ),
-                "send the change with `acc::update_device`, or make it after the copy-back",
+                "send the change with `acc::update_device` first, or make it in a loop",
             ),
             false => (
                 ErrorKind::Uninitialized,
-                format!(
-                    "would bring {element}, which nothing has written since it was created at {since}"
-                ),
+                format!("{element}, which nothing has written since it was created at {since}"),
                 "map it with `copy`, or copy back only the range that loops write",
             ),
         };
-        Error::new(kind, format!("a copy-back {what}")).help(help)
+        Error::new(kind, format!("{} {what}", harms[usize::from(!finding.is_outdated)])).help(help)
     }
 }

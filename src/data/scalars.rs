@@ -47,6 +47,7 @@ impl Home {
             fault.raise();
         }
         for ((ty, offset), value) in placement.scalars(*view).zip(values) {
+            self.hit.audit_scalar(offset, *value)?;
             let mut bytes = [0; 16];
             buffer.read(offset, &mut bytes[..ty.bytes()])?;
             *value = Value::from_bits(ty, u128::from_le_bytes(bytes));

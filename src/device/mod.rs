@@ -8,6 +8,7 @@ mod bulk;
 mod cache;
 mod check;
 mod choice;
+mod compare;
 mod download;
 mod dump;
 mod fault;

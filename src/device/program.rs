@@ -1,12 +1,13 @@
 //! A kernel that is ready to run on one device.
 
 use super::backend::Executable;
+use super::compare::Comparison;
 use super::lease::Remade;
 use super::log::Marks;
 use super::order::{ALL, Access, Accesses, History, Manner};
 use super::settings::SETTINGS;
 use super::spans::spans;
-use super::{Buffer, Device, Fault, Stream};
+use super::{Buffer, Device, DeviceKind, Fault, Stream};
 use crate::error::Result;
 use crate::kernel::analyse::Footprint;
 use crate::kernel::ir::{Arguments, ArrayId, CheckSet, Home, Kernel, Op, Stmt};
@@ -61,6 +62,7 @@ pub(crate) struct Program {
     /// The fastest is first, and the last omits no check.
     variants: Vec<Variant>,
     sequences: Vec<SequenceUse>,
+    comparison: Option<Comparison>,
 }
 
 struct Built {
@@ -99,6 +101,9 @@ impl Device {
             built: self.remade(),
             variants: omitted.into_iter().map(|omitted| Variant::of(kernel, omitted)).collect(),
             sequences: SequenceUse::all(kernel, forms),
+            comparison: (SETTINGS.compare && self.kind() != DeviceKind::Check)
+                .then(|| Comparison::of(kernel))
+                .flatten(),
         };
         let _lease = self.lease();
         program.built().map_err(|error| error.at(kernel.line))?;
@@ -151,7 +156,13 @@ impl Program {
         launch: &Launch<'_>,
         totals: &mut [Value],
     ) -> Result<Option<Fault>> {
-        self.run(launch, totals).map_err(|error| error.at(self.kernel.line))
+        let result = match &self.comparison {
+            None => self.run(launch, totals),
+            Some(comparison) => {
+                comparison.around(&self.device, launch, totals, |totals| self.run(launch, totals))
+            }
+        };
+        result.map_err(|error| error.at(self.kernel.line))
     }
 
     /// It is built again after a shutdown.

@@ -2,6 +2,7 @@
 
 mod atomics;
 mod burner;
+mod check;
 mod constructs;
 mod data;
 mod deep_copy;

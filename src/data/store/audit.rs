@@ -44,14 +44,14 @@ impl Placement {
         unsafe { self.audit(view, seq, all, compare) }
     }
 
-    /// The first element that must not be copied back, with the way to it, such as `[3].y[1]`.
+    /// The first element that must not be copied back.
     pub(in crate::data) unsafe fn find_unfit(
         &self,
         view: &View,
         seq: Seq,
         columns: &Columns,
         unwritten_counts: bool,
-    ) -> Option<(Finding, String)> {
+    ) -> Option<Finding> {
         let mut found = None;
         let search = |shadow: &mut Shadow, column: usize, at, host: &[u8]| {
             let size = view.plan.columns[column].ty.bytes();
@@ -59,13 +59,12 @@ impl Placement {
             // A loop may have left this variant, which stores nothing to its arrays.
             let is_optional = view.plan.levels[view.plan.level_of(column)].is_optional;
             if found.is_none() && !is_optional {
-                let finding = shadow.find(at..at + host.len(), size, unwritten_counts);
-                found = finding.map(|finding| (finding, view.first_column + column));
+                found = shadow.find(at..at + host.len(), size, unwritten_counts);
             }
         };
         // SAFETY: the caller's.
         unsafe { self.audit(view, seq, &columns.unshared(view.plan), search) };
-        found.map(|(finding, column)| (finding, self.path_to(column, finding.offset)))
+        found
     }
 
     /// Gives `each` a column's number in the view, a byte offset, and the host's values from there.
@@ -102,7 +101,14 @@ impl Placement {
         }
     }
 
-    fn path_to(&self, column: usize, offset: usize) -> String {
+    /// The way to the element at a byte offset, such as `[3].y[1]`.
+    pub(in crate::data) fn path_to(&self, offset: usize) -> String {
+        let has_it = |&column: &usize| {
+            let positions = self.spreads[self.plan.level_of(column)].positions;
+            let (start, size) = (self.columns[column], self.plan.columns[column].ty.bytes());
+            (start..start + positions * size).contains(&offset)
+        };
+        let column = (0..self.columns.len()).find(has_it).expect("the offset is an element's");
         let (index, leaf) = (self.plan.level_of(column), &self.plan.columns[column]);
         let (level, position) =
             (&self.plan.levels[index], (offset - self.columns[column]) / leaf.ty.bytes());

@@ -5,8 +5,8 @@ use crate::device::backend::{Executable, Memory, Ticket};
 use crate::device::{Launch, Stream};
 use crate::error::Result;
 use crate::kernel::emit::record::{self, Area};
-use crate::kernel::interpret::{Code, Mark, Said, Stop};
-use crate::kernel::ir::{CheckSet, Home, Kernel};
+use crate::kernel::interpret::{Code, Mark, Said, Stop, Sums};
+use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::scalar::Value;
 use std::mem::take;
 
@@ -37,7 +37,8 @@ impl Executable for Interpreted {
         let (buffers, sequences) = launch.distinct_buffers();
         let mut shadows: Vec<_> = buffers.iter().map(|buffer| lock(buffer.memory())).collect();
         let mut images: Vec<_> = shadows.iter_mut().map(|shadow| take(&mut shadow.image)).collect();
-        let outcome = self.variants[variant].run(launch.arguments, &mut images, &sequences);
+        let outcome =
+            self.variants[variant].run(launch.arguments, &mut images, &sequences, Sums::InOrder);
         shadows.iter_mut().zip(images).for_each(|(shadow, image)| shadow.image = image);
         for (sequence, bound) in self.kernel.sequences.iter().zip(&sequences) {
             bound.iter().for_each(|&(image, _)| shadows[image].alias = Some(&sequence.name));
@@ -52,17 +53,10 @@ impl Executable for Interpreted {
                 shadows.iter_mut().for_each(|shadow| shadow.image.marks.fill(Mark::Good));
                 fault = Some(said);
             }
-            Some(Stop::Marked { element, mark, offset, line }) => {
-                let exchanged = match self.kernel.arrays[element.array.index()].home {
-                    Home::Column { sequence, .. } => {
-                        sequences[sequence].and_then(|(image, _)| shadows[image].exchanged(offset))
-                    }
-                    _ => None,
-                };
-                result = Err(report::marked(self.kernel, &element, mark, line, exchanged));
-            }
-            Some(Stop::Race { element, touches, nested }) => {
-                result = Err(report::race(self.kernel, &element, touches, nested));
+            Some(stop) => {
+                let exchanged =
+                    |sequence: usize, offset| shadows[sequences[sequence]?.0].exchanged(offset);
+                result = Err(report(self.kernel, stop, exchanged));
             }
         }
         shadows.iter_mut().for_each(|shadow| shadow.is_excused |= result.is_err());

@@ -5,6 +5,7 @@ mod executable;
 mod report;
 mod shadow;
 
+pub(super) use report::report;
 pub(crate) use shadow::{Finding, Shadow};
 
 use super::backend::{Backend, Executable, Info, Memory};

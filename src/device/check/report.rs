@@ -1,11 +1,30 @@
 //! The wording of what the check device finds in a loop.
 
 use crate::error::{Error, ErrorKind, Line};
-use crate::kernel::interpret::{Element, Mark, Touch};
+use crate::kernel::interpret::{Element, Mark, Stop, Touch};
 use crate::kernel::ir::{Home, Kernel};
 
+/// `exchanged(sequence, offset)` says where an element was last mapped or updated.
+pub(in crate::device) fn report(
+    kernel: &Kernel,
+    stop: Stop,
+    exchanged: impl Fn(usize, usize) -> Option<Line>,
+) -> Error {
+    match stop {
+        Stop::Marked { element, mark, offset, line } => {
+            let exchanged = match kernel.arrays[element.array.index()].home {
+                Home::Column { sequence, .. } => exchanged(sequence, offset),
+                _ => None,
+            };
+            marked(kernel, &element, mark, line, exchanged)
+        }
+        Stop::Race { element, touches, nested } => race(kernel, &element, touches, nested),
+        Stop::Fault(_) => unreachable!("a fault is a panic"),
+    }
+}
+
 /// A load at `line` of an element that was last mapped or updated at `exchanged`.
-pub(super) fn marked(
+fn marked(
     kernel: &Kernel,
     element: &Element,
     mark: Mark,
@@ -33,12 +52,7 @@ pub(super) fn marked(
     Error::new(kind, format!("a loop reads {name}, which {what}")).at(line).help(help)
 }
 
-pub(super) fn race(
-    kernel: &Kernel,
-    element: &Element,
-    touches: [Touch; 2],
-    nested: Option<Line>,
-) -> Error {
+fn race(kernel: &Kernel, element: &Element, touches: [Touch; 2], nested: Option<Line>) -> Error {
     let [first, second] = touches.map(|Touch { trip, writes, is_atomic, line }| {
         let (manner, verb) =
             (if is_atomic { "atomically " } else { "" }, if writes { "writes" } else { "reads" });

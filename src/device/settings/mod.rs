@@ -32,6 +32,8 @@ pub(super) struct Settings {
     pub(super) dump: Dump,
     /// `ACC_SYNCHRONOUS`: wait after every launch.
     pub(super) synchronous: Result<bool>,
+    /// `ACC_COMPARE`: run every launch on the host too.
+    pub(super) compare: bool,
     /// From `ACC_CACHE` and `ACC_CACHE_DIR`; `None` if kernels are not kept.
     pub(super) cache_folder: Option<PathBuf>,
     /// `ACC_CACHE_SIZE`, in bytes.
@@ -68,13 +70,18 @@ impl Settings {
         let verbose = env.level("ACC_OPENCL_VERBOSE");
         let dump = env.level("ACC_OPENCL_DUMP");
         let synchronous = env.switch("ACC_SYNCHRONOUS").map(|on| on.unwrap_or(false));
+        let compare = env.switch("ACC_COMPARE");
         let caching = env.switch("ACC_CACHE");
         let cache_folder = env.path("ACC_CACHE_DIR").or_else(|| usual_cache_folder(&mut env));
         let cache_size = env.size("ACC_CACHE_SIZE");
 
         let levels = [&split, &verbose, &dump].map(|level| level.as_ref().err());
-        let others =
-            [synchronous.as_ref().err(), caching.as_ref().err(), cache_size.as_ref().err()];
+        let others = [
+            synchronous.as_ref().err(),
+            compare.as_ref().err(),
+            caching.as_ref().err(),
+            cache_size.as_ref().err(),
+        ];
         let mistake = levels.into_iter().chain(others).flatten().next().cloned();
         // The runtime's own tests count builds, and must leave the user's cache alone.
         let caching = caching.as_ref().is_ok_and(|on| on.unwrap_or(!cfg!(test)));
@@ -103,6 +110,7 @@ impl Settings {
                 _ => Dump::Binary,
             },
             synchronous,
+            compare: matches!(compare, Ok(Some(true))),
             cache_folder: cache_folder.filter(|_| caching),
             cache_size: cache_size.ok().flatten().unwrap_or(CACHE_SIZE),
             given: env.given,

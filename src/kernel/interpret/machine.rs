@@ -3,9 +3,9 @@
 use super::code::{Access, Code, Instruction, Quick};
 use super::memory::{Image, Mark, Route, own_image};
 use super::races::Watch;
-use super::{Element, Outcome, Said, Stop};
+use super::{Element, Outcome, Said, Stop, Sums};
 use crate::kernel::eval;
-use crate::kernel::ir::{Arguments, Binary, Compare, Home, MessageId, Op, Operand, Var};
+use crate::kernel::ir::{Arguments, Binary, Compare, Home, MessageId, Op, Operand, Reduction, Var};
 use crate::kernel::layout::Layout;
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::shape::Shape;
@@ -17,16 +17,29 @@ impl Code<'_> {
         arguments: Arguments<'_>,
         images: &mut Vec<Image>,
         sequences: &[Option<(usize, &Layout)>],
+        sums: Sums,
     ) -> Outcome {
         let lent = images.len();
         let mut machine = Machine::new(self, arguments, images, sequences);
-        let stop = machine.iterations(arguments.trips).err().map(|stop| *stop);
-        let reductions = self.kernel.reductions.iter();
-        let totals =
-            reductions.map(|reduction| machine.value(Operand::Var(reduction.var))).collect();
-        let prints = machine.prints;
+        let reductions = &self.kernel.reductions;
+        let is_accurate = |reduction: &&Reduction| {
+            sums == Sums::Accurate
+                && reduction.op == Binary::Add
+                && self.kernel.vars[reduction.var.index()].is_float()
+        };
+        let mut sums: Vec<_> =
+            reductions.iter().filter(is_accurate).map(|sum| (sum.var, -0.0, 0.0)).collect();
+        let stop = machine.iterations(arguments.trips, &mut sums).err().map(|stop| *stop);
+        let total = |&Reduction { var, .. }: &Reduction| match sums.iter().find(|sum| sum.0 == var)
+        {
+            Some(&(_, sum, magnitude)) => {
+                (Value::float(self.kernel.vars[var.index()], sum), magnitude)
+            }
+            None => (machine.value(Operand::Var(var)), 0.0),
+        };
+        let ((totals, magnitudes), prints) = (reductions.iter().map(total).unzip(), machine.prints);
         images.truncate(lent);
-        Outcome { totals, prints, stop }
+        Outcome { totals, magnitudes, prints, stop }
     }
 }
 
@@ -120,7 +133,8 @@ impl<'a, 'k> Machine<'a, 'k> {
         Self { code, registers, images, arrays, lengths, iteration: 0, calls, watches, prints }
     }
 
-    fn iterations(&mut self, trips: &[u64]) -> Result<(), Box<Stop>> {
+    /// Each of `sums` takes its variable's value, and that value's size, after every iteration.
+    fn iterations(&mut self, trips: &[u64], sums: &mut [(Var, f64, f64)]) -> Result<(), Box<Stop>> {
         let counters = &self.code.kernel.counters;
         for iteration in 0..trips.iter().product() {
             self.iteration = iteration;
@@ -128,6 +142,11 @@ impl<'a, 'k> Machine<'a, 'k> {
                 watch.trip = iteration;
             }
             self.body()?;
+            for (var, sum, magnitude) in &mut *sums {
+                let share = self.value(Operand::Var(*var));
+                (*sum, *magnitude) = (*sum + share.as_f64(), *magnitude + share.as_f64().abs());
+                self.registers[var.index()] = Value::neutral(share.ty(), Binary::Add).bits();
+            }
             for (counter, &trips) in counters.iter().zip(trips).rev() {
                 let counter = &mut self.registers[counter.index()];
                 *counter = if *counter + 1 < trips.into() { *counter + 1 } else { 0 };

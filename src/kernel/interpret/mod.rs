@@ -4,11 +4,13 @@
 //! a wrong proof or layout panics here where a device would make a stray access.
 
 mod code;
+mod likeness;
 mod machine;
 mod memory;
 mod races;
 
 pub(crate) use code::Code;
+pub(crate) use likeness::{Likeness, Sides};
 pub(crate) use memory::{Image, Mark};
 pub(crate) use races::Touch;
 
@@ -16,11 +18,22 @@ use super::ir::{ArrayId, Home, Kernel, MessageId, Stmt};
 use super::scalar::Value;
 use crate::error::Line;
 
+/// How the kernel's float sums are made.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Sums {
+    /// As the sequential loop makes them.
+    InOrder,
+    /// Each iteration's share is added in `f64`, since a long `f32` sum is no reference.
+    Accurate,
+}
+
 /// What one launch did, apart from its stores.
 #[derive(Debug, Default)]
 pub(crate) struct Outcome {
     /// One for each of the kernel's reductions.
     pub(crate) totals: Vec<Value>,
+    /// For each, the sum of its terms' sizes under [`Sums::Accurate`], and otherwise 0.
+    pub(crate) magnitudes: Vec<f64>,
     pub(crate) prints: Vec<Said>,
     /// Why it ended early, if it did.
     pub(crate) stop: Option<Stop>,
