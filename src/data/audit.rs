@@ -97,6 +97,15 @@ impl Hit {
         })
     }
 
+    /// As `audit`, for the source of a copy that stays on devices.
+    pub(super) unsafe fn audit_source(&self, seq: Seq) -> Result<()> {
+        // SAFETY: the caller's.
+        let unfit = unsafe {
+            self.placement.find_unfit(&self.view, seq, &Columns::all(self.view.plan), true)
+        };
+        unfit.map_or(Ok(()), |finding| Err(self.unfit(finding, ["a copy reads"; 2])))
+    }
+
     /// Refuses to give a loop the device's scalar at `offset`, if the host has a newer `value`.
     pub(super) fn audit_scalar(&self, offset: usize, value: Value) -> Result<()> {
         let Some(mut shadow) = self.placement.buffer().and_then(Buffer::shadow) else {

@@ -56,6 +56,8 @@ fn copy<T: Number>(to: &mut [T], from: &[T], queue: Queue, line: Line) -> Result
     let target = find(&current, Wanted::new(to, true, line))?;
     let source = find(&current, Wanted::new(from, false, line))?;
     let (Some(target), Some(source)) = (target, source) else { return Ok(()) };
+    // SAFETY: both are borrowed.
+    unsafe { target.audit().and(source.audit()) }?;
     let device = &target.hit.mapping.device;
     let _stream = device.stream(queue).enter();
     if let (Some(to), Some(from)) = (target.contiguous(), source.contiguous())

@@ -151,6 +151,19 @@ impl Found {
         })
     }
 
+    /// On the check device, marks what the host has changed, and refuses to read that.
+    ///
+    /// # Safety
+    ///
+    /// The array is still borrowed.
+    pub(super) unsafe fn audit(&self) -> Result<()> {
+        // SAFETY: the caller's.
+        unsafe {
+            self.hit.placement.compare(&self.hit.view, self.wanted.seq);
+            if self.wanted.writes { Ok(()) } else { self.hit.audit_source(self.wanted.seq) }
+        }
+    }
+
     /// Says that the device's values are about to be the newer ones, if it is wanted for writing.
     pub(crate) fn note_write(&self) {
         if self.wanted.writes {

@@ -15,7 +15,7 @@ pub(crate) struct Shadow {
     host: Vec<u8>,
     /// Where each byte was last mapped or updated.
     exchanges: RangeMap<usize, Line>,
-    /// Whether a loop that used it has ended with a report. What that left undone is no second bug.
+    /// Whether it, or a loop that used it, has had a report. What that left undone is no second bug.
     pub(super) is_excused: bool,
     /// What the last loop that used it called it.
     pub(super) alias: Option<&'static str>,
@@ -75,7 +75,7 @@ impl Shadow {
 
     /// The first element in `range` that the host has changed or, if those count, that nothing wrote.
     pub(crate) fn find(
-        &self,
+        &mut self,
         range: Range<usize>,
         size: usize,
         unwritten_counts: bool,
@@ -86,6 +86,7 @@ impl Shadow {
             Mark::Outdated => true,
         };
         let offset = range.step_by(size).take_while(|_| !self.is_excused).find(is_bad)?;
+        self.is_excused = true;
         let is_outdated = self.image.marks[offset] == Mark::Outdated;
         Some(Finding { offset, is_outdated, exchanged: self.exchanged(offset), alias: self.alias })
     }

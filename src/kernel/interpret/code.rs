@@ -5,11 +5,10 @@
 
 use crate::error::Line;
 use crate::kernel::ir::{
-    ArrayId, Binary, CheckSet, Compare, Home, Kernel, Label, MessageId, Op, Operand, Spread, Stmt,
-    Var,
+    ArrayId, Binary, CheckSet, Compare, Kernel, Label, MessageId, Op, Operand, Spread, Stmt, Var,
 };
 use crate::kernel::scalar::{Scalar, Value};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 /// The kernel's variables come first, under their own numbers, and then its parameters.
 pub(super) type Register = u32;
@@ -34,8 +33,8 @@ pub(super) enum Instruction<'k> {
     Print(MessageId, &'k [Operand]),
     Call(usize),
     Return,
-    /// Starts to watch one of [`Code::watched`], in the nested loop on this line.
-    Watch(usize, Line),
+    /// Starts to watch the nested loop on this line.
+    Watch(Line),
     NextTrip,
     Unwatch,
 }
@@ -75,24 +74,20 @@ pub(crate) struct Code<'k> {
     pub(super) registers: Vec<u128>,
     /// The sequence and the axis of each length that it asks for.
     pub(super) axes: Vec<(usize, usize)>,
-    /// For each loop under `independent`, the arrays on which its trips could meet. The first is
-    /// the construct's own, and may be empty.
-    pub(super) watched: Vec<Vec<ArrayId>>,
+    /// The arrays on which iterations may meet under `independent`, in order.
+    pub(super) watched: Vec<ArrayId>,
 }
 
 impl<'k> Code<'k> {
     /// Without the precautions in `omitted`.
     pub(crate) fn new(kernel: &'k Kernel, omitted: &CheckSet) -> Self {
-        let own = kernel
-            .guarded()
-            .filter(|&array| kernel.options.independent && !omitted.contains_guard(array));
         let code = Self {
             kernel,
             instructions: Vec::new(),
             start: 0,
             registers: vec![0; kernel.vars.len() + kernel.params.len()],
             axes: Vec::new(),
-            watched: vec![own.collect()],
+            watched: kernel.guarded().filter(|&array| !omitted.contains_guard(array)).collect(),
         };
         let (constants, exits, procedures) = Default::default();
         let mut writer = Writer { code, omitted, constants, exits, procedures, is_atomic: false };
@@ -191,7 +186,9 @@ impl<'k> Writer<'k, '_> {
                         *var,
                         [*start, *end],
                         body,
-                        spread.as_deref().filter(|spread| spread.independent),
+                        spread
+                            .as_deref()
+                            .filter(|spread| spread.independent && !self.code.watched.is_empty()),
                     );
                 }
                 Stmt::Atomic(body) => {
@@ -210,8 +207,7 @@ impl<'k> Writer<'k, '_> {
         self.push(Instruction::Copy(saved, end));
         self.push(Instruction::Copy(var.0, start));
         if let Some(spread) = vouched {
-            self.code.watched.push(shared_stores(self.code.kernel, spread));
-            self.push(Instruction::Watch(self.code.watched.len() - 1, spread.line));
+            self.push(Instruction::Watch(spread.line));
         }
         let head = self.push(Instruction::Test(var, saved, 0));
         self.block(body);
@@ -298,17 +294,4 @@ fn quick(kernel: &Kernel, op: &Op) -> Option<(Quick, Operand, Operand)> {
         },
         _ => return None,
     })
-}
-
-/// The arrays that the trips of a nested loop share, and that something stores to.
-fn shared_stores(kernel: &Kernel, spread: &Spread) -> Vec<ArrayId> {
-    let mut arrays: BTreeSet<_> = spread.shared.iter().copied().collect();
-    kernel.visit(|stmt| {
-        if let Stmt::Store { array, .. } = stmt
-            && let Home::Column { .. } = kernel.arrays[array.index()].home
-        {
-            arrays.insert(*array);
-        }
-    });
-    arrays.into_iter().collect()
 }

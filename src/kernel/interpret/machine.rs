@@ -127,8 +127,8 @@ impl<'a, 'k> Machine<'a, 'k> {
                 _ => unreachable!("a seed is a parameter or a constant"),
             };
         }
-        let own = Some(&code.watched[0]).filter(|arrays| !arrays.is_empty());
-        let watches = own.map(|arrays| Watch::new(arrays, None)).into_iter().collect();
+        let is_vouched = kernel.options.independent && !code.watched.is_empty();
+        let watches = is_vouched.then(|| Watch::new(&code.watched, None)).into_iter().collect();
         let (calls, prints) = Default::default();
         Self { code, registers, images, arrays, lengths, iteration: 0, calls, watches, prints }
     }
@@ -215,8 +215,8 @@ impl<'a, 'k> Machine<'a, 'k> {
                     Some(caller) => next = caller,
                     None => return Ok(()),
                 },
-                Instruction::Watch(arrays, line) => {
-                    self.watches.push(Watch::new(&code.watched[arrays], Some(line)))
+                Instruction::Watch(line) => {
+                    self.watches.push(Watch::new(&code.watched, Some(line)))
                 }
                 Instruction::NextTrip => {
                     self.watches.last_mut().into_iter().for_each(|watch| watch.trip += 1)

@@ -6,24 +6,29 @@ mod stale;
 mod uninitialized;
 
 use acc::{Device, ErrorKind};
+use std::panic::Location;
 
 /// Runs `program` on the check device with its bug, which must give a report of this kind with all
-/// these words in it, and then corrected, which must give none. A word `@n` stands for a place in
-/// the caller's file, `n` lines below the call.
+/// these words in it, and then corrected, which must give none. A word `@code` stands for the place
+/// of the program's first line that has that code.
 #[track_caller]
 fn planted(kind: ErrorKind, words: &[&str], program: impl Fn(bool) -> acc::Result<()>) {
-    let call = std::panic::Location::caller();
+    let call = Location::caller();
     let error =
         acc::with_device(&Device::check(), || program(false)).expect_err("the bug is reported");
     assert_eq!(error.kind(), kind, "{error}");
     for word in words {
-        let place = |below: &str| {
-            format!("{}:{}", call.file(), call.line() + below.parse::<u32>().unwrap())
-        };
-        let word = word.strip_prefix('@').map_or(word.to_string(), place);
+        let word = word.strip_prefix('@').map_or(word.to_string(), |code| place_of(code, call));
         assert!(error.to_string().contains(&word), "no `{word}` in: {error}");
     }
     acc::with_device(&Device::check(), || program(true)).expect("the twin is right");
+}
+
+fn place_of(code: &str, call: &Location<'_>) -> String {
+    let source = std::fs::read_to_string(call.file()).unwrap();
+    let mut lines = source.lines().zip(1..).skip(call.line() as usize - 1);
+    let (_, line) = lines.find(|(text, _)| text.contains(code) && !text.contains("\"@")).unwrap();
+    format!("{}:{line}", call.file())
 }
 
 #[derive(Clone, acc::DeepCopy)]

@@ -6,7 +6,7 @@ use acc::parallel_loop;
 
 #[test]
 fn two_iterations_write_one_element() {
-    let words = ["`y[1]`", "iteration 0 writes", "iteration 3 writes", "@3"];
+    let words = ["`y[1]`", "iteration 0 writes", "iteration 3 writes", "@y[to[i]]"];
     planted(Race, &words, |is_fixed| {
         let (to, mut y) = ([1, 2, 0, if is_fixed { 3 } else { 1 }], [0; 4]);
         parallel_loop!(
@@ -20,7 +20,7 @@ fn two_iterations_write_one_element() {
 
 #[test]
 fn one_reads_what_a_later_one_writes() {
-    planted(Race, &["`u[2]`", "iteration 0 reads", "@4", "@5"], |is_fixed| {
+    planted(Race, &["`u[2]`", "iteration 0 reads", "@reach[0]", "@+="], |is_fixed| {
         let (reach, mut u) = (if is_fixed { [1] } else { [2] }, [1.0; 9]);
         parallel_loop!(
             independent,
@@ -35,7 +35,7 @@ fn one_reads_what_a_later_one_writes() {
 
 #[test]
 fn atomics_meet_only_plain_accesses() {
-    planted(Race, &["`count[0]`", "atomically writes", "@3", "@4"], |is_fixed| {
+    planted(Race, &["`count[0]`", "atomically writes", "@+=", "@own[i]"], |is_fixed| {
         let (own, mut count) = ([2, 3, 4, if is_fixed { 5 } else { 0 }], [0_u32; 6]);
         parallel_loop!(
             independent,
@@ -52,17 +52,15 @@ fn atomics_meet_only_plain_accesses() {
 
 #[test]
 fn two_lanes_of_a_gang_meet() {
-    planted(Race, &["`row[0]`", "iteration 2 writes", "@6"], |is_fixed| {
-        let (to, mut out) = ([0, 1, if is_fixed { 2 } else { 0 }], [0; 2]);
+    planted(Race, &["`out[0][0]`", "iteration 2 writes", "@to[k]"], |is_fixed| {
+        let (to, mut out) = ([0, 1, if is_fixed { 2 } else { 0 }], [[0; 3]; 2]);
         parallel_loop!(
             gang,
             for g in 0..2 {
-                let mut row = [0; 3];
                 #[acc(vector, independent)]
                 for k in 0..3 {
-                    row[to[k]] = g + k;
+                    out[g][to[k]] = g + k;
                 }
-                out[g] = row[g];
             }
         )
     });

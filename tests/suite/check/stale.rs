@@ -11,7 +11,7 @@ fn total(a: &[i32]) -> acc::Result<i32> {
 
 #[test]
 fn a_loop_reads_what_the_host_changed() {
-    planted(Stale, &["`rho[2]`", "@2", "@9", "update_device"], |is_fixed| {
+    planted(Stale, &["`rho[2]`", "@rho[1..]", "@weight * rho", "update_device"], |is_fixed| {
         let (mut rho, mut sum) = (enter_data_copyin(vec![0; 4])?, 0);
         update_device(&rho[1..])?;
         rho[2] = 5;
@@ -29,23 +29,27 @@ fn a_loop_reads_what_the_host_changed() {
 
 #[test]
 fn a_copy_back_would_overwrite_what_the_host_changed() {
-    planted(Stale, &["`[1]`", "`u` in its last loop", "@2", "@9"], |is_fixed| {
-        let mut field = vec![0; 4];
-        let mut region = acc::data_region(|r| r.copy(&mut field))?;
-        let (u,) = region.vars();
-        parallel_loop!(for i in 0..4 {
-            u[i] += 257;
-        })?;
-        u[1] = 1;
-        if is_fixed {
-            update_device(&u[1..2])?;
-        }
-        update_self(u)?;
-        region.end()?;
-        assert_eq!(field, [257, 1, 257, 257]);
-        Ok(())
-    });
-    planted(Stale, &["`[0]`", "@1", "@3"], |is_fixed| {
+    planted(
+        Stale,
+        &["`[1]`", "`u` in its last loop", "@data_region", "@update_self"],
+        |is_fixed| {
+            let mut field = vec![0; 4];
+            let mut region = acc::data_region(|r| r.copy(&mut field))?;
+            let (u,) = region.vars();
+            parallel_loop!(for i in 0..4 {
+                u[i] += 257;
+            })?;
+            u[1] = 1;
+            if is_fixed {
+                update_device(&u[1..2])?;
+            }
+            update_self(u)?;
+            region.end()?;
+            assert_eq!(field, [257, 1, 257, 257]);
+            Ok(())
+        },
+    );
+    planted(Stale, &["`[0]`", "@enter_data"], |is_fixed| {
         let mut a = enter_data_copyin(vec![0; 2])?;
         a[0] = 7;
         let a = if is_fixed { a.exit_delete() } else { a.exit_copyout() }?;
@@ -56,7 +60,7 @@ fn a_copy_back_would_overwrite_what_the_host_changed() {
 
 #[test]
 fn a_change_between_a_download_and_its_delivery_is_lost() {
-    planted(Stale, &["`[1]`", "@1", "@6"], |is_fixed| {
+    planted(Stale, &["`[1]`", "@enter_data", "@pending.wait"], |is_fixed| {
         let mut a = enter_data_copyin(vec![0; 2])?;
         parallel_loop!(for x in a.iter_mut() {
             *x += 1;
@@ -74,7 +78,7 @@ fn a_change_between_a_download_and_its_delivery_is_lost() {
 
 #[test]
 fn members_of_elements_are_tracked_through_swaps() {
-    planted(Stale, &["`cells[2].z[1][0]`", "@1", "@9"], |is_fixed| {
+    planted(Stale, &["`cells[2].z[1][0]`", "@enter_data", "@sum +="], |is_fixed| {
         let (mut cells, mut sum) = (enter_data_copyin(cells(300))?, 0.0);
         cells[2].y[1][0] = 5.0;
         if is_fixed {
@@ -99,7 +103,7 @@ fn members_of_elements_are_tracked_through_swaps() {
 
 #[test]
 fn a_scalar_of_an_element_is_tracked_when_a_loop_takes_it_by_value() {
-    planted(Stale, &["`[1].t`", "@1", "@8"], |is_fixed| {
+    planted(Stale, &["`[1].t`", "@enter_data", "@out[i]"], |is_fixed| {
         let (mut cells, mut out) = (enter_data_copyin(cells(2))?, [0.0]);
         parallel_loop!(for cell in cells.iter_mut() {
             cell.t += 1.0;
@@ -118,8 +122,21 @@ fn a_scalar_of_an_element_is_tracked_when_a_loop_takes_it_by_value() {
 }
 
 #[test]
+fn a_copy_on_the_device_reads_what_the_host_changed() {
+    planted(Stale, &["`[1]`", "@enter_data", "@copy_present"], |is_fixed| {
+        let (mut from, mut to) = (enter_data_copyin(vec![1; 2])?, enter_data_copyin(vec![0; 2])?);
+        (from[1], to[0]) = (2, 9);
+        if is_fixed {
+            update_device(&from)?;
+        }
+        acc::copy_present(&mut to, &from)?;
+        total(&to).map(|sum| assert_eq!(sum, 3))
+    });
+}
+
+#[test]
 fn a_forgotten_guard_is_found_out() {
-    planted(Stale, &["`a[0]`", "@2"], |is_fixed| {
+    planted(Stale, &["`a[0]`", "@data_region"], |is_fixed| {
         let a = vec![1; 3].leak();
         let region = acc::data_region(|r| r.copyin(&*a))?;
         if is_fixed {

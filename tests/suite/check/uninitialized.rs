@@ -6,7 +6,7 @@ use acc::{Device, parallel_loop};
 
 #[test]
 fn a_loop_reads_one() {
-    planted(Uninitialized, &["`next[0]`", "@2", "@7"], |is_fixed| {
+    planted(Uninitialized, &["`next[0]`", "@data_region", "@next[i - 1]"], |is_fixed| {
         let (mut a, mut next) = (vec![1.0; 8], vec![0.0; 8]);
         let mut region = acc::data_region(|r| r.copy(&mut a).create(&mut next))?;
         let (a, next) = region.vars();
@@ -22,7 +22,7 @@ fn a_loop_reads_one() {
 
 #[test]
 fn a_region_copies_one_out() {
-    planted(Uninitialized, &["`[1][2]`", "`grid`", "@2"], |is_fixed| {
+    planted(Uninitialized, &["`[1][2]`", "`grid`", "@copyout"], |is_fixed| {
         let mut grid = vec![[7; 3]; 2];
         parallel_loop!(
             copyout(grid),
@@ -39,7 +39,7 @@ fn a_region_copies_one_out() {
 
 #[test]
 fn a_loop_reads_one_of_a_created_member() {
-    planted(Uninitialized, &["`cells[0].work[1]`", "@1", "@5"], |is_fixed| {
+    planted(Uninitialized, &["`cells[0].work[1]`", "@enter_data", "@.sum()"], |is_fixed| {
         let mut cells = acc::enter_data_copyin(cells(3))?;
         let filled = 1 + usize::from(is_fixed);
         parallel_loop!(for i in 0..3 {
@@ -51,7 +51,7 @@ fn a_loop_reads_one_of_a_created_member() {
 
 #[test]
 fn an_iteration_reads_its_private_vec_before_it_writes_it() {
-    planted(Uninitialized, &["`scratch[1]`", "@2", "@7"], |is_fixed| {
+    planted(Uninitialized, &["`scratch[1]`", "@private", "@out[i]"], |is_fixed| {
         let (mut scratch, mut out) = (vec![0; 40], [0; 2]);
         parallel_loop!(
             private(scratch),
