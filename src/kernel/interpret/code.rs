@@ -234,7 +234,7 @@ impl<'k> Writer<'k, '_> {
             }
             Stmt::Print { message, operands, .. } => Instruction::Print(*message, operands),
             Stmt::Call(procedure) => Instruction::Call(self.procedures[*procedure]),
-            Stmt::Claim(_) => return,
+            Stmt::Claim(_) | Stmt::Cache(_) => return,
             Stmt::If { .. }
             | Stmt::Block(..)
             | Stmt::Loop(_)
