@@ -1,9 +1,9 @@
 //! How closely another device's results must match the interpreter's.
 
 use super::memory::{Image, Route};
-use super::{Element, Outcome};
+use super::{Element, Outcome, column_of};
 use crate::kernel::eval;
-use crate::kernel::ir::{ArrayId, Binary, Home, Kernel, Op, Operand, Stmt, visit_block};
+use crate::kernel::ir::{ArrayId, Binary, Kernel, Op, Operand, Stmt, visit_block};
 use crate::kernel::layout::Layout;
 use crate::kernel::scalar::{Scalar, Value};
 use std::collections::{BTreeSet, HashMap};
@@ -24,7 +24,8 @@ impl Likeness {
         if depends_on_order(kernel) {
             return Self::Any;
         }
-        let mut rounds = kernel.options.fast_math;
+        let sums_floats = |(array, _): (ArrayId, _)| kernel.arrays[array.index()].ty.is_float();
+        let mut rounds = kernel.options.fast_math || kernel.totals().any(sums_floats);
         kernel.visit(|stmt| match stmt {
             Stmt::Set(_, Op::Math(function, _)) => rounds |= !eval::is_exact(*function),
             Stmt::For { spread: Some(spread), .. } => {
@@ -116,9 +117,7 @@ impl Sides<'_> {
         touched: &impl Fn(usize) -> Range<u64>,
     ) -> Option<(Element, [Value; 2])> {
         let (kernel, ty) = (self.kernel, self.kernel.arrays[array.index()].ty);
-        let Home::Column { sequence, column } = kernel.arrays[array.index()].home else {
-            return None;
-        };
+        let (sequence, column) = column_of(&kernel.arrays[array.index()].home)?;
         let ((image, layout), shape) =
             (self.sequences[sequence]?, &kernel.sequences[sequence].shape);
         let route = |axis| Route::to_axis(kernel, sequence, axis, image, layout);

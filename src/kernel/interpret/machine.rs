@@ -3,7 +3,7 @@
 use super::code::{Access, Code, Instruction, Quick};
 use super::memory::{Image, Mark, Route, own_image};
 use super::races::Watch;
-use super::{Element, Outcome, Said, Stop, Sums};
+use super::{Element, Outcome, Said, Stop, Sums, column_of};
 use crate::kernel::eval;
 use crate::kernel::ir::{Arguments, Binary, Compare, Home, MessageId, Op, Operand, Reduction, Var};
 use crate::kernel::layout::Layout;
@@ -67,6 +67,8 @@ struct Machine<'a, 'k> {
     images: &'a mut [Image],
     arrays: Vec<Storage>,
     lengths: Vec<Length>,
+    /// The images that each iteration must write before it reads.
+    scratch: Vec<usize>,
     iteration: u64,
     /// Where each call in progress goes back to.
     calls: Vec<usize>,
@@ -83,25 +85,37 @@ impl<'a, 'k> Machine<'a, 'k> {
         sequences: &[Option<(usize, &Layout)>],
     ) -> Self {
         let kernel = code.kernel;
-        let mut arrays = Vec::new();
+        let (mut arrays, mut scratch) = (Vec::new(), Vec::new());
         for array in &kernel.arrays {
             let mut storage = Storage {
                 size: array.ty.bytes(),
                 is_bool: array.ty == Scalar::Bool,
                 ..Storage::default()
             };
-            if let Some((image, route)) = own_image(array, images.len()) {
+            if let Some((image, route)) = own_image(array, arguments.lens, images.len()) {
+                // Copying an enum reads the fields of variants that it never had.
+                if let Home::Scratch { sequence, .. } = array.home
+                    && let shape = &kernel.sequences[sequence].shape
+                    && (0..shape.columns.len())
+                        .all(|column| fields_of(shape, column).next().is_none())
+                {
+                    scratch.push(images.len());
+                }
                 images.push(image);
                 storage.route = route;
-            } else if let Home::Column { sequence, column } = array.home
+            } else if let Some((sequence, column)) = column_of(&array.home)
                 && let Some((image, layout)) = sequences[sequence]
             {
                 let shape = &kernel.sequences[sequence].shape;
+                let is_beside =
+                    |&field: &usize| shape.columns[field].axis == shape.columns[column].axis;
                 let place = |field: usize| (layout.columns[field], shape.columns[field].ty.bytes());
                 storage.route =
                     Route::to_axis(kernel, sequence, shape.columns[column].axis, image, layout);
-                (storage.start, storage.fields) =
-                    (layout.columns[column], fields_under(shape, column).map(place).collect());
+                (storage.start, storage.fields) = (
+                    layout.columns[column],
+                    fields_of(shape, column).filter(is_beside).map(place).collect(),
+                );
             }
             arrays.push(storage);
         }
@@ -130,7 +144,18 @@ impl<'a, 'k> Machine<'a, 'k> {
         let is_vouched = kernel.options.independent && !code.watched.is_empty();
         let watches = is_vouched.then(|| Watch::new(&code.watched, None)).into_iter().collect();
         let (calls, prints) = Default::default();
-        Self { code, registers, images, arrays, lengths, iteration: 0, calls, watches, prints }
+        Self {
+            code,
+            registers,
+            images,
+            arrays,
+            lengths,
+            scratch,
+            iteration: 0,
+            calls,
+            watches,
+            prints,
+        }
     }
 
     /// Each of `sums` takes its variable's value, and that value's size, after every iteration.
@@ -140,6 +165,9 @@ impl<'a, 'k> Machine<'a, 'k> {
             self.iteration = iteration;
             if let Some(watch) = self.watches.first_mut() {
                 watch.trip = iteration;
+            }
+            for &image in &self.scratch {
+                self.images[image].marks.fill(Mark::Unwritten);
             }
             self.body()?;
             for (var, sum, magnitude) in &mut *sums {
@@ -310,12 +338,10 @@ fn offset(start: u64, size: usize, position: u64) -> usize {
     start.wrapping_add(position.wrapping_mul(size as u64)) as usize
 }
 
-/// If a column is a tag, the columns of its variants that lie on the same axis.
-fn fields_under(shape: &Shape, tag: usize) -> impl Iterator<Item = usize> {
+/// If a column is a tag, the columns of its variants.
+fn fields_of(shape: &Shape, tag: usize) -> impl Iterator<Item = usize> {
     let (columns, inside) = (&shape.columns, format!("{}.", shape.columns[tag].path));
-    (tag + 1..columns.len())
-        .take_while(move |&column| columns[column].path.starts_with(&inside))
-        .filter(move |&column| columns[column].axis == columns[tag].axis)
+    (tag + 1..columns.len()).take_while(move |&column| columns[column].path.starts_with(&inside))
 }
 
 #[inline(always)]

@@ -123,16 +123,19 @@ fn entry(image: &Image, table: u64, position: u64) -> u64 {
 }
 
 /// The image of an array that is in no sequence, and the route into it if it is number `image`.
-pub(super) fn own_image(array: &Array, image: usize) -> Option<(Image, Route)> {
+pub(super) fn own_image(array: &Array, lens: &[u64], image: usize) -> Option<(Image, Route)> {
+    let zeros = |extents: Vec<u64>| {
+        let bytes = vec![0; extents.iter().product::<u64>() as usize * array.ty.bytes()];
+        (extents, bytes)
+    };
     let (extents, bytes) = match &array.home {
-        Home::Column { .. } => return None,
-        Home::Private { extents } => {
-            (extents, vec![0; extents.iter().product::<u64>() as usize * array.ty.bytes()])
-        }
+        Home::Column { .. } | Home::Total { .. } => return None,
+        Home::Private { extents } => zeros(extents.clone()),
+        Home::Scratch { sequence, extents } => zeros([&[lens[*sequence]], &extents[..]].concat()),
         Home::Constant { extents, values } => {
             let bytes =
                 |value: &Value| value.bits().to_le_bytes().into_iter().take(array.ty.bytes());
-            (extents, values.iter().flat_map(bytes).collect())
+            (extents.clone(), values.iter().flat_map(bytes).collect())
         }
     };
     let axes = extents.iter().map(|&len| AxisLayout { len, ..AxisLayout::default() }).collect();

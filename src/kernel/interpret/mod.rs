@@ -14,7 +14,7 @@ pub(crate) use likeness::{Likeness, Sides};
 pub(crate) use memory::{Image, Mark};
 pub(crate) use races::Touch;
 
-use super::ir::{ArrayId, Home, Kernel, MessageId, Stmt};
+use super::ir::{ArrayId, Home, Kernel, MessageId};
 use super::scalar::Value;
 use crate::error::Line;
 
@@ -79,7 +79,10 @@ impl Element {
                 let sequence = &kernel.sequences[sequence];
                 (sequence.name.clone(), sequence.shape.columns[column].path.clone())
             }
-            _ => (self.local_name(kernel), "[]".repeat(self.indices.len())),
+            Home::Scratch { sequence, .. } | Home::Total { sequence, .. } => {
+                (kernel.sequences[sequence].name.clone(), "[]".repeat(self.indices.len()))
+            }
+            Home::Private { .. } | Home::Constant { .. } => unreachable!("these have no marks"),
         };
         let mut indices = self.indices.iter();
         for piece in path.split("[]") {
@@ -88,16 +91,13 @@ impl Element {
         }
         format!("`{name}`")
     }
+}
 
-    fn local_name(&self, kernel: &Kernel) -> String {
-        let mut name = None;
-        kernel.visit(|stmt| {
-            if let Stmt::For { spread: Some(spread), .. } = stmt
-                && let Some(position) = spread.shared.iter().position(|&array| array == self.array)
-            {
-                name = name.or(spread.names[position].as_deref());
-            }
-        });
-        name.unwrap_or("_").to_owned()
+/// The sequence and the column whose memory an array is. The one worker's total is its sequence.
+fn column_of(home: &Home) -> Option<(usize, usize)> {
+    match *home {
+        Home::Column { sequence, column } => Some((sequence, column)),
+        Home::Total { sequence, .. } => Some((sequence, 0)),
+        _ => None,
     }
 }
