@@ -43,8 +43,10 @@ impl Listed {
     fn describe(&self) -> String {
         let describe = |device: &Device| format!("{device} ({:?})", device.kind());
         let mut text = match &self.visible[..] {
-            [] => "the host and no OpenCL device".to_owned(),
-            some => some.iter().map(describe).collect::<Vec<_>>().join(", ") + " and the host",
+            [] => "the host, check and no OpenCL device".to_owned(),
+            some => {
+                some.iter().map(describe).collect::<Vec<_>>().join(", ") + ", the host and check"
+            }
         };
         for (name, _, setting) in &self.hidden {
             text += &format!("; {setting} hides {name}");

@@ -11,8 +11,8 @@ fn the_published_residuals() {
         "0.000345", "0.000302", "0.000269",
     ];
     crate::support::on_each_device(|| {
-        // 192 points a side give the same ten values as 4096. A simulated GPU has time for the first only.
-        let is_simulated = acc::current_device().unwrap().name().contains("Oclgrind");
+        // 192 points a side give the same ten values as 4096. A simulator has time for the first only.
+        let is_simulated = crate::support::is_simulated(&acc::current_device().unwrap());
         let (size, sweeps) = if is_simulated { (40, 1) } else { (192, 901) };
         let mut residuals = Vec::new();
         example::solve(size, sweeps, |_, change| residuals.push(format!("{change:.6}"))).unwrap();

@@ -1,6 +1,6 @@
 //! What the tests share.
 
-use acc::{Device, DeviceKind};
+use acc::{Device, DeviceKind, ErrorKind};
 use std::io::Write;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
@@ -44,12 +44,34 @@ pub fn is_opencl(device: &Device) -> bool {
     matches!(device.kind(), DeviceKind::Gpu | DeviceKind::Cpu | DeviceKind::Accelerator)
 }
 
+/// Whether a device has memory of its own, and builds its loops.
+pub fn has_memory(device: &Device) -> bool {
+    device.kind() != DeviceKind::Host
+}
+
+/// Whether a device interprets its loops. It is slow, and reports races.
+pub fn is_simulated(device: &Device) -> bool {
+    device.kind() == DeviceKind::Check || device.name().contains("Oclgrind")
+}
+
 /// Runs `test` with each of [`test_devices`] as the current device.
 pub fn on_each_device(mut test: impl FnMut()) {
     for device in test_devices() {
         println!("on {device}");
         acc::with_device(&device, &mut test);
     }
+}
+
+/// As [`on_each_device`], for a test that makes a mistake on purpose, to see what a device does with
+/// it. The check device must report it instead, as an error that the test unwraps.
+pub fn with_a_mistake(kind: ErrorKind, mut test: impl FnMut()) {
+    on_each_device(|| match acc::current_device().unwrap().kind() {
+        DeviceKind::Check => {
+            let message = crate::oracle::outcome(&mut test).expect_err("it is reported");
+            assert!(message.contains(&format!("`Err` value: {kind:?}: ")), "{message}");
+        }
+        _ => test(),
+    });
 }
 
 /// Runs `test` in a process of its own, with these environment variables added.

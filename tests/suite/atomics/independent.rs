@@ -240,7 +240,7 @@ fn the_host_keeps_its_threads_unless_trusted_data_is_borrowed() {
 #[test]
 fn a_wrong_word_gives_only_values_that_were_stored() {
     // A simulator reports these races, as it should.
-    for device in test_devices().iter().filter(|device| !device.name().contains("Oclgrind")) {
+    for device in test_devices().iter().filter(|device| !crate::support::is_simulated(device)) {
         let (mut index, mut letters, mut out) = ([0_usize; 2], ['a'; 2], vec![(0, 'a'); 50 * N]);
         let table = [3, 5, 7];
         acc::with_device(device, || {

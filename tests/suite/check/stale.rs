@@ -103,7 +103,7 @@ fn members_of_elements_are_tracked_through_swaps() {
 
 #[test]
 fn a_scalar_of_an_element_is_tracked_when_a_loop_takes_it_by_value() {
-    planted(Stale, &["`[1].t`", "@enter_data", "@out[i]"], |is_fixed| {
+    planted(Stale, &["`[1].t`", "@enter_data"], |is_fixed| {
         let (mut cells, mut out) = (enter_data_copyin(cells(2))?, [0.0]);
         parallel_loop!(for cell in cells.iter_mut() {
             cell.t += 1.0;

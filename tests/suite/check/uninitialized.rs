@@ -22,7 +22,7 @@ fn a_loop_reads_one() {
 
 #[test]
 fn a_region_copies_one_out() {
-    planted(Uninitialized, &["`[1][2]`", "`grid`", "@copyout"], |is_fixed| {
+    planted(Uninitialized, &["`[1][2]`", "`grid`", "@parallel_loop"], |is_fixed| {
         let mut grid = vec![[7; 3]; 2];
         parallel_loop!(
             copyout(grid),
@@ -51,7 +51,7 @@ fn a_loop_reads_one_of_a_created_member() {
 
 #[test]
 fn an_iteration_reads_its_private_vec_before_it_writes_it() {
-    planted(Uninitialized, &["`scratch[1]`", "@private", "@out[i]"], |is_fixed| {
+    planted(Uninitialized, &["`scratch[1]`", "@parallel_loop", "@out[i]"], |is_fixed| {
         let (mut scratch, mut out) = (vec![0; 40], [0; 2]);
         parallel_loop!(
             private(scratch),

@@ -175,8 +175,7 @@ fn unheld_data_travels_once() {
             let (mut a, mut b, before) = (vec![1.0; 64], vec![0.0; 64], acc::stats());
             smooth(&mut a, &mut b, &[2.0; 64], 5).unwrap();
             assert_eq!((a[3], b[63]), (8.0, 32.0));
-            let (after, copies) =
-                (acc::stats(), u64::from(is_opencl(&acc::current_device().unwrap())));
+            let (after, copies) = (acc::stats(), u64::from(crate::data::copies()));
             assert_eq!(after.bytes_to_device - before.bytes_to_device, copies * 3 * 512);
             assert_eq!(after.bytes_to_host - before.bytes_to_host, copies * 2 * 512);
             assert_eq!((after.launches - before.launches, after.mappings), (10, 0));

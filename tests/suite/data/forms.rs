@@ -1,7 +1,7 @@
 //! Every way of writing a clause compiles, and gives back the type that it should.
 
 use super::{assert_fails, copies};
-use crate::support::on_each_device;
+use crate::support::{on_each_device, with_a_mistake};
 use acc::{ErrorKind, Resident};
 
 #[derive(Debug, PartialEq, acc::DeepCopy)]
@@ -77,7 +77,7 @@ fn updates_see_through_references() {
         acc::update_self(&mut u)?;
         acc::update_self(u)
     }
-    on_each_device(|| {
+    with_a_mistake(ErrorKind::Stale, || {
         let mut u = acc::enter_data_create(vec![1.0; 8]).unwrap();
         generic(&mut u).unwrap();
         u[2..4].fill(5.0);
@@ -94,14 +94,16 @@ fn a_resident_keeps_its_mapping_when_it_moves() {
         grid: Resident<Grid>,
         array: Resident<[f64; 4]>,
     }
-    on_each_device(|| {
+    with_a_mistake(ErrorKind::Stale, || {
         let (grid, array) = (acc::enter_data_copyin(grid()), acc::enter_data_copyin([1.0; 4]));
         let mut owner = Box::new(Owner { grid: grid.unwrap(), array: array.unwrap() });
         assert!(acc::is_present(&owner) && acc::is_present(&owner.grid.weights[1..]));
         (owner.grid.dt, owner.grid.weights[0], owner.array[0]) = (9.0, 9.0, 9.0);
         // The other thread's current device is not this one's, and the handle knows better.
         let exit = move || (owner.grid.exit_copyout().unwrap(), owner.array.exit_delete().unwrap());
-        let (grid, array) = std::thread::spawn(exit).join().unwrap();
+        let (grid, array) = std::thread::spawn(exit)
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         assert_eq!((grid.dt, grid.weights[0]), (9.0, if copies() { 1.0 } else { 9.0 }));
         assert_eq!(array[0], 9.0);
     });

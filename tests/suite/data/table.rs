@@ -1,7 +1,7 @@
 //! Counting, overlaps and the ends of regions.
 
 use super::{assert_fails, copies, traffic};
-use crate::support::{isolated, on_each_device, test_devices};
+use crate::support::{isolated, on_each_device, test_devices, with_a_mistake};
 use acc::ErrorKind::{NotPresent, PartlyPresent, Stale};
 use acc::{data, data_region, enter_data_copyin, is_present, update_device, update_self};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,7 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 #[test]
 fn only_the_first_entry_and_the_last_exit_copy() {
     isolated(&[], || {
-        on_each_device(|| {
+        with_a_mistake(acc::ErrorKind::Uninitialized, || {
             let (a, mut b, mut c, mut d) = ([1_u64; 10], [2_u32; 10], [3_u16; 10], [4_u8; 10]);
             let moved = traffic(|| {
                 data(|r| r.copyin(&a).copy(&mut b).copyout(&mut c).create(&mut d))
@@ -90,7 +90,7 @@ fn a_body_that_fails_leaves_unwritten_data_alone() {
 
 #[test]
 fn rows_and_flat_views_are_the_same_data() {
-    on_each_device(|| {
+    with_a_mistake(acc::ErrorKind::Stale, || {
         let mut rows = enter_data_copyin(vec![[1_u16; 3]; 4]).unwrap();
         rows.as_flattened_mut().fill(2);
         update_device(&rows[1]).unwrap();

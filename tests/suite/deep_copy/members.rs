@@ -2,13 +2,13 @@
 
 use super::{Cell, cells};
 use crate::data::{assert_fails, copies, traffic};
-use crate::support::{isolated, on_each_device};
+use crate::support::{isolated, on_each_device, with_a_mistake};
 use acc::ErrorKind::{PartlyPresent, Reallocated, Unsupported};
 use acc::{data, data_region, enter_data_copyin, is_present, update_self, update_self_member};
 
 #[test]
 fn policies_hold_in_a_struct_and_in_elements() {
-    on_each_device(|| {
+    with_a_mistake(acc::ErrorKind::Stale, || {
         let (mut one, mut many) = (Cell::new(2.0, 3), cells(300));
         let address = many[2].y.as_ptr();
         data(|r| r.copy(&mut one).copy(&mut many))
@@ -31,7 +31,7 @@ fn policies_hold_in_a_struct_and_in_elements() {
 
 #[test]
 fn a_member_is_present_in_its_own_right() {
-    on_each_device(|| {
+    with_a_mistake(acc::ErrorKind::Stale, || {
         let mut cells = enter_data_copyin(cells(300)).unwrap();
         assert!(
             is_present(&cells[7].y) && is_present(&cells[7].next[1..]) && is_present(&cells[7])
@@ -54,7 +54,7 @@ fn a_member_is_present_in_its_own_right() {
 
 #[test]
 fn one_member_of_every_element_moves() {
-    on_each_device(|| {
+    with_a_mistake(acc::ErrorKind::Stale, || {
         let mut cells = enter_data_copyin(cells(300)).unwrap();
         cells.iter_mut().for_each(Cell::spoil);
         acc::update_device_member(&cells[10..], |cell| &cell.atol[..]).unwrap();
@@ -132,7 +132,7 @@ fn borrowed_members_are_written_only_through_mut() {
         output: &'b mut [T],
     }
     static INPUT: [u8; 2] = [1, 2];
-    on_each_device(|| {
+    with_a_mistake(acc::ErrorKind::Uninitialized, || {
         let mut out = [5_u8; 6];
         let mut rows: Vec<_> =
             out.chunks_mut(2).map(|output| Row { input: &INPUT, output }).collect();

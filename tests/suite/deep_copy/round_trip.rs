@@ -1,7 +1,7 @@
 //! Random values of many shapes go to a device and come back over different ones.
 
 use crate::data::copies;
-use crate::support::on_each_device;
+use crate::support::with_a_mistake;
 use acc::DeepCopy;
 use fastrand::Rng;
 use std::fmt::Debug;
@@ -151,7 +151,7 @@ impl<A: Random, B: Random> Random for Either<A, B> {
 
 /// The host and the device each take some ranges from the other, and a model says what is where.
 fn round_trip<T: Random>() {
-    on_each_device(|| {
+    with_a_mistake(acc::ErrorKind::Stale, || {
         for (seed, len) in [0, 1, 2, 17, 300].into_iter().enumerate() {
             let rng = &mut Rng::with_seed(seed as u64);
             let mut on_device: Vec<_> = (0..len).map(|_| T::random(rng)).collect();

@@ -2,13 +2,13 @@
 
 use super::{Cell, cells};
 use crate::data::{assert_fails, copies};
-use crate::support::on_each_device;
+use crate::support::{on_each_device, with_a_mistake};
 use acc::{ErrorKind, data, enter_data_copyin, is_present};
 use std::mem::swap;
 
 #[test]
 fn a_policy_follows_the_field() {
-    on_each_device(|| {
+    with_a_mistake(ErrorKind::Stale, || {
         let (mut one, mut all, mut some) = (Cell::new(1.0, 3), cells(300), cells(300));
         data(|r| r.copy(&mut one).copy(&mut all).copy(&mut some))
             .run(|(one, all, some)| {
@@ -27,7 +27,7 @@ fn a_policy_follows_the_field() {
 
 #[test]
 fn rows_may_be_put_in_any_order() {
-    on_each_device(|| {
+    with_a_mistake(ErrorKind::Stale, || {
         let mut rows: Vec<_> = (0..400).map(|index| vec![index; index % 5]).collect();
         let mut expected = rows.clone();
         fastrand::Rng::with_seed(1).shuffle(&mut expected);
@@ -44,7 +44,7 @@ fn rows_may_be_put_in_any_order() {
 
 #[test]
 fn members_may_change_hands_between_residents() {
-    on_each_device(|| {
+    with_a_mistake(ErrorKind::Stale, || {
         let [mut a, mut b, mut c] =
             [1.0, 2.0, 3.0].map(|t| enter_data_copyin(Cell::new(t, 2)).unwrap());
         swap(&mut a.y, &mut b.y);

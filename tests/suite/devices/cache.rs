@@ -15,7 +15,8 @@ fn run(variables: &[(&str, &str)], compiles: u64) {
             let device = first_device();
             acc::set_device(&device);
             compute();
-            let expected = if is_cached() { compiles } else { is_opencl(&device).into() };
+            let expected =
+                if is_cached() { compiles } else { crate::support::has_memory(&device).into() };
             assert_eq!(acc::stats().compiles, expected);
         });
     assert_eq!(stderr, "");

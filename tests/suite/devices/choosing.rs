@@ -11,13 +11,19 @@ fn asking_for(device_type: &str, number: &str, test: impl FnOnce()) {
 }
 
 #[test]
-fn gpus_are_listed_first_and_the_host_last() {
-    let order = [DeviceKind::Gpu, DeviceKind::Cpu, DeviceKind::Accelerator, DeviceKind::Host];
+fn gpus_are_listed_first_and_the_host_and_check_last() {
+    let order = [
+        DeviceKind::Gpu,
+        DeviceKind::Cpu,
+        DeviceKind::Accelerator,
+        DeviceKind::Host,
+        DeviceKind::Check,
+    ];
     let devices = acc::devices();
     assert!(
         devices.is_sorted_by_key(|device| order.iter().position(|&kind| kind == device.kind()))
     );
-    assert_eq!(devices.last(), Some(&Device::host()));
+    assert!(devices.ends_with(&[Device::host(), Device::check()]));
     assert_eq!(devices, acc::devices());
 }
 
@@ -73,7 +79,7 @@ fn a_misspelt_setting_is_refused_with_the_valid_words() {
 
 #[test]
 fn a_missing_device_is_refused_with_those_that_were_found() {
-    for (word, number) in [("gpu", "99"), ("", "99"), ("host", "1"), ("check", "0")] {
+    for (word, number) in [("gpu", "99"), ("", "99"), ("host", "1"), ("check", "1")] {
         asking_for(word, number, || {
             let devices = acc::devices();
             let mut words: Vec<_> = devices.iter().map(Device::name).collect();
@@ -87,7 +93,7 @@ fn a_missing_device_is_refused_with_those_that_were_found() {
 #[cfg(target_os = "linux")]
 fn with_no_library_the_host_is_used_in_silence() {
     let (_, stderr) = mock::without_loader(&[], || {
-        assert_eq!(acc::devices(), [Device::host()]);
+        assert_eq!(acc::devices(), [Device::host(), Device::check()]);
         assert_eq!(acc::current_device().unwrap(), Device::host());
         acc::wait_all().unwrap();
     });
@@ -161,7 +167,7 @@ fn the_settings_choose_in_their_order_of_precedence() {
         mock::with_platforms(variables, || assert_refused(ErrorKind::NoDevice, words));
     }
     mock::with_platforms(&[(DEVTYPE, "gpu"), (VENDOR, "amd")], || {
-        assert_eq!(mock::names(acc::devices()), ["Red 64", "host"]);
+        assert_eq!(mock::names(acc::devices()), ["Red 64", "host", "check"]);
     });
 }
 

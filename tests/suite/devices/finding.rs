@@ -8,7 +8,8 @@ use acc::{Device, DeviceKind, ErrorKind, SortBy};
 #[test]
 fn a_broken_platform_or_device_hides_no_other() {
     let (_, stderr) = mock::with_platforms(&[], || {
-        let all = ["Green 80", "Red 64", "Green 40", "Green 16", "Blue 128", "Gate 8", "host"];
+        let all =
+            ["Green 80", "Red 64", "Green 40", "Green 16", "Blue 128", "Gate 8", "host", "check"];
         assert_eq!(names(acc::devices()), all);
     });
     assert_eq!(stderr, "");
@@ -58,7 +59,8 @@ fn each_device_has_properties_and_is_found_by_them() {
             assert!(![device.vendor(), device.platform(), device.driver_version()].contains(&""));
             assert!((1..=device.memory()).contains(&device.largest_buffer()));
         } else {
-            assert_eq!((device.vendor(), device.memory(), device.extensions()), ("", 0, &[][..]));
+            assert_eq!((device.vendor(), device.extensions()), ("", &[][..]));
+            assert_eq!(device.memory() > 0, crate::support::has_memory(&device));
         }
         let like_it = Device::find().kind(device.kind()).vendor(device.vendor());
         let like_it = like_it.name_like(device.name()).extensions(device.extensions().join(" "));

@@ -82,7 +82,7 @@ fn a_device_works_again_after_shutdown() {
                 acc::with_device(&Device::host(), || device.shutdown()).unwrap();
                 acc::shutdown().unwrap();
                 // The programs went with the rest, and the totals stay.
-                let compiles = if is_opencl(&device) { 2 * round } else { 0 };
+                let compiles = if crate::support::has_memory(&device) { 2 * round } else { 0 };
                 assert_eq!((acc::stats().launches, acc::stats().compiles), (2 * round, compiles));
                 assert!(acc::async_test(1));
             }

@@ -70,7 +70,7 @@ fn each_device_has_its_own_table_and_totals() {
 fn a_device_that_cannot_be_split_stays_whole() {
     for (split, manner) in [("1", "by NUMA node"), ("4", "into equal parts")] {
         let variables = [("ACC_OPENCL_DEVSPLIT", split), ("ACC_OPENCL_VERBOSE", "1")];
-        let (_, stderr) = mock::with_platforms(&variables, || assert_eq!(acc::devices().len(), 7));
+        let (_, stderr) = mock::with_platforms(&variables, || assert_eq!(acc::devices().len(), 8));
         if !crate::support::in_child() {
             assert_has(&stderr, &["Green 80 is not split", manner]);
         }

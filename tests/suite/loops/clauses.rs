@@ -139,7 +139,7 @@ fn fields_are_captured_one_by_one() {
 fn a_kernel_compiles_once_and_present_data_stays() {
     isolated(&[], || {
         on_each_device(|| {
-            let (mut x, on_device) = (vec![1_i64; 64], is_opencl(&acc::current_device().unwrap()));
+            let (mut x, on_device) = (vec![1_i64; 64], crate::data::copies());
             let before = acc::stats();
             let result = acc::data(|r| r.copy(&mut x)).run(|(x,)| {
                 (0..20).try_for_each(|k| {

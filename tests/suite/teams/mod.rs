@@ -9,7 +9,7 @@ mod reductions;
 mod workers;
 
 fn is_simulated() -> bool {
-    acc::current_device().unwrap().name().contains("Oclgrind")
+    crate::support::is_simulated(&acc::current_device().unwrap())
 }
 
 /// Requests for gangs, workers and lanes: parts of a warp, several warps, sizes that are no power of

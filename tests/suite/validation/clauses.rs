@@ -1,7 +1,7 @@
 //! What each data clause moves, on a region and on a loop.
 
 use super::{add, has_own_memory, seen};
-use crate::support::on_each_device;
+use crate::support::{on_each_device, with_a_mistake};
 use acc::ErrorKind;
 
 #[test]
@@ -97,7 +97,7 @@ fn a_range_needs_no_lower_bound() {
 
 #[test]
 fn created_memory_is_zero_on_a_device_with_its_own() {
-    on_each_device(|| {
+    with_a_mistake(ErrorKind::Uninitialized, || {
         // The first round leaves other values in the blocks that the second is given.
         for _ in 0..2 {
             let (mut output, mut scratch) = (vec![7; 3], vec![7; 3]);

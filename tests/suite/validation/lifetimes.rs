@@ -66,11 +66,12 @@ fn a_region_inside_a_handle_neither_copies_nor_ends_it() {
 fn updates_move_one_range_each_way() {
     on_each_device(|| {
         let mut a = acc::enter_data_copyin(vec![1; 4]).unwrap();
-        a[1..3].fill(5);
+        add(&mut a, 1);
+        a[1] = 5;
         acc::update_device(&a[1..2]).unwrap();
         add(&mut a, 1);
         acc::update_self(&mut a[..3]).unwrap();
-        assert_eq!(*a, seen([2, 6, 2, 1], [2, 6, 6, 2]));
+        assert_eq!(*a, [3, 6, 3, seen(1, 3)]);
     });
 }
 
