@@ -1,7 +1,7 @@
 //! The loops of `stream` and `stencil` on the host's threads, against hand-written rayon.
 
 #[path = "../peers/rayon.rs"]
-mod by_hand;
+pub mod by_hand;
 
 use crate::heap::largest_during;
 use crate::table::{Entry, Table};

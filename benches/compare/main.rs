@@ -5,6 +5,7 @@
 //! Each section is a file here, and what it is compared with is in `benches/peers`.
 
 mod burner;
+mod check;
 mod heap;
 mod histogram;
 mod host;
@@ -40,6 +41,7 @@ const SECTIONS: &[Section] = &[
     launch::SECTION,
     pipeline::SECTION,
     host::SECTION,
+    check::SECTION,
     lu::SECTION,
     mapping::SECTION,
     burner::SECTION,

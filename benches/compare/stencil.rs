@@ -21,12 +21,16 @@ fn run(options: &Options, n: usize) -> Result<()> {
 }
 
 pub fn row(table: &mut Table, n: usize) -> Result<()> {
+    table.row("stencil", Amount::Bytes(2 * n * n * size_of::<f64>()), expected(n))
+}
+
+/// The digest of the grid that is written.
+pub fn expected(n: usize) -> u64 {
     let is_inner = |index| (1..n - 1).contains(&index);
-    let expected = digest(n * n, |k| match is_inner(k / n) && is_inner(k % n) {
+    digest(n * n, |k| match is_inner(k / n) && is_inner(k % n) {
         true => [k - 1, k + 1, k - n, k + n].map(first_value).iter().sum::<f64>() / 4.0,
         false => 0.0,
-    });
-    table.row("stencil", Amount::Bytes(2 * n * n * size_of::<f64>()), expected)
+    })
 }
 
 /// Of the grid that is read. It is not linear, or the stencil would only copy it.

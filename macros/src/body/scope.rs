@@ -2,6 +2,7 @@
 
 use crate::nest::places::{is_indexed, root};
 use crate::tokens::{generated, is_capitalised, plain_name};
+use proc_macro2::{Group, TokenStream, TokenTree};
 use std::collections::{HashMap, HashSet};
 use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
@@ -48,6 +49,24 @@ impl Names {
     /// the first line of the macro's invocation instead.
     pub(crate) fn as_users(&self, at: proc_macro2::Span) -> proc_macro2::Span {
         at.resolved_at(self.context.unwrap_or(at))
+    }
+
+    /// Gives every variable in `code` such a span, so that a panic in `a / b` names its own line.
+    pub(crate) fn with_users_spans(&self, code: TokenStream) -> TokenStream {
+        let respan = |token| match token {
+            TokenTree::Ident(mut name) if self.local(&name).is_some() => {
+                name.set_span(self.as_users(name.span()));
+                TokenTree::Ident(name)
+            }
+            TokenTree::Group(group) => {
+                let mut inner =
+                    Group::new(group.delimiter(), self.with_users_spans(group.stream()));
+                inner.set_span(group.span());
+                TokenTree::Group(inner)
+            }
+            other => other,
+        };
+        code.into_iter().map(respan).collect()
     }
 }
 

@@ -89,6 +89,7 @@ pub(super) fn block(
     if let Some(relaxed) = relaxed.map(rows) {
         all_rows = quote_spanned!(span=> if chunk.is_relaxed() { #relaxed } #all_rows);
     }
+    let all_rows = body.names.with_users_spans(all_rows);
     quote_spanned! {span=>
         unsafe {
             #(#pointers)*

@@ -121,7 +121,7 @@ fn a_panic_names_the_users_line() {
         }));
         let mut seen = Vec::new();
         on_each_device(|| {
-            for which in 0..4 {
+            for which in 0..5 {
                 let (x, mut out, first) = ([1_u8, 2], vec![0; 1], line!());
                 let _ = outcome(|| {
                     acc::parallel_loop!(for i in 0..1 {
@@ -129,12 +129,14 @@ fn a_panic_names_the_users_line() {
                         assert!(k != 0);
                         out[if k == 1 { 9 } else { i }] = 0;
                         let _ = x[0] / (k != 2) as u8;
+                        let rest = k ^ 3;
+                        let _ = k / rest;
                         third(&x);
                     })
                 });
                 seen.push((
                     LINES.lock().unwrap().pop(),
-                    [first + 4, first + 5, first + 6, ROUTINE_LINE][which],
+                    [first + 4, first + 5, first + 6, first + 8, ROUTINE_LINE][which],
                 ));
             }
         });
