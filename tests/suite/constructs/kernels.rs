@@ -2,7 +2,7 @@
 
 use super::{decisions, expect, same};
 use crate::oracle::outcome;
-use crate::support::{is_opencl, isolated, on_each_device};
+use crate::support::{isolated, on_each_device};
 
 #[test]
 fn code_between_nests_sees_and_changes_the_devices_data() {

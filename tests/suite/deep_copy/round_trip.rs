@@ -151,51 +151,53 @@ impl<A: Random, B: Random> Random for Either<A, B> {
 
 /// The host and the device each take some ranges from the other, and a model says what is where.
 fn round_trip<T: Random>() {
-    with_a_mistake(acc::ErrorKind::Stale, || {
-        for (seed, len) in [0, 1, 2, 17, 300].into_iter().enumerate() {
-            let rng = &mut Rng::with_seed(seed as u64);
-            let mut on_device: Vec<_> = (0..len).map(|_| T::random(rng)).collect();
-            let mut values = acc::enter_data_copyin(on_device.clone()).unwrap();
-            for _ in 0..4 {
-                values.iter_mut().for_each(|value| value.scramble(rng));
-                let start = rng.usize(..=len);
-                let range = start..rng.usize(start..=len);
-                let mut expected = values.to_vec();
-                if rng.bool() {
-                    acc::update_device(&values[range.clone()]).unwrap();
-                    on_device[range.clone()].clone_from_slice(&values[range]);
-                } else {
-                    acc::update_self(&mut values[range.clone()]).unwrap();
-                    if copies() {
-                        expected[range.clone()].clone_from_slice(&on_device[range]);
-                    }
+    for (seed, len) in [0, 1, 2, 17, 300].into_iter().enumerate() {
+        let rng = &mut Rng::with_seed(seed as u64);
+        let mut on_device: Vec<_> = (0..len).map(|_| T::random(rng)).collect();
+        let mut values = acc::enter_data_copyin(on_device.clone()).unwrap();
+        for _ in 0..4 {
+            values.iter_mut().for_each(|value| value.scramble(rng));
+            let start = rng.usize(..=len);
+            let range = start..rng.usize(start..=len);
+            let mut expected = values.to_vec();
+            if rng.bool() {
+                acc::update_device(&values[range.clone()]).unwrap();
+                on_device[range.clone()].clone_from_slice(&values[range]);
+            } else {
+                acc::update_self(&mut values[range.clone()]).unwrap();
+                if copies() {
+                    expected[range.clone()].clone_from_slice(&on_device[range]);
                 }
-                assert_eq!(*values, expected, "seed {seed}");
             }
-            let expected = if copies() { on_device } else { values.to_vec() };
-            let mut values = values.exit_copyout().unwrap();
-            assert_eq!(values, expected, "seed {seed}");
-
-            // Zeroed memory is a valid value of any shape.
-            acc::data(|r| r.copyout(&mut values)).run(|_| Ok(())).unwrap();
-            assert_eq!(values, values.clone());
+            assert_eq!(*values, expected, "seed {seed}");
         }
-    });
+        let expected = if copies() { on_device } else { values.to_vec() };
+        let mut values = values.exit_copyout().unwrap();
+        assert_eq!(values, expected, "seed {seed}");
+
+        // Zeroed memory is a valid value of any shape.
+        acc::data(|r| r.copyout(&mut values)).run(|_| Ok(())).unwrap();
+        assert_eq!(values, values.clone());
+    }
 }
 
 #[test]
 fn values_without_heap_members() {
-    round_trip::<[[bool; 2]; 3]>();
-    round_trip::<char>();
-    round_trip::<Pair<u8, [i64; 0]>>();
-    round_trip::<Pair<Figure, [Pair<Colour, [f32; 3]>; 2]>>();
+    with_a_mistake(acc::ErrorKind::Stale, || {
+        round_trip::<[[bool; 2]; 3]>();
+        round_trip::<char>();
+        round_trip::<Pair<u8, [i64; 0]>>();
+        round_trip::<Pair<Figure, [Pair<Colour, [f32; 3]>; 2]>>();
+    });
 }
 
 #[test]
 fn values_with_heap_members() {
-    round_trip::<Vec<Vec<[i64; 2]>>>();
-    round_trip::<Pair<Vec<Unit>, Box<Box<Unit>>>>();
-    round_trip::<Block<Figure, String, 2>>();
-    round_trip::<Block<Block<Vec<char>, String, 1>, String, 0>>();
-    round_trip::<Either<Either<bool, [u8; 3]>, Block<f32, String, 4>>>();
+    with_a_mistake(acc::ErrorKind::Stale, || {
+        round_trip::<Vec<Vec<[i64; 2]>>>();
+        round_trip::<Pair<Vec<Unit>, Box<Box<Unit>>>>();
+        round_trip::<Block<Figure, String, 2>>();
+        round_trip::<Block<Block<Vec<char>, String, 1>, String, 0>>();
+        round_trip::<Either<Either<bool, [u8; 3]>, Block<f32, String, 4>>>();
+    });
 }
