@@ -42,6 +42,7 @@ mod device;
 mod error;
 mod kernel;
 mod launch;
+mod observe;
 pub mod opencl;
 mod real;
 mod workers;
@@ -135,6 +136,7 @@ pub use data::{
     update_self_member,
 };
 pub use data::{Pending, copy_present, copy_present_async, update_device_async, update_self_async};
+pub use data::{PresentTable, present_table};
 pub use device::{
     Device, DeviceFinder, DeviceKind, SortBy, Stats, current_device, devices, init, set_device,
     stats, wait_all, with_device,

@@ -1,6 +1,7 @@
 //! The data of a construct that makes several launches. What nothing holds is mapped once for them all.
 
 use super::describe::parts::Piece;
+use super::observed::crossed;
 use super::present::{self, Access, Ending, Intent, Key};
 use super::report::Name;
 use super::scope::{Clause, Hold};
@@ -8,6 +9,7 @@ use super::store::Columns;
 use super::{DeepCopy, Holds, Need, Seq};
 use crate::error::{ErrorKind, Result};
 use crate::kernel::types::Policy;
+use crate::observe::{Command, What};
 
 impl Holds {
     /// Checks `default(present)`, and holds the whole sequence if it is `worth_holding` and no part
@@ -42,6 +44,7 @@ impl Holds {
         };
         let piece = Piece { seq, policy: Policy::Copy, is_shared: !need.written, owner: 0 };
         let name = Name::new(Some(need.name), <()>::__REPR, self.line);
+        let _name = need.moves();
         // SAFETY: the caller's.
         if let Ok(Some(mapping)) = unsafe { self.scope.hold(clause, access, &piece, name) } {
             let variable = self.scope.variables.len();
@@ -63,6 +66,7 @@ impl Holds {
         are_complete: bool,
     ) -> Result<()> {
         let _stream = self.scope.stream.enter();
+        let _step = self.scope.device.resume(What::Loop, self.line);
         if self.scope.variables.iter().any(|(clause, _)| clause.copies_out()) {
             self.exit.look(&self.scope);
         }
@@ -75,10 +79,13 @@ impl Holds {
             let seq = sequences.iter().find(|&&seq| Key::of(seq) == hold.key);
             let (seq, placement) =
                 (*seq.expect("device code moves no sequence"), hold.mapping.placement());
+            let _name = hold.mapping.name.moves(None);
             // SAFETY: the caller's.
             unsafe {
-                placement.download(&placement.whole(), seq, &Columns::outward(placement.plan))
+                placement.download(&placement.whole(), seq, &Columns::outward(placement.plan))?;
+                crossed(Command::Download, seq, false);
             }
+            Ok(())
         });
         self.finish(result)
     }

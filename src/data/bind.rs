@@ -46,7 +46,7 @@ struct Bound {
 }
 
 impl Need<'_> {
-    fn part(&self) -> Seq {
+    pub(super) fn part(&self) -> Seq {
         self.seq.slice(self.touched.clone())
     }
 
@@ -79,6 +79,7 @@ impl Need<'_> {
         present::check_members(device, &placement, self.written).map_err(|(path, conflict)| {
             report::conflict(&subject(self.name, &path), device, conflict)
         })?;
+        let _name = self.moves();
         let fill = if self.written && self.overwritten { Fill::Anything } else { Fill::Values };
         // SAFETY: the caller's.
         unsafe { placement.fill(device, self.part(), fill) }
@@ -178,6 +179,11 @@ impl Binding {
         Ok(true)
     }
 
+    /// Whether the need was found in the present table.
+    pub(crate) fn is_held(&self, need: usize) -> bool {
+        self.bound[need].as_ref().is_some_and(|bound| bound.mapping.is_some())
+    }
+
     /// `None` on the host, or if nothing is needed.
     pub(crate) fn get(&self, need: usize) -> Option<(&Buffer, &Layout)> {
         let Bound { placement, layout, .. } = self.bound[need].as_ref()?;
@@ -216,7 +222,7 @@ impl Binding {
             return Ok(Some(fault));
         }
         for (need, placement) in &unheld {
-            let columns = Columns::outward(placement.plan);
+            let (_name, columns) = (need.moves(), Columns::outward(placement.plan));
             // SAFETY: the caller's.
             unsafe { placement.download(&placement.whole(), need.part(), &columns) }
                 .map_err(|error| error.at(self.line))?;

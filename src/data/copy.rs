@@ -6,6 +6,7 @@ use super::present::Table;
 use super::store::Columns;
 use crate::device::{Device, Queue, current_device};
 use crate::error::{Error, ErrorKind, Line, Result};
+use crate::observe::What;
 use std::panic::Location;
 
 /// Copies the device's values of `from` over those of `to`. Both are present, and as long as each
@@ -59,6 +60,7 @@ fn copy<T: Number>(to: &mut [T], from: &[T], queue: Queue, line: Line) -> Result
     // SAFETY: both are borrowed.
     unsafe { target.audit().and(source.audit()) }?;
     let device = &target.hit.mapping.device;
+    let _call = device.call(What::Copy, line);
     let _stream = device.stream(queue).enter();
     if let (Some(to), Some(from)) = (target.contiguous(), source.contiguous())
         && *device == source.hit.mapping.device
@@ -66,7 +68,11 @@ fn copy<T: Number>(to: &mut [T], from: &[T], queue: Queue, line: Line) -> Result
         target.note_write();
         return to.buffer.copy_from(to.offset, from.buffer, from.offset, to.len);
     }
-    let fetched = fetch(&source, from.len(), queue)?;
+    let fetched = {
+        let _name = source.hit.mapping.name.moves(None);
+        fetch(&source, from.len(), queue)?
+    };
+    let _name = target.hit.mapping.name.moves(None);
     let values = fetched.as_deref().unwrap_or(from);
     target.note_write();
     if device.is_host() {

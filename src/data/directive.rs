@@ -7,6 +7,7 @@ use super::scope::{Clause, Scope};
 use super::{DeepCopy, update};
 use crate::device::{Queue, current_device};
 use crate::error::{Line, Result};
+use crate::observe::What;
 use std::convert::Infallible;
 use std::ops::ControlFlow;
 use std::panic::Location;
@@ -27,6 +28,7 @@ impl Directive {
     pub fn new(is_enabled: bool) -> Result<Self> {
         let line = Location::caller().into();
         let device = is_enabled.then(current_device).transpose().map_err(|error| error.at(line))?;
+        let _call = device.as_ref().map(|device| device.call(What::Region, line));
         Ok(Self { scope: device.as_ref().map(Scope::new), exit: Exit::new(Ending::Normal), line })
     }
 
@@ -47,6 +49,7 @@ impl Directive {
         value: &T,
     ) -> Result<()> {
         let Some(scope) = &mut self.scope else { return Ok(()) };
+        let _step = scope.device.resume(What::Region, self.line);
         // SAFETY: the value is borrowed.
         unsafe { scope.enter(clause, clause.access(), Some(name), Raw::new(value), self.line) }
     }
@@ -60,6 +63,7 @@ impl Directive {
     /// Ends a clause that may copy back.
     pub fn exit<T: DeepCopy + ?Sized>(&mut self, value: &mut T) {
         if let Some(scope) = &mut self.scope {
+            let _step = scope.device.resume(What::Region, self.line);
             // SAFETY: the value is exclusively borrowed.
             unsafe { self.exit.settle(scope, Raw::new(std::ptr::from_mut(value))) }
         }
@@ -68,6 +72,7 @@ impl Directive {
     /// Ends a clause that copies nothing back. The variable may still have been swapped or replaced.
     pub fn exit_shared<T: DeepCopy + ?Sized>(&mut self, value: &T) {
         if let Some(scope) = &mut self.scope {
+            let _step = scope.device.resume(What::Region, self.line);
             self.exit.settle_shared(scope, value);
         }
     }

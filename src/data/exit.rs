@@ -3,6 +3,7 @@
 use super::DeepCopy;
 use super::audit::Scrutiny;
 use super::describe::parts::{Piece, Raw};
+use super::observed::crossed;
 use super::present::{self, Ending, Intent, Key, Mapping};
 use super::report::{self, Name};
 use super::scope::{Clause, Scope};
@@ -10,6 +11,7 @@ use super::store::Columns;
 use crate::device::Fault;
 use crate::error::{Error, Result};
 use crate::kernel::types::Policy;
+use crate::observe::Command;
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -112,6 +114,7 @@ impl Exit {
                 None => self.adopt(scope, piece, name.sequence(ordinal)),
             };
             if let Some(mapping) = mapping {
+                let _name = name.sequence(ordinal).moves(Some(variable));
                 // SAFETY: the caller's.
                 let result = unsafe { self.copy_back(scope, clause, piece, &mapping) };
                 result.unwrap_or_else(|error| self.fail(error.at(name.line)));
@@ -156,6 +159,7 @@ impl Exit {
             unsafe {
                 let hit = mapping.synchronised(seq)?;
                 hit.download(seq, &Columns::outward(hit.view.plan), scrutiny, mapping.name.line)?;
+                crossed(Command::Download, seq, false);
             }
         }
         Ok(())

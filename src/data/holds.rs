@@ -7,6 +7,7 @@ use super::present::Ending;
 use super::scope::{Clause, Hold, Scope};
 use crate::device::{Buffer, Device, Stream};
 use crate::error::{Line, Result};
+use crate::observe::What;
 
 /// Keeps no borrow, so the variables keep their types in between. Each `enter` is matched, in the
 /// same order, by an `exit` or an `exit_shared`. Dropping it only unmaps.
@@ -36,6 +37,7 @@ impl Holds {
         name: &'static str,
         value: &T,
     ) -> Result<()> {
+        let _step = self.scope.device.resume(What::Clause, self.line);
         // SAFETY: the value is borrowed.
         unsafe { self.scope.enter(clause, clause.access(), Some(name), Raw::new(value), self.line) }
             .inspect_err(|_| self.loop_failed())
@@ -53,6 +55,7 @@ impl Holds {
 
     /// Ends a clause that may copy back.
     pub fn exit<T: DeepCopy + ?Sized>(&mut self, value: &mut T) {
+        let _step = self.scope.device.resume(What::Clause, self.line);
         // SAFETY: the value is exclusively borrowed.
         unsafe { self.exit.settle(&mut self.scope, Raw::new(std::ptr::from_mut(value))) }
     }

@@ -3,6 +3,7 @@
 use super::audit::{self, Scrutiny};
 use super::describe::parts::Raw;
 use super::describe::repr::Ownership;
+use super::observed::crossed;
 use super::present::{Key, Mapping};
 use super::report::{self, Name};
 use super::store::{Columns, Placement, View};
@@ -11,6 +12,7 @@ use super::{DeepCopy, Seq};
 use crate::device::{Device, Download, Queue};
 use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::types::Policy;
+use crate::observe::Command;
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
@@ -69,8 +71,12 @@ impl Pending {
     /// `value` is live.
     unsafe fn start(update: Update, value: Raw) -> Result<Self> {
         let start = |(seq, mapping): (Seq, Arc<Mapping>)| {
+            let _name = mapping.name.moves(None);
             // SAFETY: the caller's.
-            let hit = unsafe { mapping.synchronised(seq) }?;
+            let hit = unsafe {
+                crossed(Command::Download, seq, mapping.key == Key::of(seq));
+                mapping.synchronised(seq)
+            }?;
             // SAFETY: the caller's.
             unsafe { hit.audit(seq, &Columns::outward(hit.view.plan), Scrutiny::Full) }?;
             let ranges = || hit.placement.ranges(&hit.view, seq, &Columns::outward(hit.view.plan));

@@ -7,6 +7,7 @@ use super::scope::Scope;
 use super::variables::{Lend, Variables};
 use crate::device::current_device;
 use crate::error::{Error, Line, Result};
+use crate::observe::What;
 use std::fmt;
 use std::panic::Location;
 use tracing::Span;
@@ -114,6 +115,7 @@ impl<V: Variables> Data<V> {
         }
         let device = current_device().map_err(|error| error.at(line))?;
         let span = tracing::debug_span!(target: "acc", "data region", %device, %line);
+        let _call = device.call(What::Region, line);
         let stream = device.after(&awaited, queue).map_err(|error| error.at(line))?;
         let (mut scope, mut clauses, mut result) = (Scope::new(&device), list.into_iter(), Ok(()));
         scope.stream = stream;
@@ -165,6 +167,7 @@ impl<V: Variables> Region<V> {
     fn close(&mut self, ending: Ending) -> Result<()> {
         let Some(mut scope) = self.scope.take() else { return Ok(()) };
         let _entered = self.span.enter();
+        let _step = scope.device.region_end(self.line);
         let mut exit = Exit::new(ending);
         exit.look(&scope);
         self.variables.each(&mut |value, is_exclusive| match is_exclusive {

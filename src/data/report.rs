@@ -64,7 +64,7 @@ pub(super) fn subject(variable: &str, path: &str) -> String {
 }
 
 /// A type's name without its modules or the references around it.
-fn short(name: &str) -> String {
+pub(super) fn short(name: &str) -> String {
     let mut name = name;
     while let Some(target) = name.strip_prefix("&mut ").or(name.strip_prefix('&')) {
         name = target;

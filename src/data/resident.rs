@@ -10,6 +10,7 @@ use super::present::{Access, Ending};
 use super::scope::{Clause, Scope};
 use crate::device::current_device;
 use crate::error::{Error, ErrorKind, Line};
+use crate::observe::What;
 use std::fmt;
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
@@ -78,6 +79,7 @@ impl<T: DeepCopy> Resident<T> {
         let _span =
             tracing::debug_span!(target: "acc", "enter data", device = %scope.device, %line)
                 .entered();
+        let _call = scope.device.call(What::EnterData, line);
         let mut resident =
             Self { value: Box::leak(Box::new(value)).into(), repr: T::__REPR, scope };
         let raw = resident.raw();
@@ -113,6 +115,7 @@ impl<T: DeepCopy> Resident<T> {
         let (raw, scope) = (self.raw(), &mut *self.scope);
         let _span = tracing::debug_span!(target: "acc", "exit data", device = %scope.device, %line)
             .entered();
+        let _call = scope.device.call(What::ExitData, line);
         (scope.variables[0].0, scope.variables[0].1.line) = (clause, line);
         let mut exit = Exit::new(Ending::Normal);
         exit.look(scope);

@@ -1,12 +1,14 @@
 //! The clauses of one region, loop or `Resident`, and what they hold in the present table.
 
 use super::describe::parts::{Piece, Raw};
+use super::observed::crossed;
 use super::present::{self, Access, Intent, Key, Mapping, Table};
 use super::report::{self, Name};
 use super::store::{Columns, Fill, Placement};
 use crate::device::{Device, Stream};
 use crate::error::{Error, Line, Result};
 use crate::kernel::types::Policy;
+use crate::observe::Command;
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -100,6 +102,7 @@ impl Scope {
             }
             let access = if piece.is_shared { Access::Frozen } else { access };
             let name = name.sequence(ordinal);
+            let _name = name.moves(Some(variable));
             // SAFETY: a sequence of a live value is live.
             let mapping = unsafe { self.hold(clause, access, piece, name) }.map_err(|error| {
                 report::unless_reallocated(error, &self.device, piece, &name).at(line)
@@ -160,6 +163,10 @@ impl Scope {
             .map_err(|error| error.context(format_args!("cannot map {name}")))?;
         // SAFETY: the caller's.
         unsafe { placement.remember_all(seq, name.line) };
+        if is_sent {
+            // SAFETY: the caller's.
+            unsafe { crossed(Command::Upload, seq, false) };
+        }
         let mapping = Mapping::new(device, seq, name, piece.owner, placement, fill, access);
         Ok(Some(self.table.insert(mapping)))
     }

@@ -3,6 +3,7 @@
 use super::audit::Scrutiny;
 use super::describe::parts::{Piece, Raw};
 use super::describe::repr::Ownership;
+use super::observed::crossed;
 use super::present::{self, Conflict, Intent, Key, Mapping};
 use super::report::{self, Name};
 use super::store::{Columns, Picked, Plan};
@@ -10,6 +11,7 @@ use super::{DeepCopy, Seq};
 use crate::device::{Device, Queue, current_device};
 use crate::error::{Line, Result};
 use crate::kernel::types::Policy;
+use crate::observe::{Command, Step, What};
 use smallvec::{SmallVec, smallvec};
 use std::panic::Location;
 use std::ptr;
@@ -188,13 +190,15 @@ pub(super) struct Update {
     pub(super) device: Device,
     direction: Direction,
     pub(super) line: Line,
+    _call: Step,
 }
 
 impl Update {
     #[track_caller]
     pub(super) fn new(direction: Direction) -> Result<Self> {
         let line = Line::from(Location::caller());
-        Ok(Self { device: current_device().map_err(|error| error.at(line))?, direction, line })
+        let device = current_device().map_err(|error| error.at(line))?;
+        Ok(Self { _call: device.call(What::Update, line), device, direction, line })
     }
 
     /// # Safety
@@ -314,6 +318,8 @@ impl Update {
     ) -> Result<()> {
         let (device, line) = (&self.device, self.line);
         let _span = tracing::debug_span!(target: "acc", "update", %device, %line).entered();
+        let _name = mapping.name.moves(None);
+        let is_whole = columns.is_none() && mapping.key == Key::of(seq);
         // SAFETY: the caller's.
         let result = unsafe {
             mapping.synchronised(seq).and_then(|hit| {
@@ -325,6 +331,13 @@ impl Update {
                 hit.upload(seq, &columns, line)
             })
         };
-        result.map_err(|error| error.at(line))
+        result.map_err(|error| error.at(line))?;
+        let way = match self.direction {
+            Direction::ToHost => Command::Download,
+            Direction::ToDevice => Command::Upload,
+        };
+        // SAFETY: the caller's.
+        unsafe { crossed(way, seq, is_whole) };
+        Ok(())
     }
 }

@@ -33,6 +33,11 @@ pub(super) trait Backend: Any + Send + Sync {
     /// Releases what it holds. All that it made has been dropped, and its next use opens it again.
     fn close(&self) {}
 
+    /// Whether it tells an observer when its commands ran. If not, the host times its calls.
+    fn keeps_time(&self) -> bool {
+        false
+    }
+
     /// The contents are unspecified.
     fn alloc(&self, bytes: usize) -> Result<Box<Memory>>;
 

@@ -7,8 +7,9 @@ use super::log::Marks;
 use super::order::{Access, Accesses, History, Manner};
 use super::pool::Block;
 use super::staging::PIECE;
-use super::{Device, Stream};
+use super::{Device, Stream, observed};
 use crate::error::Result;
+use crate::observe::Command;
 use parking_lot::Mutex;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -76,6 +77,7 @@ impl Buffer {
         let device = &self.device;
         let _span =
             tracing::debug_span!(target: "acc", "upload", %device, bytes = bytes.len()).entered();
+        let _step = device.moving(Command::Upload, bytes.len());
         let stream = Stream::current();
         if stream == Stream::MAIN || bytes.len() <= SMALL_WRITE {
             device.ordered_upload(stream, self.access(offset, bytes.len(), true), || {
@@ -99,6 +101,7 @@ impl Buffer {
         let device = &self.device;
         let _span =
             tracing::debug_span!(target: "acc", "download", %device, bytes = bytes.len()).entered();
+        let _step = device.moving(Command::Download, bytes.len());
         let (stream, access) = (Stream::current(), self.access(offset, bytes.len(), false));
         device.ordered_one((stream, Manner::Blocking), access, || {
             device.with_room(|| device.backend().read(stream, memory, offset, bytes))
@@ -110,6 +113,7 @@ impl Buffer {
     pub(crate) fn zero(&self, offset: usize, len: usize) -> Result<()> {
         let Some(memory) = self.range(offset, len) else { return Ok(()) };
         let (device, stream) = (&self.device, Stream::current());
+        let _step = device.moving(Command::Fill, len);
         device.ordered_one((stream, Manner::Queued), self.access(offset, len, true), || {
             device.with_room(|| device.backend().zero(stream, memory, offset, len))
         })
@@ -129,6 +133,7 @@ impl Buffer {
             return Ok(());
         };
         let (device, stream) = (&self.device, Stream::current());
+        let _step = device.moving(Command::Copy, len);
         let (to, from) = ((to, offset), (from, source_offset));
         device.ordered(
             (stream, Manner::Queued),
@@ -193,6 +198,7 @@ impl Buffer {
     pub(super) fn count(&self, direction: &AtomicU64, bytes: usize) {
         self.device.counters().transfers.fetch_add(1, Relaxed);
         direction.fetch_add(bytes as u64, Relaxed);
+        observed::issued(bytes);
         tracing::debug!(target: "acc", bytes, "transferred");
     }
 }

@@ -7,6 +7,7 @@ use super::order::{Access, Manner};
 use super::staging::{PIECE, Stage};
 use super::{Buffer, Device, Fault, Stream};
 use crate::error::Result;
+use crate::observe::Command;
 use std::ops::Range;
 
 /// Some ranges of a buffer as they were at one point of a stream, one after another. Dropping it
@@ -26,6 +27,7 @@ impl Buffer {
         let (device, stream) = (self.device(), Stream::current());
         let bytes: usize = ranges.iter().map(Range::len).sum();
         let _span = tracing::debug_span!(target: "acc", "download", %device, bytes).entered();
+        let _step = device.moving(Command::Download, bytes);
         let watch = device.watch(self, stream)?;
         let total = watch.headers().map(|(_, header)| header.len()).sum::<usize>() + bytes;
         let sizes = (0..total).step_by(PIECE).map(|start| PIECE.min(total - start));

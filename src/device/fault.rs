@@ -1,5 +1,6 @@
 //! Turns the records of a log into panics and output.
 
+use crate::error::Line;
 use crate::kernel::emit::record::{self, Record};
 use crate::kernel::ir::{Kernel, Operand, Stmt};
 use crate::kernel::message::Message;
@@ -18,6 +19,11 @@ impl Fault {
     /// Panics as the sequential program would have. Call it with no lock held.
     pub(crate) fn raise(self) -> ! {
         self.message.panic(&self.operands)
+    }
+
+    /// Where that panic would be, and what it would say.
+    pub(super) fn describe(&self) -> (Line, String) {
+        (self.message.line, self.message.text(&self.operands))
     }
 }
 

@@ -7,7 +7,7 @@ use super::backend::{Memory, Ticket};
 use super::fault::{Catalogue, Fault, Output};
 use super::lease::Remade;
 use super::{Buffer, Device, Stream};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::emit::record::{self, HEADER_WORDS, Header, LOG_WORDS, PRINTS, Record};
 use crate::kernel::ir::Kernel;
 use parking_lot::{Mutex, RwLock};
@@ -41,6 +41,11 @@ impl Logs {
         let mut catalogues = self.catalogues.write();
         catalogues.push(catalogue);
         catalogues.len() as u32 - 1
+    }
+
+    /// The logs that may have something to tell, whichever threads have them.
+    pub(super) fn open(&self) -> Vec<Mark> {
+        self.all.lock().iter().copied().map(Mark::whole).filter(Mark::is_open).collect()
     }
 
     /// Empties the device's side of every log, before that goes. Each keeps its fault for its thread.
@@ -93,6 +98,13 @@ impl Mark {
 
     fn is_open(&self) -> bool {
         self.log.open_from.load(Acquire) <= self.launch
+    }
+
+    /// Describes the log's fault, and leaves it for a thread that may yet look.
+    pub(super) fn peek(&self, printout: &mut Printout) -> Result<Option<(Line, String)>> {
+        let _lease = self.log.device.lease();
+        self.log.read(printout)?;
+        Ok(self.log.state.lock().fault.as_ref().map(Fault::describe))
     }
 }
 

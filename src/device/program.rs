@@ -174,8 +174,10 @@ impl Program {
                 tracing::info_span!(target: "acc", "build", %device, line = %kernel.line).entered();
             let forms: Vec<_> = self.sequences.iter().map(|usage| usage.forms.clone()).collect();
             let omitted: Vec<_> = self.variants.iter().map(|variant| &variant.omitted).collect();
+            let _step = device.building(kernel.line, self.number);
             let started = std::time::Instant::now();
             let executable = device.backend().build(device, kernel, &forms, &omitted)?;
+            device.look_at_exit();
             tracing::info!(target: "acc", elapsed = ?started.elapsed(), "built");
             Ok(Built { scratch: executable.has_scratch().then(History::default), executable })
         })

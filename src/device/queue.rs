@@ -39,6 +39,16 @@ impl Queue {
 
     /// What a bare `async` means until [`set_default_async`] is called.
     pub const DEFAULT: Self = Self(Name::Default);
+
+    /// As the trace and the notifications name it.
+    pub(super) fn title(self) -> String {
+        match self.0 {
+            Name::Sync => "main queue".to_owned(),
+            Name::Default => "default queue".to_owned(),
+            Name::Numbered(number) => format!("queue {number}"),
+            Name::Pooled(serial) => format!("pooled queue {serial}"),
+        }
+    }
 }
 
 impl Device {
@@ -51,6 +61,7 @@ impl Device {
             Name::Numbered(number) => 2 + number.rem_euclid(SHARED as i128) as usize,
             Name::Pooled(serial) => 2 + SHARED + serial as usize % SHARED,
         })
+        .named(queue)
     }
 }
 

@@ -4,22 +4,28 @@ use super::array_reduction::ArrayReduction;
 use super::host::private::Privates;
 use super::host::{Body, Outcome, Totals, Work};
 use super::launcher::Launcher;
+use super::observed::Implicit;
 use super::site::Site;
 use crate::data::{self, Declared, Need};
-use crate::device::Launch;
+use crate::device::{Launch, is_observed, remark};
 use crate::error::Result;
 use crate::kernel::analyse::Proof;
 use crate::kernel::ir::Arguments;
 use crate::kernel::scalar::Value;
 use crate::kernel::tile::Tile;
+use crate::observe::Kind;
 use smallvec::SmallVec;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 impl Launcher {
     /// # Safety
     /// As for [`data::bind`].
-    pub(super) unsafe fn execute(&self, proved: Proved<'_>, needs: &[Need<'_>]) -> Result<Outcome> {
+    pub(super) unsafe fn execute(
+        &self,
+        proved: Proved<'_>,
+        needs: &[Need<'_>],
+        is_users: impl Fn(usize) -> bool,
+    ) -> Result<Outcome> {
         let Proved { site, proof, arguments, tile, declared, .. } = proved;
         let [gangs, workers, vector_length] = super::nested::sizes(
             [self.gangs, self.workers, self.vector_length],
@@ -31,12 +37,18 @@ impl Launcher {
         }
         // SAFETY: the caller's.
         let binding = unsafe { data::bind(&self.device, needs, self.line) }?;
+        let tells = is_observed() && self.offload && !(self.is_inner && self.device.is_host());
+        // SAFETY: the caller's.
+        let implicit = tells.then(|| unsafe { Implicit::sent(&binding, needs, is_users) });
+        let trips = proved.trips;
         let announce = || {
-            self.device.counters().launches.fetch_add(1, Ordering::Relaxed);
+            let step = self.device.launching(|| site.size(trips));
+            self.device.count_launch();
             tracing::debug!(target: "acc", name = site.kernel.options.name, line = %self.line, device = self.device.name(), "launch");
+            step
         };
         let totals = if self.device.is_host() {
-            announce();
+            let _launch = announce();
             proved.run_on_host()
         } else {
             let tables = declared
@@ -69,7 +81,7 @@ impl Launcher {
                 .iter()
                 .map(|reduction| Value::zero(site.kernel.vars[reduction.var.index()]))
                 .collect();
-            announce();
+            let _launch = announce();
             if let Some(fault) = program.launch(&launch, &mut totals)? {
                 fault.raise();
             }
@@ -78,6 +90,9 @@ impl Launcher {
         // SAFETY: the caller's.
         if let Some(fault) = unsafe { binding.finish(needs) }? {
             fault.raise();
+        }
+        if let Some(implicit) = implicit {
+            implicit.fetched();
         }
         Ok(totals)
     }
@@ -104,6 +119,7 @@ impl Proved<'_> {
             self;
         let in_parallel = proof.borrows_disjoint || proof.relaxed_disjoint;
         if !in_parallel && !arguments.trips.is_empty() {
+            remark(Kind::OneThread, site.kernel.line, || "");
             tracing::warn!(target: "acc", line = %site.kernel.line, "this loop runs on one thread, because its iterations borrow the same slice as a whole");
         }
         Work {

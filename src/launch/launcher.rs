@@ -18,12 +18,12 @@ use crate::kernel::ir::Arguments;
 use crate::kernel::lower::{Nest, Sharing};
 use crate::kernel::scalar::Value;
 use crate::kernel::tile::{self, Tile};
+use crate::observe::What;
 use smallvec::SmallVec;
 use std::cell::Cell;
 use std::fmt::{self, Display};
 use std::mem::ManuallyDrop;
 use std::panic::Location;
-use std::sync::atomic::Ordering;
 
 /// Takes a construct's steps in order. After an error it skips the rest, and `finish` returns that.
 pub struct Launcher {
@@ -36,6 +36,8 @@ pub struct Launcher {
     pub(super) vector_length: Option<u64>,
     tile: tile::Request,
     require_present: bool,
+    /// Whether it is a part of `kernels!`, which on the host holds no data for its parts.
+    pub(super) is_inner: bool,
     stream: Stream,
     /// How many clauses were entered and are not left yet.
     entered: usize,
@@ -70,6 +72,7 @@ impl Launcher {
             vector_length: None,
             tile: [None; _],
             require_present: false,
+            is_inner: false,
             stream: Stream::MAIN,
             entered: 0,
             arrays: ManuallyDrop::default(),
@@ -205,7 +208,16 @@ impl Launcher {
     pub(super) fn inner(&self, line: Line) -> Self {
         let (device, result, arrays) =
             (self.device.clone(), self.result.clone(), ManuallyDrop::default());
-        Self { device, line, require_present: false, entered: 0, arrays, result, ..*self }
+        Self {
+            device,
+            line,
+            require_present: false,
+            is_inner: true,
+            entered: 0,
+            arrays,
+            result,
+            ..*self
+        }
     }
 
     pub(super) fn unless_failed(&mut self, step: impl FnOnce(&Self) -> Result<()>) {
@@ -245,7 +257,8 @@ impl Launcher {
         attempt: &mut Attempt<'_>,
     ) -> Result<()> {
         let Some(trips) = trips(heads)? else {
-            self.device.counters().launches.fetch_add(1, Ordering::Relaxed);
+            let _call = self.device.call(What::Loop, self.line);
+            self.device.count_launch();
             return Ok(());
         };
         let sharing = attempt.sharing;
@@ -262,6 +275,8 @@ impl Launcher {
         };
         let site = Site::find((code.key(), sharing), || nest(reductions, arrays))?;
         let _span = tracing::debug_span!(target: "acc", "launch", name = site.kernel.options.name, line = %self.line, device = self.device.name(), ?trips).entered();
+        let _call =
+            self.device.named_call(What::Loop, self.line, site.kernel.options.name.as_deref());
 
         let mut parts = Parts::default();
         heads.iter().for_each(|head| head.parts(&mut parts));
@@ -297,6 +312,7 @@ impl Launcher {
         let (site, proof) = site.choose(arguments, || nest(reductions, arrays))?;
         site.check_writable(&parts.sequences, captures)?;
 
+        let is_users = |at| (staging.len()..users).contains(&at) && !privates.has(at);
         let needs: SmallVec<[_; 8]> = (parts.sequences[..captured].iter().enumerate())
             .map(|(position, &seq)| {
                 let footprint = &proof.footprints[position];
@@ -307,9 +323,7 @@ impl Launcher {
                     written: site.summary.sequences[position].written,
                     stored: site.stored[position],
                     overwritten: footprint.overwritten,
-                    must_be_present: self.require_present
-                        && (staging.len()..users).contains(&position)
-                        && !privates.has(position),
+                    must_be_present: self.require_present && is_users(position),
                 }
             })
             .collect();
@@ -340,7 +354,7 @@ impl Launcher {
         attempt.has_begun = true;
         // SAFETY: what the IR stores to, the user's loop writes, so the borrow checker has seen to it
         // that nothing else can reach it; `check_writable` has seen to the pointers.
-        let (totals, on_host) = unsafe { self.execute(proved, &needs) }?;
+        let (totals, on_host) = unsafe { self.execute(proved, &needs, is_users) }?;
         if !self.device.is_host() {
             // SAFETY: as above, for the scalars that it assigns.
             unsafe { staging.write_back(captures, &parts) }?;

@@ -12,6 +12,7 @@ pub(crate) mod launcher;
 pub(crate) mod named;
 mod nested;
 mod numbers;
+mod observed;
 pub(crate) mod order;
 pub(crate) mod reduction;
 pub(crate) mod returned;

@@ -7,9 +7,11 @@ use super::reduction::Reduction;
 use super::site::Site;
 use super::space::Extent;
 use crate::data::Need;
+use crate::device::remark;
 use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::analyse::Proof;
 use crate::kernel::lower::Sharing;
+use crate::observe::Kind;
 
 /// How a construct other than a plain parallel loop runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -138,6 +140,7 @@ pub fn in_sequence(line: u32, reason: &str) {
 }
 
 pub(super) fn say_sequential(line: Line, reason: &str) {
+    remark(Kind::InSequence, line, || reason);
     tracing::debug!(target: "acc", %line, reason, "runs in sequence");
 }
 

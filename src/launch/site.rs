@@ -2,7 +2,7 @@
 
 use super::input::Captured;
 use crate::data::{ColumnSet, Seq, State};
-use crate::device::{Device, Program};
+use crate::device::{Device, Program, remark};
 use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::analyse::{self, MemberLen, Proof, Summary};
 use crate::kernel::ir::{Arguments, CheckSet, Home, Kernel, Op, Stmt};
@@ -10,6 +10,7 @@ use crate::kernel::layout::{AxisLayout, Form};
 use crate::kernel::lower::{Assigned, Compiled, Nest, Reduced, Sharing};
 use crate::kernel::message::Raise;
 use crate::kernel::scratch;
+use crate::observe::Kind;
 use dashmap::DashMap;
 use parking_lot::{Mutex, RwLock};
 use std::any::{Any, TypeId};
@@ -42,6 +43,7 @@ pub(super) struct Site {
     /// The checks that, in sequence, the value of a reduction variable might skip.
     pub(super) undecided: CheckSet,
     pub(super) prints: bool,
+    pub(super) has_loops: bool,
     /// Whether it asks where it runs.
     pub(super) asks_device: bool,
     pub(super) raise: Raise,
@@ -100,6 +102,8 @@ impl Site {
             Some(variant) => variant,
             None => {
                 for line in lines {
+                    let reason = || format!("the iterations of the one at {line} may meet");
+                    remark(Kind::InSequence, self.kernel.line, reason);
                     tracing::info!(target: "acc", %line, "this nested loop runs in sequence, because its iterations may meet");
                 }
                 let variant = &*Box::leak(Box::new(Self::lower(nest()?, lines)?));
@@ -119,8 +123,9 @@ impl Site {
         let summary = Summary::of(&kernel);
         let mut checks = CheckSet::default();
         let mut stored = vec![ColumnSet::default(); kernel.sequences.len()];
-        let (mut prints, mut asks_device) = (false, false);
+        let (mut prints, mut asks_device, mut has_loops) = (false, false, false);
         kernel.visit(|stmt| {
+            has_loops |= matches!(stmt, Stmt::Loop(_) | Stmt::For { .. });
             prints |= matches!(stmt, Stmt::Print { .. });
             asks_device |= matches!(stmt, Stmt::Set(_, Op::OnDevice));
             if let Stmt::Check { message, .. } = stmt {
@@ -144,6 +149,7 @@ impl Site {
             assigned,
             undecided,
             prints,
+            has_loops,
             asks_device,
             raise,
             proofs: Mutex::default(),

@@ -14,6 +14,7 @@ mod jacobi;
 mod language;
 mod levels;
 mod loops;
+mod observe;
 mod oracle;
 mod private;
 mod queues;

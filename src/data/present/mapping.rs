@@ -27,7 +27,7 @@ impl Key {
         Self { address: seq.start.addr(), len: seq.len, element: seq.element }
     }
 
-    pub(super) fn addresses(&self) -> Range<usize> {
+    pub(in crate::data) fn addresses(&self) -> Range<usize> {
         self.address..self.address + self.len * self.element.size
     }
 }
@@ -57,7 +57,7 @@ pub(in crate::data) struct Mapping {
     pub(super) owner: usize,
     /// Swaps only move allocations around, so this never changes.
     pub(super) member_bounds: Range<usize>,
-    pub(super) bytes: u64,
+    pub(in crate::data) bytes: u64,
     /// Whether it started with the host's values.
     pub(in crate::data) was_uploaded: bool,
     /// Changes only under the table's lock. It is out of the table for good at 0.

@@ -103,6 +103,10 @@ impl Table {
             .filter(|table| table.device.counters().mappings.load(Relaxed) > 0)
     }
 
+    pub(in crate::data) fn mappings(&self) -> Vec<Arc<Mapping>> {
+        self.read(|all| all.layers.iter().flat_map(BTreeMap::values).cloned().collect())
+    }
+
     /// `read` must be brief, and must not call out.
     pub(super) fn read<R>(&self, read: impl FnOnce(&Entries) -> R) -> R {
         read(&self.entries.lock())

@@ -2,8 +2,8 @@
 
 use super::context::Context;
 use super::driver::{DeviceId, Handle, Mem, attempt, call, failure, invoke};
-use super::event::Event;
 use super::queue::Queue;
+use super::timing::Timed;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::schedule::Grid;
 use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
@@ -18,7 +18,6 @@ use opencl3::program::{
 };
 use std::ffi::{CString, c_void};
 use std::ptr::{null, null_mut};
-use std::sync::Arc;
 
 fn c_string(text: &str) -> CString {
     CString::new(text).expect("generated text has no NUL")
@@ -160,7 +159,7 @@ impl Function {
     /// # Safety
     ///
     /// The buffers that were last set are live, and on this grid the kernel stays within them.
-    pub(super) unsafe fn enqueue(&self, queue: &Queue, grid: &Grid) -> Result<Option<Arc<Event>>> {
+    pub(super) unsafe fn enqueue(&self, queue: &Queue, grid: &Grid) -> Result<Option<Timed>> {
         let local = grid.lanes.map(|lanes| lanes as usize);
         let global = [0, 1, 2].map(|d| grid.groups[d] as usize * local[d]);
         // SAFETY: the caller's.

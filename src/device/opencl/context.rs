@@ -2,6 +2,7 @@
 
 use super::driver::{DeviceId, Handle, Mem, call, invoke};
 use super::queue::Queue;
+use super::timing::Clock;
 use super::upload::Uploads;
 use crate::device::Stream;
 use crate::device::backend::Pinned;
@@ -24,6 +25,7 @@ pub(super) struct Context {
     /// Held while a queue is made.
     opening: Mutex<()>,
     uploads: Uploads,
+    pub(super) clock: Arc<Clock>,
 }
 
 /// A failure is not remembered: the device may only have been full.
@@ -44,8 +46,8 @@ impl Context {
         let create = || cl3::context::create_context(&[device.0.0], null(), None, null_mut());
         let handle = Handle(invoke("clCreateContext", create)?);
         let queues = [const { OnceLock::new() }; Stream::COUNT];
-        let (mapper, opening, uploads) = Default::default();
-        Ok(Self { device, handle, queues, mapper, opening, uploads })
+        let (mapper, opening, uploads, clock) = Default::default();
+        Ok(Self { device, handle, queues, mapper, opening, uploads, clock })
     }
 
     pub(super) fn queue(&self, stream: Stream) -> Result<&Queue> {

@@ -3,14 +3,14 @@
 use super::compiler::{Function, Module};
 use super::context::Context;
 use super::driver::Mem;
-use super::event::Event;
 use super::queue::Queue;
 use super::scratch::{Copies, Scratches};
 use super::staging::Staging;
-use super::{OpenCl, mem, timing};
+use super::timing::Timed;
+use super::{OpenCl, mem};
 use crate::device::backend::{Executable, Ticket};
 use crate::device::{Device, Launch, Stream};
-use crate::error::{Line, Result};
+use crate::error::Result;
 use crate::kernel::cache::Fit;
 use crate::kernel::emit::{self, AxisField, Pointer, Signature, Word, record};
 use crate::kernel::ir::{CheckSet, Kernel};
@@ -24,7 +24,6 @@ use std::sync::Arc;
 pub(super) struct Compiled {
     device: Device,
     backend: &'static OpenCl,
-    line: Line,
     /// The same for every variant, so that a proof cannot change a reduction's order.
     limits: Limits,
     batch: Option<Batch>,
@@ -125,7 +124,6 @@ impl Compiled {
         Ok(Self {
             device: device.clone(),
             backend,
-            line: kernel.line,
             limits,
             batch,
             teams: source.teams,
@@ -145,7 +143,7 @@ impl Compiled {
         (grid, fit): (&Grid, &Fit),
         log: Option<Ticket<'_>>,
         (partials, copies): (Option<&Mem>, Option<&Copies>),
-    ) -> Result<Option<Arc<Event>>> {
+    ) -> Result<Option<Timed>> {
         let Variant { signature, function, words, words_sent, words_buffer, .. } = variant;
         for (slot, &word) in words.iter_mut().zip(&signature.words) {
             let value = value_of(word, launch, grid, fit, log, copies).to_le_bytes();
@@ -195,7 +193,7 @@ impl Compiled {
         reducer: &mut Reducer,
         groups: u64,
         totals: &mut [Value],
-    ) -> Result<Option<Arc<Event>>> {
+    ) -> Result<Option<Timed>> {
         let Reducer { types, finish, partials, totals: words } = reducer;
         let mut finishing = None;
         if groups > 1 {
@@ -253,7 +251,7 @@ impl Executable for Compiled {
             None => schedule.grid(&self.limits, flat()),
         };
 
-        let kernel =
+        let (kernel, gathers) =
             self.scratches.around((stream, queue), launch, &grid, &self.limits, |copies| {
                 let buffers = (reducer.as_ref().map(|reducer| &reducer.partials), copies);
                 if schedule == Schedule::Runs && !variant.has_run && reducer.is_none() {
@@ -276,7 +274,10 @@ impl Executable for Compiled {
             Some(reducer) => self.total(queue, reducer, grid.group_count(), totals)?,
             None => None,
         };
-        timing::tell(&self.device, self.line, &[kernel, finishing])
+        if let Some(kernel) = kernel {
+            queue.time_launch([kernel].into_iter().chain(gathers).chain(finishing));
+        }
+        Ok(())
     }
 
     fn has_scratch(&self) -> bool {

@@ -2,16 +2,16 @@
 
 use super::compiler::{Function, Module};
 use super::context::Context;
-use super::{mem, timing};
+use super::mem;
 use crate::device::buffer::Part;
 use crate::device::lease::Remade;
 use crate::device::settings::SETTINGS;
 use crate::device::{Buffer, Device, DeviceKind, Stream};
 use crate::error::{Error, ErrorKind, Line, Result};
+use crate::observe::What;
 use parking_lot::Mutex;
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 /// How many sizes of one kernel are remembered as having run.
 const MOST_SIZES: usize = 1024;
@@ -79,6 +79,7 @@ impl Source {
     fn module(&self) -> Result<Arc<Module>> {
         self.module.get_or_make(|| {
             let context = self.context()?;
+            let _step = self.device.building(self.line, (&self.text, &self.options));
             let module =
                 Module::obtain(&self.device, &context, self.line, &self.text, &self.options);
             module.map_err(|error| match error.kind() {
@@ -135,6 +136,7 @@ impl Entry {
             return Err(Error::new(ErrorKind::Config, what));
         }
         let _lease = self.device().lease();
+        let _call = self.device().named_call(What::Kernel, line, Some(&self.name));
         let copies = arguments.iter().map(Argument::copy).collect::<Result<Vec<_>>>()?;
         let passed: Vec<_> = (arguments.iter().zip(&copies))
             .map(|(argument, copy)| match (argument.part()?, copy) {
@@ -143,10 +145,12 @@ impl Entry {
             })
             .collect();
         let parts: Vec<_> = passed.iter().flatten().copied().collect();
+        let items = || global.iter().fold(1, |all: u64, &size| all.saturating_mul(size as u64));
+        let _launch = self.device().launching(|| (items(), 0, true));
         // SAFETY: the caller's.
-        let enqueue = || unsafe { self.enqueue(line, arguments, &passed, global, local) };
+        let enqueue = || unsafe { self.enqueue(arguments, &passed, global, local) };
         self.device().ordered_parts(Stream::current(), &parts, enqueue)?;
-        self.device().counters().launches.fetch_add(1, Relaxed);
+        self.device().count_launch();
         for (argument, copy) in arguments.iter().zip(&copies) {
             if let (Some(part @ Part { writes: true, .. }), Some(copy)) = (argument.part(), copy) {
                 part.buffer.copy_from(part.offset, copy, 0, part.len)?;
@@ -160,7 +164,6 @@ impl Entry {
     /// As for `launch`. `passed` has each argument's part, at the start of its buffer.
     unsafe fn enqueue(
         &self,
-        line: Line,
         arguments: &[Argument<'_>],
         passed: &[Option<Part<'_>>],
         global: &[usize],
@@ -185,7 +188,9 @@ impl Entry {
         let event = self
             .device()
             .with_room(|| unsafe { queue.launch(function.handle(), global, local) })?;
-        timing::tell(self.device(), line, &[event])?;
+        if let Some(event) = event {
+            queue.time_launch([event]);
+        }
         if sizes_run.len() == MOST_SIZES {
             sizes_run.clear();
         }

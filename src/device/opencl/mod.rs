@@ -19,6 +19,7 @@ mod upload;
 pub(super) use discover::{discover, has_loader};
 pub(crate) use handwritten::{Argument, Entry, Source};
 pub use lend::{DeviceSlice, Untyped, opencl3};
+pub(super) use timing::{collect_times, is_timing};
 
 use super::backend::{Backend, Executable, Memory, Pinned, Signal};
 use super::lease::Slot;
@@ -67,6 +68,10 @@ impl Backend for OpenCl {
 
     fn close(&self) {
         self.context.clear();
+    }
+
+    fn keeps_time(&self) -> bool {
+        true
     }
 
     fn alloc(&self, bytes: usize) -> Result<Box<Memory>> {

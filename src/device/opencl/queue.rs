@@ -3,7 +3,10 @@
 use super::context::Context;
 use super::driver::{Handle, Mem, call, invoke};
 use super::event::Event;
+use super::timing::{Timed, Timer};
+use crate::device::settings::SETTINGS;
 use crate::error::Result;
+use crate::observe::{self, Command, Record};
 use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_command_queue, cl_event};
 use parking_lot::Mutex;
@@ -15,8 +18,8 @@ pub(super) struct Queue {
     /// The end of its last command, on a queue that others are expected to follow. Such a queue also
     /// starts each command at once. The main one does neither, since both make a launch slower.
     last: Option<Mutex<Option<Arc<Event>>>>,
-    /// Whether it keeps timestamps.
-    is_timed: bool,
+    /// If it keeps timestamps.
+    timer: Option<Arc<Timer>>,
 }
 
 /// When the caller of a command learns of its end.
@@ -30,13 +33,14 @@ enum End {
 
 impl Queue {
     pub(super) fn open(context: &Context, is_followed: bool) -> Result<Self> {
+        let clock = &context.clock;
         let (context, device) = (context.handle.0, context.device.0.0);
-        let is_timed = super::timing::is_wanted();
-        let flags = if is_timed { CL_QUEUE_PROFILING_ENABLE } else { 0 };
+        let flags = if SETTINGS.is_timed { CL_QUEUE_PROFILING_ENABLE } else { 0 };
         // SAFETY: the context was made for this device.
         let create = || unsafe { cl3::command_queue::create_command_queue(context, device, flags) };
         let handle = Handle(invoke("clCreateCommandQueue", create)?);
-        Ok(Self { handle, last: is_followed.then(Mutex::default), is_timed })
+        let timer = SETTINGS.is_timed.then(|| Timer::new(clock));
+        Ok(Self { handle, last: is_followed.then(Mutex::default), timer })
     }
 
     /// Every command comes through here. `enqueue` gets the queue, and where to put an event.
@@ -57,6 +61,47 @@ impl Queue {
             self.flush();
         }
         Ok(Some(event))
+    }
+
+    /// As `submit`, for a `command` on `len` bytes. It is timed if it moves the program's data.
+    #[inline]
+    fn transfer(
+        &self,
+        (command, len): (Command, usize),
+        end: End,
+        enqueue: impl FnOnce(cl_command_queue, *mut cl_event) -> Result<()>,
+    ) -> Result<Option<Arc<Event>>> {
+        let Some(timer) = self.timer.as_ref().filter(|_| observe::current().command == command)
+        else {
+            return self.submit(end, enqueue);
+        };
+        let timed = self.timed(end, enqueue)?;
+        let event = timed.event.clone();
+        timer
+            .add(Record { bytes: len as u64, ..observe::current() }, [timed].into_iter().collect());
+        Ok(Some(event))
+    }
+
+    fn timed(
+        &self,
+        end: End,
+        enqueue: impl FnOnce(cl_command_queue, *mut cl_event) -> Result<()>,
+    ) -> Result<Timed> {
+        let before = observe::now();
+        let event = if end == End::OnReturn {
+            let mut event = null_mut();
+            enqueue(self.handle.0, &raw mut event)?;
+            Arc::new(Event::new(Handle(event)))
+        } else {
+            self.submit(End::ByEvent, enqueue)?.expect("one was asked for")
+        };
+        Ok(Timed { event, queued: before..observe::now() })
+    }
+
+    /// Has the times told of the kernels that make up the current launch.
+    pub(super) fn time_launch(&self, kernels: impl IntoIterator<Item = Timed>) {
+        let timer = self.timer.as_ref().expect("that is what timed them");
+        timer.add(observe::current(), kernels.into_iter().collect());
     }
 
     /// Its commands are queued whether or not this fails, and a wait for them tells of it.
@@ -124,7 +169,7 @@ impl Queue {
         let blocks = if end == End::OnReturn { CL_BLOCKING } else { CL_NON_BLOCKING };
         let (to, len, from) = (to.handle.0, bytes.len(), bytes.cast());
         // SAFETY: the caller answers for `bytes`, and the call checks the buffer's range.
-        self.submit(end, |queue, event| unsafe {
+        self.transfer((Command::Upload, len), end, |queue, event| unsafe {
             call!(clEnqueueWriteBuffer(queue, to, blocks, offset, len, from, 0, null(), event))
         })
     }
@@ -157,7 +202,7 @@ impl Queue {
         let blocks = if end == End::OnReturn { CL_BLOCKING } else { CL_NON_BLOCKING };
         let (from, len, to) = (from.handle.0, bytes.len(), bytes.cast());
         // SAFETY: the caller answers for `bytes`, and the call checks the buffer's range.
-        self.submit(end, |queue, event| unsafe {
+        self.transfer((Command::Download, len), end, |queue, event| unsafe {
             call!(clEnqueueReadBuffer(queue, from, blocks, offset, len, to, 0, null(), event))
         })
         .map(drop)
@@ -169,7 +214,7 @@ impl Queue {
         let width = 1 << (offset | len | size_of::<u128>()).trailing_zeros();
         let (mem, zeros) = (mem.handle.0, (&raw const ZEROS).cast());
         // SAFETY: the pattern has at least `width` bytes, and the call checks the buffer's range.
-        self.submit(End::Unasked, |queue, event| unsafe {
+        self.transfer((Command::Fill, len), End::Unasked, |queue, event| unsafe {
             call!(clEnqueueFillBuffer(queue, mem, zeros, width, offset, len, 0, null(), event))
         })
         .map(drop)
@@ -178,7 +223,7 @@ impl Queue {
     pub(super) fn copy(&self, to: (&Mem, usize), from: (&Mem, usize), len: usize) -> Result<()> {
         let (source, target) = (from.0.handle.0, to.0.handle.0);
         // SAFETY: the buffers are live, and the call checks both ranges.
-        self.submit(End::Unasked, |queue, event| unsafe {
+        self.transfer((Command::Copy, len), End::Unasked, |queue, event| unsafe {
             call!(clEnqueueCopyBuffer(queue, source, target, from.1, to.1, len, 0, null(), event))
         })
         .map(drop)
@@ -194,13 +239,12 @@ impl Queue {
         kernel: Handle,
         global: &[usize],
         local: Option<&[usize]>,
-    ) -> Result<Option<Arc<Event>>> {
+    ) -> Result<Option<Timed>> {
         assert!(local.is_none_or(|local| local.len() == global.len()));
         let (kernel, rank) = (kernel.0, global.len() as u32);
         let (global, local) = (global.as_ptr(), local.map_or(null(), <[_]>::as_ptr));
-        let end = if self.is_timed { End::ByEvent } else { End::Unasked };
         // SAFETY: both lists have `rank` sizes, and the caller answers for the kernel.
-        self.submit(end, |queue, event| unsafe {
+        let enqueue = |queue, event| unsafe {
             call!(clEnqueueNDRangeKernel(
                 queue,
                 kernel,
@@ -212,19 +256,24 @@ impl Queue {
                 null(),
                 event
             ))
-        })
-        .map(|event| event.filter(|_| self.is_timed))
+        };
+        match self.timer {
+            Some(_) => self.timed(End::Unasked, enqueue).map(Some),
+            None => self.submit(End::Unasked, enqueue).map(|_| None),
+        }
     }
 
     pub(super) fn finish(&self) -> Result<()> {
         // SAFETY: the queue is live.
-        unsafe { call!(clFinish(self.handle.0)) }
+        let finished = unsafe { call!(clFinish(self.handle.0)) };
+        self.timer.iter().for_each(|timer| timer.collect());
+        finished
     }
 }
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        self.last = None;
+        (self.last, self.timer) = (None, None);
         // SAFETY: this is our one reference.
         let _ = unsafe { call!(clReleaseCommandQueue(self.handle.0)) };
     }

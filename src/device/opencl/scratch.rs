@@ -3,6 +3,7 @@
 use super::compiler::{Function, Module};
 use super::mem;
 use super::queue::Queue;
+use super::timing::Timed;
 use crate::device::order::{ALL, Access, Manner};
 use crate::device::{Buffer, Device, DeviceKind, Launch, Stream};
 use crate::error::Result;
@@ -90,7 +91,8 @@ impl Scratches {
         self.demand(launch).limit_teams(grid, limits, self.budget())
     }
 
-    /// Runs `enqueue`, which queues the loop, with the copies that it needs. Then totals them.
+    /// Runs `enqueue`, which queues the loop, with the copies that it needs. Then totals them, and
+    /// gives those kernels too if they are timed.
     pub(super) fn around<T>(
         &self,
         (stream, queue): (Stream, &Queue),
@@ -98,9 +100,9 @@ impl Scratches {
         grid: &Grid,
         limits: &Limits,
         enqueue: impl FnOnce(Option<&Copies>) -> Result<T>,
-    ) -> Result<T> {
+    ) -> Result<(T, Vec<Timed>)> {
         if self.arrays.is_empty() {
-            return enqueue(None);
+            return Ok((enqueue(None)?, Vec::new()));
         }
         let (placed, bytes) = self.demand(launch).place(grid);
         let buffer = self.device.alloc(bytes.max(1) as usize).map_err(|error| {
@@ -110,7 +112,7 @@ impl Scratches {
         let access = Access { history: copies.buffer.history(), bytes: ALL, writes: true };
         self.device.ordered_one((stream, Manner::Queued), access, || {
             let queued = enqueue(Some(&copies))?;
-            self.gather(queue, launch, &copies, grid, limits).map(|()| queued)
+            self.gather(queue, launch, &copies, grid, limits).map(|gathers| (queued, gathers))
         })
     }
 
@@ -122,7 +124,8 @@ impl Scratches {
         copies: &Copies,
         grid: &Grid,
         limits: &Limits,
-    ) -> Result<()> {
+    ) -> Result<Vec<Timed>> {
+        let mut timed = Vec::new();
         for (position, function) in &mut *self.gathers.lock() {
             let (sequence, placed) = (self.arrays[*position].sequence, copies.placed[*position]);
             let Some((buffer, layout)) = launch.sequences[sequence] else { continue };
@@ -136,8 +139,8 @@ impl Scratches {
             unsafe { function.set_value(2, words.map(u64::to_le_bytes).as_flattened()) }?;
             // SAFETY: it reads the copies that the launch has just left, and writes a dense
             // sequence that is mapped as a whole.
-            self.device.with_room(|| unsafe { function.enqueue(queue, &grid) })?;
+            timed.extend(self.device.with_room(|| unsafe { function.enqueue(queue, &grid) })?);
         }
-        Ok(())
+        Ok(timed)
     }
 }

@@ -6,9 +6,12 @@ use super::DeviceKind;
 use super::backend::Info;
 use super::finder::Vendors;
 use crate::error::{Error, Result};
+use crate::observe::{self, Wanted};
 use reader::Reader;
 use std::path::PathBuf;
 use std::sync::LazyLock;
+
+pub(super) use crate::observe::tell;
 
 pub(super) struct Settings {
     /// `ACC_DEVICE_TYPE`. This and the next three keep their own errors, so that one that the
@@ -38,6 +41,10 @@ pub(super) struct Settings {
     pub(super) cache_folder: Option<PathBuf>,
     /// `ACC_CACHE_SIZE`, in bytes.
     pub(super) cache_size: u64,
+    /// Whether `ACC_PROFILE`, `ACC_TRACE`, `ACC_NOTIFY` or `ACC_OPENCL_VERBOSE` follows each call.
+    pub(super) is_observed: bool,
+    /// Whether one of those needs the device's timestamps.
+    pub(super) is_timed: bool,
     /// The first mistake in a setting that nothing overrides.
     pub(super) mistake: Option<Error>,
     /// Every variable that was read and is set, with its text.
@@ -48,6 +55,9 @@ pub(super) static SETTINGS: LazyLock<Settings> = LazyLock::new(Settings::read);
 
 /// MPI's come first: under Slurm, `mpirun`'s processes all inherit the `SLURM_LOCALID` of its daemon.
 const LOCAL_RANKS: [&str; 3] = ["OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"];
+
+/// The same order, for the place in the whole job.
+const RANKS: [&str; 4] = ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"];
 
 const CACHE_SIZE: u64 = 256 << 20;
 
@@ -74,6 +84,7 @@ impl Settings {
         let caching = env.switch("ACC_CACHE");
         let cache_folder = env.path("ACC_CACHE_DIR").or_else(|| usual_cache_folder(&mut env));
         let cache_size = env.size("ACC_CACHE_SIZE");
+        let observed = start_observing(&mut env);
 
         let levels = [&split, &verbose, &dump].map(|level| level.as_ref().err());
         let others = [
@@ -81,12 +92,22 @@ impl Settings {
             compare.as_ref().err(),
             caching.as_ref().err(),
             cache_size.as_ref().err(),
+            observed.as_ref().err(),
         ];
         let mistake = levels.into_iter().chain(others).flatten().next().cloned();
         // The runtime's own tests count builds, and must leave the user's cache alone.
         let caching = caching.as_ref().is_ok_and(|on| on.unwrap_or(!cfg!(test)));
+        let verbose = match verbose.unwrap_or(0) {
+            0 => Verbose::Silent,
+            1 => Verbose::Devices,
+            2 => Verbose::Builds,
+            _ => Verbose::Launches,
+        };
+        let (is_observed, is_timed) = observed.unwrap_or_default();
         Self {
             mistake,
+            is_observed: is_observed || verbose == Verbose::Launches,
+            is_timed: is_timed || verbose == Verbose::Launches,
             device_type,
             device_num,
             opencl_device,
@@ -98,12 +119,7 @@ impl Settings {
                 1 | ..0 => Some(Split::ByNumaNode),
                 parts => Some(Split::Into(parts as u32)),
             },
-            verbose: match verbose.unwrap_or(0) {
-                0 => Verbose::Silent,
-                1 => Verbose::Devices,
-                2 => Verbose::Builds,
-                _ => Verbose::Launches,
-            },
+            verbose,
             dump: match dump.unwrap_or(0) {
                 0 => Dump::Nothing,
                 1 => Dump::Source,
@@ -116,6 +132,23 @@ impl Settings {
             given: env.given,
         }
     }
+}
+
+/// Opens the outputs that are asked for. It tells whether there are any, and whether they show times.
+fn start_observing(env: &mut Reader) -> Result<(bool, bool)> {
+    let (profile, notify) = (env.switch("ACC_PROFILE"), env.switch("ACC_NOTIFY"));
+    let trace = env.path("ACC_TRACE");
+    let (profile, notify) = (profile?.unwrap_or(false), notify?.unwrap_or(false));
+    let is_timed = profile || trace.is_some();
+    if !is_timed && !notify {
+        return Ok((false, false));
+    }
+    // They are not kept among the given ones, since the local ranks are there already.
+    let number = |name: &&'static str| Reader::default().number(name).ok().flatten();
+    let rank = RANKS.iter().chain(&LOCAL_RANKS).find_map(number).map(|given| given.value);
+    observe::start(&Wanted { profile, trace, notify, rank })?;
+    super::exit::arm();
+    Ok((true, is_timed))
 }
 
 /// The variables of the loader and the drivers that decide which devices are found, if they are set.
@@ -169,11 +202,6 @@ impl Verbose {
             tell(what);
         }
     }
-}
-
-/// Writes the line in one piece, since the ranks of a job share standard error. It cannot panic.
-pub(super) fn tell(what: impl std::fmt::Display) {
-    _ = std::io::Write::write_all(&mut std::io::stderr(), format!("acc: {what}\n").as_bytes());
 }
 
 /// What of each program is written to a file. Each level includes those before it.

@@ -4,6 +4,7 @@ use crate::support::{is_opencl, isolated, on_each_device};
 use acc::Queue;
 use acc::opencl::opencl3::event::{CL_COMPLETE, Event, create_user_event, set_user_event_status};
 
+#[derive(Default)]
 pub struct Gate {
     holds: bool,
     event: Option<Event>,
@@ -50,14 +51,15 @@ impl Drop for Gate {
 /// It has a process of its own, since queues are shared.
 #[track_caller]
 pub fn gated(test: impl Fn(&mut Gate)) {
-    isolated(&[], || {
-        on_each_device(|| {
-            test(&mut Gate { holds: false, event: None });
-            let device = acc::current_device().unwrap();
-            // Oclgrind runs a command on the thread that queues it.
-            if is_opencl(&device) && !super::is_simulated() {
-                test(&mut Gate { holds: true, event: None });
-            }
-        })
-    });
+    isolated(&[], || on_each_device(|| with_gates(&test)));
+}
+
+/// As [`gated`], in this process and on the current device.
+pub fn with_gates(test: impl Fn(&mut Gate)) {
+    test(&mut Gate { holds: false, event: None });
+    let device = acc::current_device().unwrap();
+    // Oclgrind runs a command on the thread that queues it.
+    if is_opencl(&device) && !super::is_simulated() {
+        test(&mut Gate { holds: true, event: None });
+    }
 }
