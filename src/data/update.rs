@@ -180,6 +180,9 @@ unsafe fn pieces(device: &Device, value: Raw) -> (SmallVec<[Piece; 4]>, bool) {
     (smallvec![Piece { seq, policy: Policy::Copy, is_shared, owner: 0 }], true)
 }
 
+/// Sequences that are to move, each with its mapping.
+type Moving = SmallVec<[(Seq, Arc<Mapping>); 4]>;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Direction {
     ToHost,
@@ -218,11 +221,7 @@ impl Update {
     /// # Safety
     ///
     /// `value` is live.
-    pub(super) unsafe fn find_all(
-        &self,
-        value: Raw,
-        must_be_present: bool,
-    ) -> Result<SmallVec<[(Seq, Arc<Mapping>); 4]>> {
+    pub(super) unsafe fn find_all(&self, value: Raw, must_be_present: bool) -> Result<Moving> {
         let name = Name::new(None, value.repr, self.line);
         // SAFETY: the caller's.
         let (pieces, is_whole) = unsafe { pieces(&self.device, value) };

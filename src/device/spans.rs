@@ -57,7 +57,7 @@ mod tests {
     #[test]
     fn each_column_has_the_span_of_its_own_axis() {
         let rows = Ty::Slice(Box::new(Ty::Scalar(Scalar::U16)));
-        let shape = Shape::of(&Ty::Tuple(vec![Ty::Scalar(Scalar::F64), rows].into()));
+        let shape = Shape::of(&Ty::Tuple(vec![Ty::Scalar(Scalar::F64), rows]));
         // The sequence's elements from 10 on are mapped.
         let of = |form, pitch, step| {
             let inner = AxisLayout { form, len: 3, pitch, step, ..AxisLayout::default() };

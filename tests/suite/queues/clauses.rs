@@ -55,7 +55,10 @@ fn a_region_on_a_queue_starts_without_waiting() {
         gate.close(1);
         // One that copies nothing back does not wait at its end either.
         acc::data(|r| r.copyin(&input).create(&mut scratch).on_queue(2).wait(1))
-            .run(|(input, _)| Ok(mix(&mut kept, &input[..10], 2)))
+            .run(|(input, _)| {
+                mix(&mut kept, &input[..10], 2);
+                Ok(())
+            })
             .unwrap();
         input.fill(3);
         let mut region = acc::data_region(|r| {
@@ -69,7 +72,7 @@ fn a_region_on_a_queue_starts_without_waiting() {
         gate.open();
         region.end().unwrap();
         assert_eq!((both, out), (vec![8; 20_000], vec![8; 10]));
-        acc::data(|r| r.present(&kept).wait(2)).run(|_| Ok(assert!(acc::async_test(2)))).unwrap();
+        assert!(acc::data(|r| r.present(&kept).wait(2)).run(|_| Ok(acc::async_test(2))).unwrap());
         assert_eq!(total(&kept, Queue::SYNC), 20);
     });
 }

@@ -55,8 +55,12 @@ impl Actor<'_> {
                     let table = &self.table[from];
                     let (input, values) =
                         if choice == 4 { (table, table) } else { (other, &source[..]) };
-                    let region = acc::data(|r| r.copyin(table).on_queue(second_queue));
-                    region.when(add % 2 == 0).run(|_| Ok(mix(x, input, queue))).unwrap();
+                    let region = acc::data_region(|r| {
+                        r.copyin(table).on_queue(second_queue).when(add % 2 == 0)
+                    })
+                    .unwrap();
+                    mix(x, input, queue);
+                    region.end().unwrap();
                     (model.iter_mut().zip(values))
                         .for_each(|(y, &x)| *y = y.wrapping_mul(5).wrapping_add(x));
                 }
@@ -115,7 +119,12 @@ impl Actor<'_> {
             let (queue, steps) = (actor.queue(), actor.rng.usize(..30));
             if actor.rng.bool() {
                 let region = acc::data(|r| r.present(&mut *shared).copy(&mut own).on_queue(queue));
-                region.run(|(shared, own)| Ok(actor.act([shared, own], steps))).unwrap();
+                region
+                    .run(|(shared, own)| {
+                        actor.act([shared, own], steps);
+                        Ok(())
+                    })
+                    .unwrap();
             } else {
                 let mut resident = acc::enter_data_copyin(own).unwrap();
                 actor.act([shared, &mut resident], steps);

@@ -111,8 +111,8 @@ fn a_bare_async_uses_the_threads_default_queue() {
 #[acc::directives]
 fn is_idle_after_waiting_if(condition: bool) -> bool {
     #[acc(wait(1), if(condition))]
-    let is_idle = acc::async_test(1);
-    is_idle
+    let queue = acc::Queue::from(1);
+    acc::async_test(queue)
 }
 
 #[test]
