@@ -148,3 +148,27 @@ fn a_condition_chooses_the_device_or_the_host() {
         }
     });
 }
+
+#[test]
+fn created_memory_is_zero_in_the_other_constructs() {
+    with_a_mistake(ErrorKind::Uninitialized, || {
+        let [mut first, mut second, mut scratch] = [7; 3].map(|x| vec![x; 2]);
+        acc::serial!(copyout(first), create(scratch), {
+            (first[0], first[1]) = (first[0] + 1, scratch[1]);
+        })
+        .unwrap();
+        acc::kernels!(copyout(second), create(scratch), {
+            for i in 0..2 {
+                second[i] += scratch[i] + 1;
+            }
+        })
+        .unwrap();
+        assert_eq!([first, second], seen([[1, 0], [1, 1]], [[8, 7], [15, 15]]));
+    });
+}
+
+#[test]
+fn an_inner_loop_runs_in_order_unless_it_is_collapsed() {
+    crate::oracle::agree!({ let mut rows = vec![[1_u32; 9]; 40]; } rows, []
+        for j in 0..40 { for i in 1..9 { rows[j][i] = rows[j][i - 1] * 2 + j as u32; } });
+}

@@ -3,6 +3,7 @@
 
 mod clauses;
 mod lifetimes;
+mod table;
 
 /// Whether the host's copy of mapped data can differ from the device's.
 fn has_own_memory() -> bool {
