@@ -23,6 +23,7 @@
 //! | overlap loops and transfers | [`Queue`], [`QueuePool`], [`update_device_async`], [`update_self_async`], [`wait`] |
 //! | call an OpenCL library, or a kernel of your own | [`host_data`], [`opencl::Program`] |
 //! | find a missing update without a GPU | [`Device::check`] |
+//! | see what is on a device | [`present_table`], [`stats`] |
 //! | choose a device | [`devices`], [`Device::find`], [`with_device`], [`set_device`] |
 
 #[cfg(not(target_pointer_width = "64"))]
