@@ -20,10 +20,15 @@ pub(super) fn take_turns() {
     TAKING_TURNS.store(true, Relaxed);
 }
 
+/// Whether the library is Oclgrind.
+pub(super) fn is_taking_turns() -> bool {
+    TAKING_TURNS.load(Relaxed)
+}
+
 /// To be held during any call of the library, and only then.
 pub(super) fn turn() -> Option<ReentrantMutexGuard<'static, ()>> {
     static TURN: ReentrantMutex<()> = ReentrantMutex::new(());
-    TAKING_TURNS.load(Relaxed).then(|| TURN.lock())
+    is_taking_turns().then(|| TURN.lock())
 }
 
 /// Makes one call of the entry point `name`. Every call on an opened device comes through here.

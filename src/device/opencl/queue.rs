@@ -1,7 +1,7 @@
 //! An in-order OpenCL queue, and every command that goes on one.
 
 use super::context::Context;
-use super::driver::{Handle, Mem, call, invoke};
+use super::driver::{Handle, Mem, call, invoke, is_taking_turns};
 use super::event::Event;
 use super::timing::{Timed, Timer};
 use crate::device::settings::SETTINGS;
@@ -257,10 +257,15 @@ impl Queue {
                 event
             ))
         };
-        match self.timer {
+        let launched = match self.timer {
             Some(_) => self.timed(End::Unasked, enqueue).map(Some),
             None => self.submit(End::Unasked, enqueue).map(|_| None),
+        };
+        // Oclgrind runs a kernel when it is flushed, and crashes if that is left to the exit hook.
+        if is_taking_turns() {
+            self.flush();
         }
+        launched
     }
 
     pub(super) fn finish(&self) -> Result<()> {
