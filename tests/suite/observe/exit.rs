@@ -13,7 +13,7 @@ fn fetch(y: &mut Resident<Vec<usize>>, at: usize, queue: Queue) {
     let launch = || {
         acc::parallel_loop!(async(queue), for i in 0..1 {
             println!("fetching {at}");
-            y[i] = [1, 2, 3][at + y[i] % 1];
+            y[i] = [1, 2, 3][at + y[i] / 4];
         })
     };
     if let Ok(result) = catch_unwind(AssertUnwindSafe(launch)) {
