@@ -32,7 +32,7 @@ pub enum ErrorKind {
     Config,
     /// The OpenCL driver reported a failure.
     Driver,
-    /// A device that was to be shut down still has data or work.
+    /// A device that was to be shut down still has data or work, or data that had to move is lent.
     InUse,
 }
 

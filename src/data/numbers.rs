@@ -151,6 +151,11 @@ impl Found {
         })
     }
 
+    /// To be kept for as long as the user's code runs beside this.
+    pub(crate) fn lend(&self) -> impl Drop {
+        self.hit.mapping.lend()
+    }
+
     /// On the check device, marks what the host has changed, and refuses to read that.
     ///
     /// # Safety

@@ -26,7 +26,8 @@ pub struct ArrayReduction {
     /// The part's value, unless it has none or the device has it.
     value: Option<Numbers>,
     is_result: bool,
-    held: Option<Held>,
+    /// A [`Held`] is not kept, since the launch may have to follow a swap in the same mapping.
+    is_held: bool,
     /// What each worker starts from, and after the loop their total: the numbers, then any shadows.
     pub(super) totals: Vec<Numbers>,
 }
@@ -78,7 +79,7 @@ impl ArrayReduction {
             line,
             value,
             is_result: false,
-            held: None,
+            is_held: false,
             totals: Vec::new(),
         }
     }
@@ -122,6 +123,10 @@ impl ArrayReduction {
         self.described.as_ref().expect("`describe` accepted it")
     }
 
+    fn find(&self, device: &Device, offload: bool) -> Result<Option<Held>> {
+        Held::find(device, self.whole.slice(self.part.clone()), self.name, offload)
+    }
+
     /// Takes the value from the device if it is present, and supplies what [`ReducedArray`] says.
     pub(super) fn start(
         &mut self,
@@ -131,9 +136,10 @@ impl ArrayReduction {
     ) -> Result<()> {
         let (Reduced { ty, op, shadowed }, is_small) =
             (self.described().each, self.described().is_small());
-        self.held = Held::find(device, self.whole.slice(self.part.clone()), self.name, offload)?;
+        let held = self.find(device, offload)?;
+        self.is_held = held.is_some();
         let value = self.value.as_mut().expect("`describe` accepted it");
-        if let Some(held) = &self.held {
+        if let Some(held) = held {
             // SAFETY: the value was read from that part.
             unsafe { held.load(value.start()) }?;
         }
@@ -173,8 +179,9 @@ impl ArrayReduction {
     }
 
     /// Leaves the result on the device, if the array is present there.
-    pub(super) fn store(&mut self) -> Result<()> {
-        if let Some(held) = self.held.take()
+    pub(super) fn store(&mut self, device: &Device) -> Result<()> {
+        if self.is_held
+            && let Some(held) = self.find(device, true)?
             && let Some(mut value) = self.value.take()
             // SAFETY: the value was read from that part.
             && !unsafe { held.store(value.start()) }?

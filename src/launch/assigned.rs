@@ -11,10 +11,12 @@ use std::ops::Range;
 /// The memory of the sequences that carry them, which is mapped for this launch alone.
 pub(super) struct Staging<'a> {
     assigned: &'a [Assigned],
+    device: &'a Device,
     /// Each with room for any scalar.
     rooms: Vec<Vec<u128>>,
-    /// The parts of mapped elements that are assigned, each with its capture and first leaf.
-    homes: Vec<(usize, usize, Home)>,
+    /// The parts of mapped elements that are assigned, each with its capture and its leaves.
+    /// A [`Home`] is not kept, since the launch may have to follow a swap in the same mapping.
+    homes: Vec<(usize, Range<usize>, Raw)>,
 }
 
 impl<'a> Staging<'a> {
@@ -24,11 +26,11 @@ impl<'a> Staging<'a> {
     /// The captures are live, and `assigned` was lowered for them.
     pub(super) unsafe fn new(
         assigned: &'a [Assigned],
-        device: &Device,
+        device: &'a Device,
         captures: &[Captured],
         parts: &mut Parts,
     ) -> Result<Self> {
-        let mut staging = Self { assigned, rooms: Vec::new(), homes: Vec::new() };
+        let mut staging = Self { assigned, device, rooms: Vec::new(), homes: Vec::new() };
         if assigned.is_empty() {
             return Ok(staging);
         }
@@ -36,7 +38,7 @@ impl<'a> Staging<'a> {
         let leaves: Vec<_> = captures.iter().map(|each| unsafe { each.place.leaves() }).collect();
         for each in assigned {
             check_sole(each, captures, &leaves, &parts.sequences)?;
-            staging.find_home(each, device, &leaves[each.capture])?;
+            staging.find_home(each, &leaves[each.capture])?;
             if each.position == 0 {
                 let len = assigned.iter().filter(|other| other.sequence == each.sequence).count();
                 staging.rooms.push(vec![0; len]);
@@ -60,14 +62,14 @@ impl<'a> Staging<'a> {
     }
 
     /// A variant's fields are not found by themselves. They come with their tag.
-    fn find_home(&mut self, each: &Assigned, device: &Device, leaves: &[Raw]) -> Result<()> {
-        let covers = |first: usize, home: &Home| (first..first + home.len()).contains(&each.leaf);
-        if self.homes.iter().any(|known| known.0 == each.capture && covers(known.1, &known.2)) {
+    fn find_home(&mut self, each: &Assigned, leaves: &[Raw]) -> Result<()> {
+        let device = self.device;
+        if self.homes.iter().any(|known| known.0 == each.capture && known.1.contains(&each.leaf)) {
             return Ok(());
         }
         let found = leaves[..=each.leaf].iter().enumerate().find_map(|(first, &leaf)| {
-            let home = Home::find(device, leaf, &each.name).ok()??;
-            covers(first, &home).then_some((each.capture, first, home))
+            let whole = first..first + Home::find(device, leaf, &each.name).ok()??.len();
+            whole.contains(&each.leaf).then_some((each.capture, whole, leaf))
         });
         match found {
             Some(home) => self.homes.push(home),
@@ -89,10 +91,11 @@ impl<'a> Staging<'a> {
                 after[each.leaf] = Some(unsafe { Value::read(each.ty, element(each, parts)) });
             }
             // Both copies of a mapped enum get the whole of it, since their variants may differ.
-            for (_, first, home) in self.homes.iter().filter(|home| home.0 == capture) {
-                let whole = *first..first + home.len();
-                let values = whole.map(|leaf| *after[leaf].get_or_insert(before[leaf]));
-                home.store_all(&values.collect::<Vec<_>>())?;
+            for (_, whole, key) in self.homes.iter().filter(|home| home.0 == capture) {
+                let values = whole.clone().map(|leaf| *after[leaf].get_or_insert(before[leaf]));
+                if let Some(home) = Home::find(self.device, *key, &own[0].name)? {
+                    home.store_all(&values.collect::<Vec<_>>())?;
+                }
             }
             // SAFETY: the caller's; `check_sole` has seen to the pointers.
             unsafe { data::assign(captures[capture].place, &after) }?;

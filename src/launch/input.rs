@@ -56,16 +56,15 @@ impl<T> Input<T> {
         }
     }
 
-    /// Whether its own bytes were lent. If not, a user's `DerefMut` may have moved the place.
+    /// Takes the address of the place once every capture is borrowed, since a user's `DerefMut`
+    /// may move it each time.
     #[inline]
-    pub fn is_lent(&self) -> bool {
-        self.lent
-    }
-
-    /// Takes the address of the place as it is now.
-    #[inline]
-    pub fn again(self, place: &T) -> Self {
-        Self { at: ptr::from_ref(place).cast_mut(), ..self }
+    pub fn again(self, place: *const T) -> Self {
+        match self.lent {
+            true if place.addr() == self.at.addr() => self,
+            true => Self { at: place.cast_mut(), lent: false, borrowed: Some(self.at.addr()) },
+            false => Self { at: place.cast_mut(), ..self },
+        }
     }
 
     /// The place.
@@ -172,6 +171,10 @@ impl Captured {
             "this loop writes through a type whose `Deref` and `DerefMut` give different data";
         Err(Error::new(ErrorKind::Unsupported, what)
             .help("borrow it before the loop, as in `let x = &mut *x;`"))
+    }
+
+    pub(super) fn is_lent(&self) -> bool {
+        self.lent
     }
 
     /// The addresses that must not be written through this capture.

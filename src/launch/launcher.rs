@@ -311,6 +311,8 @@ impl Launcher {
         let arguments = Arguments { params: &parts.params, lens: &lens, trips: parallel };
         let (site, proof) = site.choose(arguments, || nest(reductions, arrays))?;
         site.check_writable(&parts.sequences, captures)?;
+        // SAFETY: as above.
+        unsafe { site.check_nested(&parts.sequences, captures) }?;
 
         let is_users = |at| (staging.len()..users).contains(&at) && !privates.has(at);
         let needs: SmallVec<[_; 8]> = (parts.sequences[..captured].iter().enumerate())
@@ -374,7 +376,7 @@ impl Launcher {
         for array in arrays {
             array.take_variables(&mut totals);
             array.finish().unwrap_or_else(|overflow| (site.raise)(array.line, overflow));
-            array.store()?;
+            array.store(&self.device)?;
         }
         Ok(())
     }

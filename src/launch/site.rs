@@ -242,6 +242,42 @@ impl Site {
         Ok(())
     }
 
+    /// As above, for a capture that a user's `Deref` finds among the elements of a sequence, so that
+    /// its own sequences are that one's heap members.
+    ///
+    /// # Safety
+    /// The sequences and the captures are live.
+    pub(super) unsafe fn check_nested(
+        &self,
+        sequences: &[Seq],
+        captures: &[Captured],
+    ) -> Result<()> {
+        let is_written = |position: usize| self.summary.sequences[position].written;
+        let leads_to_written = |capture: &Captured| {
+            // SAFETY: the caller's.
+            let own = unsafe { capture.place.sequences() };
+            let mut written =
+                (0..sequences.len()).filter(|&at| is_written(at) && !sequences[at].is_void());
+            written.any(|at| own.iter().any(|own| own.seq.addresses() == sequences[at].addresses()))
+        };
+        for (position, seq) in sequences.iter().enumerate().filter(|(_, seq)| seq.element.is_deep) {
+            let meets = |capture: &Captured| {
+                // SAFETY: the caller's.
+                (is_written(position) || capture.is_lent() || leads_to_written(capture))
+                    && unsafe { seq.owns(capture.place) }
+            };
+            if captures.iter().any(meets) {
+                let name = &self.kernel.sequences[position].name;
+                let what = format!("`{name}` and another variable of this loop are the same data");
+                let help = format!("reach it only through `{name}`, and not through a `Deref`");
+                return Err(Error::new(ErrorKind::Unsupported, what)
+                    .at(self.kernel.line)
+                    .help(help));
+            }
+        }
+        Ok(())
+    }
+
     /// The program for a device, and for the axes that `layout(sequence, axis)` gives.
     /// `None` says that the launch does not touch the sequence, so any form will do.
     pub(super) fn program(

@@ -143,5 +143,6 @@ fn lend<R>(
         }
     }
     found.iter().flatten().for_each(Found::note_write);
+    let _loans: Vec<_> = found.iter().flatten().map(Found::lend).collect();
     device.lend(stream, &parts, body)
 }

@@ -1,7 +1,7 @@
 //! Safe programs that could lose a result or a fault, or outrun the proof, without any error.
 
 use crate::oracle::outcome;
-use crate::support::on_each_device;
+use crate::support::{is_opencl, on_each_device, test_devices};
 use acc::{Declare, Device, ErrorKind, data, enter_data_copyin, parallel_loop};
 use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
@@ -189,5 +189,140 @@ fn dropping_a_resident_does_not_drop_its_fault() {
         let result = outcome(|| divide(&mut enter_data_copyin(vec![vec![0]; 300]).unwrap()));
         assert_eq!(result.unwrap_err(), "attempt to divide by zero");
         acc::wait_all().unwrap();
+    });
+}
+
+#[derive(acc::DeepCopy)]
+struct Level {
+    u: Vec<i32>,
+}
+
+/// It dereferences to a part of `levels` or of `deeper`.
+struct Stack {
+    levels: Vec<Level>,
+    deeper: Vec<(u8, Option<Box<Vec<Level>>>)>,
+    apart: Level,
+    which: u8,
+}
+
+impl Deref for Stack {
+    type Target = Level;
+
+    fn deref(&self) -> &Level {
+        match self.which {
+            0 => &self.apart,
+            1 => &self.levels[0],
+            _ => &self.deeper[0].1.as_ref().unwrap()[0],
+        }
+    }
+}
+
+impl DerefMut for Stack {
+    fn deref_mut(&mut self) -> &mut Level {
+        match self.which {
+            0 => &mut self.apart,
+            1 => &mut self.levels[0],
+            _ => &mut self.deeper[0].1.as_mut().unwrap()[0],
+        }
+    }
+}
+
+#[test]
+fn a_capture_is_told_apart_from_the_members_of_another() {
+    on_each_device(|| {
+        let level = || Level { u: vec![1; 4] };
+        let (levels, deeper) = (vec![level()], vec![(0, Some(Box::new(vec![level()])))]);
+        let mut stack = Stack { levels, deeper, apart: level(), which: 0 };
+        let shift = |s: &mut Stack| {
+            parallel_loop!(for i in 1..4 {
+                let Some(below) = &s.deeper[0].1 else { continue };
+                let sum = s.levels[0].u[i - 1] + below[0].u[i - 1];
+                s.u[i] = sum;
+            })
+        };
+        shift(&mut stack).unwrap();
+        assert_eq!(stack.u, [1, 2, 2, 2]);
+        for which in [1, 2] {
+            stack.which = which;
+            let refusal = shift(&mut stack).unwrap_err();
+            assert!(refusal.to_string().contains("are the same data"), "{refusal}");
+        }
+    });
+}
+
+/// Enters rows whose members differ in length, and swaps all but the first.
+fn swapped_rows() -> acc::Resident<Vec<(i32, Vec<i32>)>> {
+    let mut rows = enter_data_copyin(vec![(0, vec![1]), (0, vec![2]), (0, vec![3, 4])]).unwrap();
+    let [_, a, b] = &mut rows[..] else { unreachable!() };
+    std::mem::swap(&mut a.1, &mut b.1);
+    rows
+}
+
+#[test]
+fn a_loop_follows_a_swap_in_the_mapping_that_gets_its_result() {
+    on_each_device(|| {
+        let mut rows = swapped_rows();
+        let ((_, sums), rest) = rows.split_first_mut().unwrap();
+        parallel_loop!(reduction(+: sums), for i in 0..2 { sums[0] += rest[i].1[0] << i; })
+            .unwrap();
+        assert_eq!(rows.exit_copyout().unwrap()[0].1, [1 + 3 + 2 * 2]);
+
+        let mut rows = swapped_rows();
+        let ((first, _), rest) = rows.split_first_mut().unwrap();
+        acc::serial!({ *first = rest[0].1[1] + rest[1].1[0] }).unwrap();
+        assert_eq!(rows.exit_copyout().unwrap()[0].0, 4 + 2);
+    });
+}
+
+#[test]
+fn host_data_does_not_wait_for_itself() {
+    for device in test_devices().iter().filter(|device| is_opencl(device)) {
+        acc::with_device(device, || {
+            let mut rows = swapped_rows();
+            let ((_, lent), rest) = rows.split_first_mut().unwrap();
+            let inside = acc::host_data(lent, |_, _| acc::update_self(rest)).unwrap();
+            assert_eq!(inside.unwrap_err().kind(), ErrorKind::InUse);
+            acc::update_self(rest).unwrap();
+            assert_eq!(rest[0].1, [3, 4]);
+        });
+    }
+}
+
+#[derive(Clone)]
+struct Flow {
+    u: Vec<i32>,
+    v: Vec<i32>,
+}
+
+/// Each `deref_mut` starts a new version, and leaves the earlier ones as they were.
+struct Versions {
+    all: Vec<Flow>,
+}
+
+impl Deref for Versions {
+    type Target = Flow;
+
+    fn deref(&self) -> &Flow {
+        self.all.last().unwrap()
+    }
+}
+
+impl DerefMut for Versions {
+    fn deref_mut(&mut self) -> &mut Flow {
+        self.all.push(Flow::clone(self));
+        self.all.last_mut().unwrap()
+    }
+}
+
+#[test]
+fn borrowing_one_capture_leaves_no_other_dangling() {
+    on_each_device(|| {
+        let mut flow = Versions { all: vec![Flow { u: vec![1; 4], v: vec![1; 4] }] };
+        let refused = parallel_loop!(for i in 0..4 {
+            flow.u[i] += 1;
+            flow.v[i] += 1;
+        });
+        assert_eq!(refused.unwrap_err().kind(), ErrorKind::Unsupported);
+        assert!(flow.all.iter().all(|version| version.u == [1; 4] && version.v == [1; 4]));
     });
 }

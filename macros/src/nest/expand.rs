@@ -314,17 +314,20 @@ impl Surroundings<'_> {
                 receivers::lend(value, &calls.collect::<Vec<_>>(), &modes)
             };
             // Only a field can be reached through a `DerefMut` of the user's.
-            let again = lent.as_ref().filter(|_| !capture.place.fields.is_empty()).map(|_| {
-                quote_spanned!(at=> let #input = if #input.is_lent() { #input } else { #input.again(&#value) };)
-            });
-            let code = match capture.is_pointer() {
-                true => quote_spanned!(at=> let #input = __acc::Input::new(&#value) #lent; #again),
-                false => quote_spanned!(at=> let #input = &#value;),
+            let again = lent
+                .as_ref()
+                .filter(|_| !capture.place.fields.is_empty())
+                .map(|_| quote_spanned!(at=> let #input = #input.again(&raw const #value);));
+            let (code, again) = match capture.is_pointer() {
+                true => {
+                    (quote_spanned!(at=> let #input = __acc::Input::new(&#value) #lent;), again)
+                }
+                false => (quote_spanned!(at=> let #input = &#value;), None),
             };
-            (lent.is_none(), code)
+            [(lent.is_none(), code), (true, again.unwrap_or_default())]
         };
         // A user's `DerefMut` may move what the others are to read, as `Rc::make_mut` does.
-        let mut inputs: Vec<_> = self.captures.iter().enumerate().map(input).collect();
+        let mut inputs: Vec<_> = self.captures.iter().enumerate().flat_map(input).collect();
         inputs.sort_by_key(|&(is_only_read, _)| is_only_read);
         inputs.into_iter().map(|(_, code)| code).collect()
     }

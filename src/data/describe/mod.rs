@@ -2,6 +2,7 @@
 
 pub(crate) mod duplicate;
 mod impls;
+mod nesting;
 pub(crate) mod parts;
 pub(crate) mod repr;
 pub(crate) mod unwrap;

@@ -6,12 +6,13 @@ use crate::data::describe::repr::Repr;
 use crate::data::report::{self, Name};
 use crate::data::store::{Fill, Place, Placement, View};
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
+use std::thread::ThreadId;
 use std::time::Duration;
 
 /// What identifies a sequence. It gives no access to the memory.
@@ -68,6 +69,19 @@ pub(in crate::data) struct Mapping {
     is_writable: AtomicBool,
     placement: Mutex<Arc<Placement>>,
     writes: Mutex<Writes>,
+    /// The threads that run the user's code with a [`Hit`] on it, once for each.
+    lenders: Mutex<Vec<ThreadId>>,
+}
+
+/// See [`Mapping::lend`].
+pub(crate) struct Loan<'a>(&'a Mapping, ThreadId);
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        let mut lenders = self.0.lenders.lock();
+        let position = lenders.iter().position(|&lender| lender == self.1);
+        lenders.swap_remove(position.expect("`lend` added it"));
+    }
 }
 
 /// Where a present sequence is. While this lives, its buffer stays the mapping's.
@@ -102,6 +116,7 @@ impl Mapping {
             is_writable: AtomicBool::new(access == Access::Writable),
             placement: Mutex::new(Arc::new(placement)),
             writes: Mutex::default(),
+            lenders: Mutex::default(),
         })
     }
 
@@ -132,7 +147,15 @@ impl Mapping {
         self.successor.get().map_or(self, Self::latest)
     }
 
-    /// Finds `seq` here, after following any swaps of its members. The caller has no other [`Hit`].
+    /// Says that this thread keeps a [`Hit`] while the user's code runs, and must not wait for it.
+    pub(in crate::data) fn lend(&self) -> Loan<'_> {
+        let thread = std::thread::current().id();
+        self.lenders.lock().push(thread);
+        Loan(self, thread)
+    }
+
+    /// Finds `seq` here, after following any swaps of its members. The caller has no other [`Hit`]
+    /// without a [`Loan`].
     ///
     /// # Safety
     ///
@@ -159,6 +182,14 @@ impl Mapping {
             // Another thread, at work on other elements, would write to the buffer left behind.
             if Placement::is_in_use(&placement) {
                 drop(placement);
+                if self.lenders.lock().contains(&std::thread::current().id()) {
+                    let what = format!(
+                        "members of {} were swapped, and cannot move while `host_data` lends a part of it",
+                        self.name
+                    );
+                    return Err(Error::new(ErrorKind::InUse, what)
+                        .help("use the swapped elements before or after `host_data`"));
+                }
                 std::thread::sleep(Duration::from_micros(50));
                 continue;
             }

@@ -1,0 +1,75 @@
+//! Whether one place is a part of what a sequence owns, which only a user's `Deref` can hide.
+//!
+//! A launch asks this of every capture, so the types decide how far it looks. Such a capture is a
+//! field, and most elements have no field of its type behind a pointer.
+
+use super::parts::{Raw, Seq};
+use super::repr::{Field, Kind, Offset, Ownership, Repr};
+
+impl Seq {
+    /// Whether `field` lies in the elements, or is a field of something that they own.
+    ///
+    /// # Safety
+    ///
+    /// The sequence is live.
+    pub(crate) unsafe fn owns(&self, field: Raw) -> bool {
+        if field.repr.size == 0 || self.is_void() {
+            return false;
+        }
+        let element = |k| Raw { at: self.slice(k..k + 1).start, len: 1, repr: self.element };
+        self.addresses().contains(&field.at.addr())
+            || (may_point_to(self.element, field.repr, false)
+                // SAFETY: the caller's.
+                && (0..self.len).any(|k| unsafe { points_to(element(k), field) }))
+    }
+}
+
+/// Whether a value may own a field of the type `wanted` behind a pointer, given whether it is
+/// behind one itself.
+fn may_point_to(repr: &Repr, wanted: &Repr, is_behind: bool) -> bool {
+    let any = |fields: &[Field]| {
+        let mut types = fields.iter().filter_map(|field| field.repr);
+        types.any(|ty| (is_behind && ty.is(wanted)) || may_point_to(ty, wanted, is_behind))
+    };
+    match &repr.kind {
+        Kind::Scalar(_) => false,
+        Kind::Tuple(fields) | Kind::Struct(_, fields) => any(fields),
+        Kind::Enum(adt) => adt.variants.iter().any(|variant| any(variant.fields)),
+        Kind::Array(element, _) | Kind::Slice(element) => may_point_to(element, wanted, is_behind),
+        Kind::Pointer(pointer) => {
+            pointer.ownership != Ownership::Shared && may_point_to(pointer.target, wanted, true)
+        }
+    }
+}
+
+/// Whether `field` lies behind one of the live value's pointers. Nothing is written through a `&`.
+unsafe fn points_to(value @ Raw { at, repr, .. }: Raw, field: Raw) -> bool {
+    // SAFETY: `repr` describes the value, and so each of its parts.
+    unsafe {
+        let any = |fields: &[Field]| {
+            fields.iter().any(|part| {
+                let Some(repr) = part.repr.filter(|repr| repr.is_deep) else { return false };
+                let offset = match part.offset {
+                    Offset::Fixed(offset) => offset,
+                    Offset::Live(offset) => offset(at),
+                };
+                points_to(Raw { at: at.add(offset), len: 1, repr }, field)
+            })
+        };
+        match &repr.kind {
+            Kind::Tuple(fields) | Kind::Struct(_, fields) => any(fields),
+            Kind::Enum(adt) => any(adt.variants[(adt.tag)(at)].fields),
+            Kind::Array(..) | Kind::Slice(_) => value.target().0.owns(field),
+            Kind::Pointer(pointer) if pointer.ownership != Ownership::Shared => {
+                let (at, len) = (pointer.follow)(at);
+                let repr = pointer.target;
+                let target = match repr.kind {
+                    Kind::Slice(element) => Seq { start: at, len, element },
+                    _ => Seq { start: at, len: 1, element: repr },
+                };
+                target.owns(field)
+            }
+            Kind::Pointer(_) | Kind::Scalar(_) => false,
+        }
+    }
+}
