@@ -5,7 +5,7 @@ use super::exit::Exit;
 use super::present::{Access, Ending};
 use super::scope::Scope;
 use super::variables::{Lend, Variables};
-use crate::device::current_device;
+use crate::device::{Unended, current_device};
 use crate::error::{Error, Line, Result};
 use crate::observe::What;
 use std::fmt;
@@ -52,7 +52,10 @@ pub fn data<V: Variables>(clauses: impl FnOnce(Clauses<()>) -> Clauses<V>) -> Da
 pub fn data_region<V: Variables>(
     clauses: impl FnOnce(Clauses<()>) -> Clauses<V>,
 ) -> Result<Region<V>> {
-    data(clauses).enter()
+    let mut region = data(clauses).enter()?;
+    region.unended =
+        region.scope.as_ref().and_then(|scope| Unended::new(&scope.device, region.line));
+    Ok(region)
 }
 
 /// A region that is yet to run. See [`data()`].
@@ -111,7 +114,7 @@ impl<V: Variables> Data<V> {
         let Self { clauses: Clauses { mut variables, list, is_enabled, queue, awaited }, line } =
             self;
         if !is_enabled {
-            return Ok(Region { variables, scope: None, line, span: Span::none() });
+            return Ok(Region { variables, scope: None, line, span: Span::none(), unended: None });
         }
         let device = current_device().map_err(|error| error.at(line))?;
         let span = tracing::debug_span!(target: "acc", "data region", %device, %line);
@@ -128,7 +131,7 @@ impl<V: Variables> Data<V> {
                 }
             });
         });
-        result.map(|()| Region { variables, scope: Some(scope), line, span })
+        result.map(|()| Region { variables, scope: Some(scope), line, span, unended: None })
     }
 }
 
@@ -143,6 +146,7 @@ pub struct Region<V: Variables> {
     scope: Option<Scope>,
     line: Line,
     span: Span,
+    unended: Option<Unended>,
 }
 
 impl<V: Variables> Region<V> {

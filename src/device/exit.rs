@@ -3,9 +3,12 @@
 //! See `design/observe.md`.
 
 use super::log::{Mark, Printout};
-use super::{Device, opencl};
+use super::{Device, DeviceKind, opencl};
+use crate::error::Line;
 use crate::observe::{self, tell};
 use parking_lot::Mutex;
+use std::collections::BTreeSet;
+use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -15,6 +18,9 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Those that have built a loop, and so may have logs.
 static DEVICES: Mutex<Vec<Device>> = Mutex::new(Vec::new());
+
+/// Where each [`Unended`] guard was made.
+static GUARDS: Mutex<Vec<Line>> = Mutex::new(Vec::new());
 
 /// A forked child inherits the hook, but not the driver's threads.
 static PROCESS: AtomicU32 = AtomicU32::new(0);
@@ -38,10 +44,44 @@ impl Device {
     }
 }
 
+/// Part of a region's guard on the check device. If it is never dropped, the exit tells of that.
+pub(crate) struct Unended(Line);
+
+impl Unended {
+    pub(crate) fn new(device: &Device, line: Line) -> Option<Self> {
+        static ARMED: Once = Once::new();
+        (device.kind() == DeviceKind::Check).then(|| {
+            ARMED.call_once(arm);
+            GUARDS.lock().push(line);
+            Self(line)
+        })
+    }
+}
+
+impl Drop for Unended {
+    fn drop(&mut self) {
+        let mut guards = GUARDS.lock();
+        if let Some(position) = guards.iter().rposition(|&line| line == self.0) {
+            guards.swap_remove(position);
+        }
+    }
+}
+
+fn tell_of_guards() {
+    let lines: BTreeSet<_> = GUARDS.lock().iter().map(Line::to_string).collect();
+    for line in lines {
+        tell(format_args!(
+            "the data region at {line} never ended, so nothing was copied back, and later loops used its copies\n\
+             help: call `end()` on its guard or drop it, and do not `mem::forget` it"
+        ));
+    }
+}
+
 extern "C" fn hook() {
     static HAS_RUN: AtomicBool = AtomicBool::new(false);
     if PROCESS.load(Relaxed) == std::process::id() && !HAS_RUN.swap(true, Relaxed) {
         _ = std::panic::catch_unwind(hear_devices);
+        _ = std::panic::catch_unwind(tell_of_guards);
         _ = std::panic::catch_unwind(observe::finish);
     }
 }

@@ -39,6 +39,7 @@ mod wait;
 pub(crate) use buffer::{Buffer, Part};
 pub(crate) use check::{Finding, Shadow};
 pub(crate) use download::Download;
+pub(crate) use exit::Unended;
 pub(crate) use fault::Fault;
 pub use finder::{DeviceFinder, SortBy};
 pub use lifetime::init;

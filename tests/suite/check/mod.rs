@@ -1,6 +1,7 @@
 //! The check device. Each report has a planted bug beside its corrected twin.
 
 mod compare;
+mod forgotten;
 mod races;
 mod stale;
 mod uninitialized;

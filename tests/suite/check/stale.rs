@@ -135,21 +135,6 @@ fn a_copy_on_the_device_reads_what_the_host_changed() {
 }
 
 #[test]
-fn a_forgotten_guard_is_found_out() {
-    planted(Stale, &["`a[0]`", "@data_region"], |is_fixed| {
-        let a = vec![1; 3].leak();
-        let region = acc::data_region(|r| r.copyin(&*a))?;
-        if is_fixed {
-            drop(region)
-        } else {
-            std::mem::forget(region)
-        }
-        a[0] = 2;
-        total(a).map(|sum| assert_eq!(sum, 4))
-    });
-}
-
-#[test]
 fn a_change_that_cannot_matter_is_no_report() {
     acc::with_device(&Device::check(), || {
         let mut a = enter_data_copyin(vec![1; 6])?;
