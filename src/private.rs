@@ -23,7 +23,7 @@ pub use crate::launch::host::private::Room;
 pub use crate::launch::host::proved::{AsItIs, Indexed};
 pub use crate::launch::host::relaxed::{Relaxed, Swapped};
 pub use crate::launch::input::{Captured, Input, Reborrow, Scratch, hoist};
-pub use crate::launch::kernels::{Kernels, Pace, blank, can_keep_last, can_wait, detach};
+pub use crate::launch::kernels::{Kernels, blank, can_keep_last, can_wait, detach};
 pub use crate::launch::launcher::Launcher;
 pub use crate::launch::named::Named;
 pub use crate::launch::order::{Order, in_sequence};

@@ -12,7 +12,7 @@ use super::space::Extent;
 use crate::data::derive::{Field, Policy, Repr};
 use crate::data::{self, DeepCopy, Holds, Home, Kind, Parts, Raw};
 use crate::error::{Error, ErrorKind, Line, Result};
-use crate::kernel::lower::Sharing;
+use crate::kernel::lower::{Called, Sharing};
 use crate::kernel::witness::Slot;
 
 /// The iterations that make a launch of its own worth while.
@@ -20,12 +20,20 @@ const WIDE: u128 = 32;
 /// How many trips without such a launch a loop gets before its trips run in batches.
 const PATIENCE: usize = 8;
 
+const READS_ELEMENTS: &str =
+    "a method or an index of the user's, in a loop's head or a borrow, reads the device's data";
+
+/// The lines and the names of the methods that the host is to call. Indexing is `index`.
+type HostCalls = &'static [(u32, &'static str)];
+
 /// The state of one construct.
 #[derive(Debug)]
 pub struct Kernels {
     is_split: bool,
     /// The data that nothing else holds.
     holds: Holds,
+    /// The calls that would see old values on the host.
+    for_device: Vec<&'static Called>,
     /// The iterations that the latest piece ran in parallel.
     width: Option<u128>,
     wide_launches: u64,
@@ -34,6 +42,8 @@ pub struct Kernels {
 /// How a loop that the host drives is getting on.
 #[derive(Debug, Default)]
 pub struct Pace {
+    /// Whether the host cannot drive any trip.
+    is_one_batch: bool,
     trips: usize,
     /// The trips since the last wide launch.
     narrow_trips: usize,
@@ -48,19 +58,28 @@ impl Launcher {
     /// As for [`run`](Self::run).
     pub unsafe fn survey(
         &mut self,
-        (cannot_split, several): (bool, bool),
+        (mut cannot_split, several, calls): (bool, bool, HostCalls),
         code: &dyn Code,
         heads: &[&dyn Extent],
         captures: &[Captured],
         reductions: &mut [Reduction],
     ) -> Kernels {
-        let mut holds = self.holds();
+        let (mut holds, mut for_device) = (self.holds(), Vec::new());
         self.unless_failed(|launcher| {
             let mut review = |planned: &Planned<'_>| {
                 if cannot_split {
                     let reason =
                         "its loops share a variable of the block's that is more than plain data";
                     say_sequential(launcher.line, reason);
+                    return Ok(Verdict::Run);
+                }
+                let called = planned.site.called.iter();
+                for_device = called
+                    .filter(|call| call.uses_elements || planned.has_mapped_scalars)
+                    .collect();
+                if let Some(line) = first_among(calls, &for_device) {
+                    cannot_split = true;
+                    say_sequential(Line { line, ..launcher.line }, READS_ELEMENTS);
                     return Ok(Verdict::Run);
                 }
                 for need in planned.needs {
@@ -75,7 +94,7 @@ impl Launcher {
             unsafe { launcher.try_run(code, heads, captures, reductions, attempt) }
         });
         let is_split = !cannot_split && !self.has_failed();
-        Kernels { is_split, holds, width: None, wide_launches: 0 }
+        Kernels { is_split, holds, for_device, width: None, wide_launches: 0 }
     }
 
     /// Ends what `survey` began.
@@ -144,10 +163,18 @@ impl Kernels {
         self.width.is_none()
     }
 
+    /// Starts a loop that the host drives, in whose trips it would make these calls.
+    pub fn pace(&self, calls: HostCalls) -> Pace {
+        Pace { is_one_batch: first_among(calls, &self.for_device).is_some(), ..Pace::default() }
+    }
+
     /// Comes before each trip that the host drives. Launches cost more than short loops do, so it
     /// may ask that some trips run in one piece first: how many are done, and how many to run.
     /// Batches double, and the trips between them show whether the inner loops have grown.
     pub fn batch(&self, pace: &mut Pace) -> Option<(usize, usize)> {
+        if pace.is_one_batch {
+            return Some((0, usize::MAX));
+        }
         if std::mem::replace(&mut pace.wide_launches, self.wide_launches) != self.wide_launches {
             pace.narrow_trips = 0;
         }
@@ -157,6 +184,25 @@ impl Kernels {
         pace.narrow_trips = pace.narrow_trips.saturating_add(trips);
         batch
     }
+}
+
+impl Pace {
+    /// Why it has batches.
+    pub fn reason(&self) -> &'static str {
+        if self.is_one_batch {
+            READS_ELEMENTS
+        } else {
+            "the loops inside it are short, or not parallel"
+        }
+    }
+}
+
+/// The line of the first of `called` that is among `calls`.
+fn first_among(calls: HostCalls, called: &[&Called]) -> Option<u32> {
+    called
+        .iter()
+        .find(|call| calls.iter().any(|&(line, name)| line == call.line && name == call.name))
+        .map(|call| call.line)
 }
 
 /// Whether a variable of this type can wait on the host for a piece to give it its value.

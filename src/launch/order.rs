@@ -13,6 +13,9 @@ use crate::kernel::analyse::Proof;
 use crate::kernel::lower::Sharing;
 use crate::observe::Kind;
 
+/// The functions that the macros take, by their names alone, to update a reduction.
+const FOLDS: [&str; 6] = ["max", "min", "mul_add", "wrapping_add", "wrapping_sub", "wrapping_mul"];
+
 /// How a construct other than a plain parallel loop runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Order {
@@ -156,7 +159,7 @@ impl Planned<'_> {
 
     /// Refuses to reorder output, or reductions that nobody asked for if the result might then differ.
     fn check_exact(&self, found: usize, rounding: Option<&str>) -> Result<Verdict> {
-        let Site { kernel, undecided, .. } = self.site;
+        let Site { kernel, undecided, called, .. } = self.site;
         let refuse = |what| Err(Error::new(ErrorKind::MayRace, what));
         if let Some(name) = rounding.filter(|_| !kernel.options.fast_math) {
             return refuse(format!(
@@ -165,6 +168,12 @@ impl Planned<'_> {
         }
         if self.site.prints && !kernel.options.independent {
             return refuse("it prints".into());
+        }
+        if let Some(call) = called.iter().find(|call| found > 0 && FOLDS.contains(&&*call.name)) {
+            return refuse(format!(
+                "`{}` is a routine, which may mean anything: a `reduction` clause says that it is the usual one",
+                call.name
+            ));
         }
         if found > 0 && !undecided.is_subset(&self.proof.proved) {
             return refuse(

@@ -7,7 +7,7 @@ use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::analyse::{self, MemberLen, Proof, Summary};
 use crate::kernel::ir::{Arguments, CheckSet, Home, Kernel, Op, Stmt};
 use crate::kernel::layout::{AxisLayout, Form};
-use crate::kernel::lower::{Assigned, Compiled, Nest, Reduced, Sharing};
+use crate::kernel::lower::{Assigned, Called, Compiled, Nest, Reduced, Sharing};
 use crate::kernel::message::Raise;
 use crate::kernel::scratch;
 use crate::observe::Kind;
@@ -42,6 +42,7 @@ pub(super) struct Site {
     pub(super) assigned: Vec<Assigned>,
     /// The checks that, in sequence, the value of a reduction variable might skip.
     pub(super) undecided: CheckSet,
+    pub(super) called: Vec<Called>,
     pub(super) prints: bool,
     pub(super) has_loops: bool,
     /// Whether it asks where it runs.
@@ -117,7 +118,7 @@ impl Site {
     fn lower(nest: Nest, in_sequence: &[Line]) -> Result<Self> {
         let _span = tracing::debug_span!(target: "acc", "lower", line = %nest.line).entered();
         let (reductions, raise) = (nest.reductions.clone(), nest.unit.raise);
-        let Compiled { kernel, declared, assigned, undecided } = nest.lower(in_sequence)?;
+        let Compiled { kernel, declared, assigned, undecided, called } = nest.lower(in_sequence)?;
         let declared =
             declared.into_iter().filter_map(|handle| (handle as &dyn Any).downcast_ref()).collect();
         let summary = Summary::of(&kernel);
@@ -148,6 +149,7 @@ impl Site {
             declared,
             assigned,
             undecided,
+            called,
             prints,
             has_loops,
             asks_device,

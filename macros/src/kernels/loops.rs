@@ -13,7 +13,9 @@ use crate::serial::{self, jumps, modes};
 use crate::tokens::{generated, variable};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{Block, Expr, ExprForLoop, Label, LitInt, Pat, Stmt, parse_quote, parse_quote_spanned};
+use syn::{
+    Block, Expr, ExprForLoop, Label, Lifetime, LitInt, Pat, Stmt, parse_quote, parse_quote_spanned,
+};
 
 impl Splitter<'_> {
     pub(super) fn nest(&mut self, mut each: ExprForLoop) -> syn::Result<TokenStream> {
@@ -61,13 +63,16 @@ impl Splitter<'_> {
             None if clauses.mode == Some(Mode::Independent) || clauses.has_privates() => 1,
             None => usize::MAX,
         };
-        let loops = std::iter::successors(Some(each), |each| joinable(each)).take(deepest).count();
-        for depth in (1..=loops).rev() {
+        let joined = || std::iter::successors(Some(each), |each| joinable(each));
+        for depth in (1..=joined().take(deepest).count()).rev() {
             let mut clauses = clauses.clone();
             clauses.collapse = Some((depth, LitInt::new(&depth.to_string(), each.for_token.span)));
             clauses.tile.retain(|_| depth == deepest);
             match self.joined(each.clone(), clauses, depth) {
-                Ok(attempt) => return Ok(Some(attempt)),
+                Ok(attempt) => {
+                    joined().take(depth).for_each(|each| self.host_calls.note(&each.expr));
+                    return Ok(Some(attempt));
+                }
                 Err(error) if depth == 1 && is_insisted => return Err(error),
                 Err(_) => {}
             }
@@ -116,6 +121,7 @@ impl Splitter<'_> {
         let span = generated(at);
         let (pattern, mut head) =
             head.unwrap_or_else(|| (parse_quote!(_), parse_quote_spanned!(span=> 0..usize::MAX)));
+        self.host_calls.note(&head);
         // A batch computes the head again, after the body may have changed what that names.
         let mut frozen = TokenStream::new();
         bounds::in_head(&mut head, &mut |value| {
@@ -129,7 +135,10 @@ impl Splitter<'_> {
 
         let (done, trips, item) =
             (self.variable("done"), self.variable("trips"), self.variable("item"));
-        let own = label.clone().unwrap_or_else(|| parse_quote_spanned!(span=> '__acc_driven:));
+        let own = label.clone().unwrap_or_else(|| {
+            let name = Lifetime::new(&format!("'__acc_driven{}", self.names), span);
+            parse_quote_spanned!(span=> #name:)
+        });
         let mut batch: ExprForLoop = parse_quote_spanned! {span=>
             '__acc_batch: for #pattern in (#head).into_iter().skip(#done).take(#trips) {}
         };
@@ -141,7 +150,7 @@ impl Splitter<'_> {
             _ => {}
         });
         let batch = self.serial(at, vec![Stmt::Expr(Expr::ForLoop(batch), None)], &[])?;
-        let say = serial::say(at, "the loops inside it are short, or not parallel");
+        let line = at.unwrap().line() as u32;
 
         let mut stmts = body.stmts;
         let binding = if names::reads_through(&pattern) {
@@ -150,15 +159,17 @@ impl Splitter<'_> {
         } else {
             quote!(#pattern)
         };
+        let outer_calls = std::mem::take(&mut self.host_calls);
         let (trip, end) = (self.statements(&stmts)?, super::end());
+        let calls = std::mem::replace(&mut self.host_calls, outer_calls);
         Ok(quote_spanned!(span=> {
             #frozen
             if !launcher.take(::core::result::Result::Ok(())) { break #end; }
             let mut items = ::core::iter::IntoIterator::into_iter(#head);
-            let mut pace = <__acc::Pace as ::core::default::Default>::default();
+            let mut pace = kernels.pace(#calls);
             #own loop {
                 if let ::core::option::Option::Some((#done, #trips)) = kernels.batch(&mut pace) {
-                    #say
+                    __acc::in_sequence(#line, pace.reason());
                     #batch
                     ::core::iter::Iterator::nth(&mut items, #trips - 1);
                 }

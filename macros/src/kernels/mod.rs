@@ -2,6 +2,7 @@
 //! drives. `design/constructs.md` has the scheme.
 
 mod bounds;
+mod calls;
 mod found;
 mod loops;
 mod names;
@@ -35,7 +36,13 @@ fn expand(clauses: &Clauses, mut block: Block) -> syn::Result<TokenStream> {
         };
         serial::move_privates(&mut whole, each);
     }
-    let mut splitter = Splitter { construct: &whole, names: 0, slots: Vec::new(), launches: 0 };
+    let mut splitter = Splitter {
+        construct: &whole,
+        names: 0,
+        slots: Vec::new(),
+        launches: 0,
+        host_calls: Default::default(),
+    };
     let pieces = splitter.statements(&block.stmts);
     let driver = splitter.driver(pieces.clone().unwrap_or_default());
     let form = Form { own, role: Role::Whole(driver), ..Form::new(Order::Serial) };
@@ -60,6 +67,8 @@ struct Splitter<'a> {
     slots: Vec<Ident>,
     /// How many pieces may run, where 2 stands for any more.
     launches: usize,
+    /// Those since the start of the innermost loop that the host drives, or of the block.
+    host_calls: calls::HostCalls,
 }
 
 impl Splitter<'_> {
@@ -79,11 +88,12 @@ impl Splitter<'_> {
 
     fn driver(&self, pieces: TokenStream) -> Driver {
         let (slots, several, end) = (&self.slots, self.launches > 1, end());
+        let calls = &self.host_calls;
         let fresh = slots.iter().map(|_| quote!(__acc::Slot::NEW));
         let fits = slots.iter().map(|slot| quote_spanned!(slot.span()=> __acc::can_wait(#slot)));
         Driver {
             slots: quote!(let (#(#slots,)*) = (#(#fresh,)*);),
-            survey: quote!((false #(|| !#fits)*, #several)),
+            survey: quote!((false #(|| !#fits)*, #several, #calls)),
             pieces: quote!(#end: { #pieces }),
         }
     }

@@ -113,6 +113,7 @@ impl Splitter<'_> {
 
     fn host_let(&mut self, mut local: Local) -> TokenStream {
         if let Some(init) = &mut local.init {
+            self.host_calls.note(&init.expr);
             bounds::in_borrow(&mut init.expr, &mut bounds::make_current);
             return quote!(#local);
         }

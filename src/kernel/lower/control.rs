@@ -2,6 +2,7 @@
 
 use super::flow::reached;
 use super::{Exit, Lowered, Lowering, Node, Place, Stop};
+use crate::kernel::effects::Effects;
 use crate::kernel::ir::{self, Binary, Block, Op};
 use crate::kernel::syntax::{Arm, Expr, ExprKind, Pat, Slot, Stmt, Target};
 use crate::kernel::unit::Fact;
@@ -145,8 +146,35 @@ impl Lowering {
                 |cx| cx.optional(otherwise),
             );
         }
-        let condition = self.scalar_expr(condition)?;
-        self.branch(condition, |cx| cx.expr(then), |cx| cx.optional(otherwise))
+        let holds = if reads_total(condition) {
+            self.contest(condition)?
+        } else {
+            self.scalar_expr(condition)?
+        };
+        self.branch(holds, |cx| cx.expr(then), |cx| cx.optional(otherwise))
+    }
+
+    /// The condition of `if x > m { m = x }`. How often the second `x` runs depends on the order.
+    fn contest(&mut self, condition: &'static Expr) -> Lowered<ir::Operand> {
+        let (first, vars, arrays) =
+            (self.block.len(), self.kernel.vars.len(), self.kernel.arrays.len());
+        let holds = self.scalar_expr(condition)?;
+        let (block, mut calls) = (&self.block[first..], false);
+        ir::visit_block(block, &mut |stmt| calls |= matches!(stmt, ir::Stmt::Call(_)));
+        let Effects { sets, stores, prints, .. } = Effects::of(block, &self.kernel);
+        // A procedure's own variables are as old as its first call.
+        let changes = |array: &ir::ArrayId| match self.kernel.arrays[array.index()].home {
+            ir::Home::Column { .. } => true,
+            _ => !calls && array.index() < arrays,
+        };
+        if prints
+            || stores.iter().any(changes)
+            || !calls && sets.iter().any(|var| var.index() < vars)
+        {
+            let what = "this is computed again only if it beats the reduction variable, and has an effect of its own";
+            return Err(self.refuse(what, "compute it with `let` before the update"));
+        }
+        Ok(holds)
     }
 
     pub(super) fn match_expr(&mut self, scrutinee: &'static Expr, arms: &'static [Arm]) -> Lowered {

@@ -9,6 +9,7 @@ mod atomic;
 mod build;
 mod cache;
 mod call;
+mod called;
 mod compare;
 mod control;
 mod elements;
@@ -30,6 +31,7 @@ mod transfer;
 
 pub(crate) use assigned::Assigned;
 pub(crate) use atomic::may_be_atomic;
+pub(crate) use called::Called;
 pub(crate) use elements::ReducedArray;
 pub(crate) use flow::Exit;
 pub use nest::Head;
@@ -81,6 +83,7 @@ pub(crate) struct Lowering {
     growth: flow::Growth,
     routines: HashMap<usize, Rc<call::Described>>,
     calls: recursion::Calls,
+    called: Vec<Called>,
 }
 
 /// One activation of a loop body, routine or closure.

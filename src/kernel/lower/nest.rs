@@ -54,6 +54,7 @@ pub(crate) struct Compiled {
     pub(crate) assigned: Vec<Assigned>,
     /// The checks that, in sequence, the value of a reduction variable might skip.
     pub(crate) undecided: CheckSet,
+    pub(crate) called: Vec<super::Called>,
 }
 
 /// How a loop's item follows from its counter. A head's own parts come before its children's.
@@ -143,6 +144,7 @@ impl Nest {
                         declared,
                         assigned,
                         undecided: cx.undecided,
+                        called: cx.called,
                     });
                 }
             }
@@ -181,6 +183,7 @@ impl Nest {
             growth: Default::default(),
             routines: Default::default(),
             calls: Default::default(),
+            called: Vec::new(),
         };
         if self.sharing.loops() < self.heads.len() {
             cx.kernel.options.tiled = 0;

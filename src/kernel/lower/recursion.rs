@@ -67,6 +67,7 @@ impl Lowering {
         if let Some(bound) = routine.max_depth.filter(|&bound| calls >= bound as usize) {
             return Err(self.panic(too_deep(name, bound)));
         }
+        let first = self.block.len();
         self.calls.stack.push((id, routine.max_depth.is_some()));
         let result = if routine.max_depth.is_some() {
             self.call_procedure(routine, args)
@@ -74,6 +75,9 @@ impl Lowering {
             self.inline(routine, args)
         };
         self.calls.stack.pop();
+        if self.calls.stack.is_empty() && result.is_ok() {
+            self.note_call(name, first);
+        }
         result
     }
 

@@ -3,6 +3,7 @@
 mod clauses;
 mod kernels;
 mod order;
+mod own_methods;
 mod reductions;
 mod scalars;
 mod serial;

@@ -38,6 +38,16 @@ fn main() -> acc::Result<()> {
                 }
             }
         })?;
+        let mut cube = [0; 8];
+        acc::kernels!({
+            for k in 0..2 {
+                for j in 0..2 {
+                    for i in 0..2 {
+                        cube[k * 4 + j * 2 + i] += 1;
+                    }
+                }
+            }
+        })?;
         Ok(a[2])
     })?;
     assert_eq!(time, 5.0);
