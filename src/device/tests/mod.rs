@@ -18,7 +18,8 @@ use std::sync::LazyLock;
 const LINE: Line = Line { file: "by_hand.rs", line: 1 };
 
 fn opencl_devices() -> Vec<Device> {
-    let found: Vec<_> = devices().into_iter().filter(|device| !device.is_host()).collect();
+    let found: Vec<_> =
+        devices().into_iter().filter(|device| !device.version().is_empty()).collect();
     let required = std::env::var("ACC_TEST_REQUIRE_OPENCL").is_ok_and(|text| !text.is_empty());
     assert!(!(required && found.is_empty()), "there is no OpenCL device");
     found

@@ -113,7 +113,11 @@ impl Writer<'_> {
 
     fn prologue(&mut self) {
         let (variant, in_buffer) = (self.variant, self.signature.words_in_buffer);
-        let aliasing = Aliasing::of(self.context.kernel, &self.signature.pointers);
+        let aliasing = Aliasing::of(
+            self.context.kernel,
+            self.context.target.schedule,
+            &self.signature.pointers,
+        );
         let mut parameters = match in_buffer {
             true => format!("global const Words{variant} *{}words", aliasing.qualifier(None)),
             false => format!("const Words{variant} a"),

@@ -33,3 +33,22 @@ fn a_reduction_that_reads_too_far_still_faults() {
         sum += x[i + 1];
     });
 }
+
+/// NVIDIA's compiler takes the loads out of the `t` loop if `c` is `restrict`.
+#[test]
+fn a_load_sees_the_stores_of_the_loop_before_it_through_a_long_index() {
+    let (one, zero, rows) = (1_usize, 0_usize, 5_usize);
+    agree!({ let (mut c, mut out, n) = (vec![0_usize; 5 * 20], vec![0; 20], 20_usize); } out, [] for i in 0..n {
+        let column = i.wrapping_mul(one).wrapping_add(zero).wrapping_mul(one).wrapping_add(zero / 2);
+        let column = column.wrapping_mul(one).wrapping_add(zero).wrapping_mul(one);
+        let column = column.wrapping_add(zero / 2).wrapping_add(zero.wrapping_mul(rows));
+        let mut sum = 0_usize;
+        for t in 0..rows {
+            for k in 0..rows {
+                c[k.wrapping_mul(n).wrapping_add(column)] = t;
+            }
+            sum = sum.wrapping_add(c[column] ^ c[n.wrapping_mul(2).wrapping_add(column)] << 8);
+        }
+        out[i] = sum;
+    });
+}
