@@ -69,6 +69,15 @@ pub(crate) fn is_directive(attr: &Attribute) -> bool {
     attr.path().is_ident("acc")
 }
 
+/// Keeps `unused_braces` from a block that a directive needs, for when the directive is gone.
+pub(crate) fn excuse_braces(expr: &mut Expr) {
+    if let Expr::Block(syn::ExprBlock { attrs, block, .. }) = expr
+        && attrs.iter().any(is_directive)
+    {
+        block.brace_token = syn::token::Brace(generated(block.brace_token.span.join()));
+    }
+}
+
 /// Removes the `#[acc(..)]` attributes, and joins what they say. A leading `loop` says nothing more.
 pub(crate) fn take(attrs: &mut Vec<Attribute>) -> syn::Result<Option<TokenStream>> {
     let mut lists = Vec::new();
@@ -115,6 +124,7 @@ impl VisitMut for Strip {
 
     /// A variable that only a size mentions must still count as used.
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        excuse_braces(expr);
         let tokens = match expr {
             Expr::ForLoop(each) => take(&mut each.attrs).ok().flatten(),
             _ => None,

@@ -18,7 +18,7 @@ mod witness;
 
 pub(crate) use calls::{PRIMITIVES, is_float_maths};
 pub(crate) use desugar::ungroup;
-pub(crate) use directive::{Directive, Strip, is_directive, take as take_directive};
+pub(crate) use directive::{Directive, Strip, excuse_braces, is_directive, take as take_directive};
 pub(crate) use expr::operator_name;
 pub(crate) use format::Output;
 pub(crate) use scope::{Names, as_written, spelling};

@@ -167,6 +167,7 @@ impl VisitMut for Expansion {
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        crate::body::excuse_braces(expr);
         if let Some(attrs) = crate::tokens::attributes(expr).filter(|a| a.iter().any(is_directive))
         {
             let (directives, others) = (take_directives(attrs), std::mem::take(attrs));
