@@ -48,6 +48,8 @@ pub(super) struct Site {
     /// Whether it asks where it runs.
     pub(super) asks_device: bool,
     pub(super) raise: Raise,
+    /// The nested loops that it was lowered not to spread.
+    in_sequence: Vec<Line>,
     /// The latest first, each with the arguments that decided it.
     proofs: Mutex<VecDeque<(Vec<u128>, Outcome)>>,
     member_proofs: Mutex<VecDeque<MemberProof>>,
@@ -90,7 +92,7 @@ impl Site {
     pub(super) fn choose(
         &'static self,
         arguments: Arguments<'_>,
-        nest: impl FnOnce() -> Result<Nest>,
+        nest: impl Fn() -> Result<Nest>,
     ) -> Result<(&'static Self, Arc<Proof>)> {
         let proof = self.prove(arguments)?;
         let lines = &proof.in_sequence;
@@ -107,12 +109,15 @@ impl Site {
                     remark(Kind::InSequence, self.kernel.line, reason);
                     tracing::info!(target: "acc", %line, "this nested loop runs in sequence, because its iterations may meet");
                 }
-                let variant = &*Box::leak(Box::new(Self::lower(nest()?, lines)?));
+                let variant = &*Box::leak(Box::new(Self::lower(
+                    nest()?,
+                    &[&self.in_sequence, &lines[..]].concat(),
+                )?));
                 self.variants.write().push((lines.clone(), variant));
                 variant
             }
         };
-        Ok((variant, variant.prove(arguments)?))
+        variant.choose(arguments, nest)
     }
 
     fn lower(nest: Nest, in_sequence: &[Line]) -> Result<Self> {
@@ -154,6 +159,7 @@ impl Site {
             has_loops,
             asks_device,
             raise,
+            in_sequence: in_sequence.to_vec(),
             proofs: Mutex::default(),
             member_proofs: Mutex::default(),
             programs: RwLock::default(),

@@ -143,7 +143,7 @@ impl Constraint {
     }
 }
 
-fn gcd(mut a: i128, mut b: i128) -> i128 {
+pub(super) fn gcd(mut a: i128, mut b: i128) -> i128 {
     while a > 1 && b != 1 {
         (a, b) = (b % a, a);
     }

@@ -40,10 +40,7 @@ impl Values {
             Binary::Add => self.add(a, b),
             Binary::Sub => self.sub(a, b),
             Binary::Mul => self.multiply(a, b, ty),
-            Binary::Shl => match self.range_of(b, b_ty).as_point() {
-                Some(count @ 0..127) => self.add_scaled(&0.into(), 1 << count, a),
-                _ => self.any(ty),
-            },
+            Binary::Shl => self.shift_left(a, self.range_of(b, b_ty), ty),
             _ => {
                 let (a, b) = (self.exact(a, ty), self.exact(b, b_ty));
                 match op {
@@ -143,6 +140,15 @@ impl Values {
             }
         }
         if op == Binary::Div { quotient } else { remainder }
+    }
+
+    fn shift_left(&mut self, a: &Affine, counts: Interval, ty: Scalar) -> Affine {
+        if let Some(count @ 0..127) = counts.as_point() {
+            return self.add_scaled(&0.into(), 1 << count, a);
+        }
+        let is_small = !counts.is_empty() && counts.is_within(Interval::new(0, 63));
+        let range = is_small.then(|| self.range_of(a, ty).times(counts.map(|count| 1 << count)));
+        self.unknown(range.filter(|range| range.fits(ty)).unwrap_or(Interval::of(ty))).into()
     }
 
     fn shift_right(&mut self, a: &Affine, b: &Affine, ty: Scalar) -> Affine {

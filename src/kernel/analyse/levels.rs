@@ -15,6 +15,8 @@ use std::collections::BTreeMap;
 pub(super) struct Verdict {
     /// The first race that the user must hear of.
     pub(super) race: Option<Error>,
+    /// The loops that have such races.
+    pub(super) racing: Vec<Line>,
     /// The loops that may race, and may run in sequence instead.
     pub(super) in_sequence: Vec<Line>,
     /// The columns on which trips keep apart only by the word of an `independent`.
@@ -128,6 +130,7 @@ impl Levels {
                     Some(None) => "an array that is declared outside the loop".into(),
                 };
                 let within = format_args!("in the nested loop at {}", spread.line);
+                verdict.racing.push(spread.line);
                 verdict.race.get_or_insert(conflict.error(&name).context(within));
             }
         }

@@ -7,6 +7,7 @@ mod arithmetic;
 mod conditions;
 mod coverage;
 mod facts;
+mod hope;
 mod interval;
 mod levels;
 mod race;
@@ -26,6 +27,7 @@ pub(crate) use summary::Summary;
 use super::ir::{Arguments, ArrayId, CheckSet, Home, Kernel, Manner};
 use crate::error::{Line, Result};
 use accesses::Level;
+use hope::Wrapping;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -70,12 +72,13 @@ pub(crate) fn prove_checks(
     arguments: Arguments<'_>,
     member_lens: &[MemberLen],
 ) -> CheckSet {
-    walk::run(kernel, summary, arguments, member_lens, Level::Claims).0
+    walk::run(kernel, summary, arguments, member_lens, Level::Claims, Wrapping::AllowedFor).0
 }
 
 /// Proves that the iterations of one launch keep apart, or says why they may not.
 pub(crate) fn prove(kernel: &Kernel, summary: &Summary, arguments: Arguments<'_>) -> Result<Proof> {
-    let (mut proved, claims) = walk::run(kernel, summary, arguments, &[], Level::Claims);
+    let walk = |level, wrapping| walk::run(kernel, summary, arguments, &[], level, wrapping);
+    let (mut proved, claims) = walk(Level::Claims, Wrapping::AllowedFor);
 
     // The columns of one struct are mostly claimed together, and need only one search.
     let mut verdicts = HashMap::new();
@@ -101,19 +104,29 @@ pub(crate) fn prove(kernel: &Kernel, summary: &Summary, arguments: Arguments<'_>
     let mut trusted = Vec::new();
     doubtful.retain(|array| summary.arrays[array.index()].stored);
     if !doubtful.is_empty() {
-        let (_, elements) = walk::run(kernel, summary, arguments, &[], Level::Elements);
+        let (_, elements) = walk(Level::Elements, Wrapping::AllowedFor);
         for array in doubtful {
             match elements.conflict(array) {
                 Some(_) if kernel.options.independent => trusted.push(array),
-                Some(conflict) => return Err(conflict.error(&race::column_name(kernel, array))),
+                Some(conflict) => {
+                    let name = race::column_name(kernel, array);
+                    return Err(match walk(Level::Elements, Wrapping::Ignored).1.conflict(array) {
+                        Some(_) => conflict.error(&name),
+                        None => conflict.error_if_wrapped(&name),
+                    });
+                }
                 None => {}
             }
         }
     }
     let mut in_sequence = Vec::new();
     if summary.has_spread_loops {
-        let verdict = walk::run(kernel, summary, arguments, &[], Level::Trips).1.levels.verdict;
-        verdict.race.map_or(Ok(()), Err)?;
+        let judge = |wrapping| walk(Level::Trips, wrapping).1.levels.verdict;
+        let mut verdict = judge(Wrapping::AllowedFor);
+        if verdict.race.is_some() {
+            judge(Wrapping::Ignored).race.map_or(Ok(()), Err)?;
+            verdict.in_sequence.append(&mut verdict.racing);
+        }
         trusted.extend(verdict.trusted);
         in_sequence = verdict.in_sequence;
     }

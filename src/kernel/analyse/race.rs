@@ -114,6 +114,21 @@ pub(super) fn column_name(kernel: &Kernel, array: ArrayId) -> String {
 impl Conflict<'_> {
     /// Words a conflict between a store and a load or store, on the array that `name` describes.
     pub(super) fn error(&self, name: &str) -> Error {
+        self.worded(name).help(
+            "give each iteration its own elements, or make a shared update `atomic` (with `#[acc(atomic)]`) or a \
+             `reduction`; if you know that the iterations never meet, say so with `independent`",
+        )
+    }
+
+    /// Words one that needs an index to overflow.
+    pub(super) fn error_if_wrapped(&self, name: &str) -> Error {
+        self.worded(name).help(
+            "that needs an index to wrap, as it can here without an overflow check: bound the numbers that the loop \
+             loads with an `assert!`, or read them before the loop; or else use `atomic`, a `reduction` or `independent`",
+        )
+    }
+
+    fn worded(&self, name: &str) -> Error {
         let Self(store, other) = self;
         let verb = if other.exclusive { "write" } else { "read" };
         let what = if other.line != store.line {
@@ -126,9 +141,6 @@ impl Conflict<'_> {
         } else {
             format!("one iteration may read an element of {name} that another writes")
         };
-        Error::new(ErrorKind::MayRace, what).at(store.line).help(
-            "give each iteration its own elements, or make a shared update `atomic` (with `#[acc(atomic)]`) or a \
-             `reduction`; if you know that the iterations never meet, say so with `independent`",
-        )
+        Error::new(ErrorKind::MayRace, what).at(store.line)
     }
 }

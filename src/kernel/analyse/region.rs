@@ -3,8 +3,10 @@
 use super::affine::{Affine, Constraint, Impossible, Symbol};
 use super::interval::Interval;
 use super::solver::System;
-use super::strides::Stride;
-use super::values::Values;
+use super::strides::{self, Stride};
+use super::values::{Function, Values};
+
+const MAX_STRIDES: usize = 8;
 
 /// The unknowns of a region. They are numbered by role and order of appearance, so that accesses
 /// that are written alike have equal regions.
@@ -39,6 +41,35 @@ fn twin(symbol: Symbol) -> Symbol {
     Symbol(symbol.0 | u32::from(is_own))
 }
 
+fn include(symbols: &mut Vec<Symbol>, more: impl Iterator<Item = Symbol>) {
+    for symbol in more {
+        if !symbols.contains(&symbol) {
+            symbols.push(symbol);
+        }
+    }
+}
+
+/// Adds the products among `symbols[next..]` to `strides`, and their factors to `symbols`.
+fn find_strides(
+    values: &Values,
+    since: Symbol,
+    symbols: &mut Vec<Symbol>,
+    mut next: usize,
+    strides: &mut Vec<Stride>,
+) {
+    while next < symbols.len() && strides.len() < MAX_STRIDES {
+        for stride in Stride::of(values, symbols[next], since) {
+            include(symbols, stride.factor_symbols());
+            strides.push(stride);
+        }
+        next += 1;
+    }
+}
+
+fn common<T: Clone + PartialEq>(ours: &[T], theirs: &[T]) -> Vec<T> {
+    ours.iter().filter(|item| theirs.contains(item)).cloned().collect()
+}
+
 /// The indices `start..start + len` on one axis, in exact forms.
 pub(super) struct Extent {
     pub(super) start: Affine,
@@ -50,6 +81,8 @@ pub(super) struct Extent {
 pub(super) struct Region {
     /// Those on the element come first, so that sorting brings neighbours together.
     constraints: Vec<Constraint>,
+    /// Each says that a wrapped index is congruent to its form. They are a last resort.
+    wraps: Vec<Constraint>,
     strides: Vec<Stride>,
     axes: usize,
     /// Of the index on axis 0.
@@ -68,19 +101,24 @@ impl Region {
     ) -> Self {
         let facts = &values.facts;
         let mut symbols = workers.to_vec();
-        for symbol in extents.iter().flat_map(|e| e.start.symbols().chain(e.len.symbols())) {
-            if !symbols.contains(&symbol) {
-                symbols.push(symbol);
-            }
-        }
-        let stride = |&symbol: &Symbol| Stride::of(values, symbol, workers, since);
-        let in_indices: Vec<_> = symbols.iter().filter_map(stride).collect();
-        for symbol in in_indices.iter().flat_map(Stride::width_symbols) {
-            if !symbols.contains(&symbol) {
-                symbols.push(symbol);
-            }
-        }
+        include(
+            &mut symbols,
+            extents.iter().flat_map(|e| e.start.symbols().chain(e.len.symbols())),
+        );
+        let (in_indices, mut strides) = (symbols.len(), Vec::new());
+        find_strides(values, since, &mut symbols, 0, &mut strides);
+        let searched = symbols.len();
         let relations = facts.around(&mut symbols);
+        find_strides(values, since, &mut symbols, searched, &mut strides);
+        let wrapped = symbols[..in_indices].iter().filter_map(|&symbol| {
+            let definition = values.definition(symbol)?;
+            let is_wanted = definition.function == Function::Wrapped
+                && definition.ty.bits() <= 64
+                && !values.is_fixed_before(symbol, since);
+            is_wanted.then_some((symbol, definition))
+        });
+        let wrapped: Vec<_> = wrapped.collect();
+        include(&mut symbols, wrapped.iter().flat_map(|(_, d)| d.operands[0].symbols()));
         let name = |symbol| match symbols.iter().position(|&known| known == symbol) {
             Some(position) if position < workers.len() => Role::Worker.symbol(position),
             Some(position) if !values.is_fixed_before(symbol, since) => {
@@ -113,8 +151,14 @@ impl Region {
             let first = facts.rough(start);
             first.hull(first + facts.rough(len) - Interval::point(1))
         });
-        let strides = symbols.iter().filter_map(stride).map(|stride| stride.rename(name)).collect();
-        Self { constraints, strides, axes: extents.len(), hull }
+        let wraps = wrapped.iter().enumerate().filter_map(|(position, (symbol, definition))| {
+            let turns = Role::Local.symbol(symbols.len() + position).into();
+            let excess = definition.operands[0].combine(1, &(*symbol).into(), -1)?.rename(name);
+            let form = excess.combine(1, &turns, 1 << definition.ty.bits())?;
+            Some(Constraint::new(form, Interval::ZERO))
+        });
+        let strides = strides.iter().map(|stride| stride.rename(name)).collect();
+        Self { constraints, wraps: wraps.collect(), strides, axes: extents.len(), hull }
     }
 
     /// A region that covers both.
@@ -124,8 +168,9 @@ impl Region {
             Some(Constraint { form: ours.form.clone(), range: ours.range.hull(theirs.range) })
         });
         let (axes, hull) = (self.axes.min(other.axes), self.hull.hull(other.hull));
-        let strides = self.strides.iter().filter(|ours| other.strides.contains(ours));
-        Self { constraints: shared.collect(), strides: strides.cloned().collect(), axes, hull }
+        let (wraps, strides) =
+            (common(&self.wraps, &other.wraps), common(&self.strides, &other.strides));
+        Self { constraints: shared.collect(), wraps, strides, axes, hull }
     }
 
     /// Whether one worker in `self` and a different one in `other` may reach the same element.
@@ -134,16 +179,18 @@ impl Region {
         !self.hull.meet(other.hull).is_empty() && self.look_for_meeting(other, workers).is_ok()
     }
 
-    /// What follows for the products of `worker` if it is less in `self` than in `other`, or else greater.
-    fn stride_gaps(&self, other: &Self, worker: Symbol, is_less: bool) -> Vec<(Affine, Interval)> {
-        let mut gaps = Vec::new();
-        for ours in self.strides.iter().filter(|ours| ours.worker == worker) {
-            for theirs in other.strides.iter().filter(|theirs| theirs.worker == worker) {
-                let theirs = theirs.rename(twin);
-                gaps.extend(if is_less { ours.gap(&theirs) } else { theirs.gap(ours) });
-            }
+    /// Fails if `system`, which is about a worker in `self` and one in `other`, has no solution.
+    fn solve(&self, other: &Self, mut system: System) -> Result<(), Impossible> {
+        let theirs: Vec<_> = other.strides.iter().map(|stride| stride.rename(twin)).collect();
+        if !self.wraps.is_empty() || !other.wraps.is_empty() {
+            strides::solve(system.clone(), &self.strides, &theirs)?;
+            self.wraps.iter().try_for_each(|wrap| system.add(wrap.form.clone(), wrap.range))?;
+            other
+                .wraps
+                .iter()
+                .try_for_each(|wrap| system.add(wrap.form.rename(twin), wrap.range))?;
         }
-        gaps
+        strides::solve(system, &self.strides, &theirs)
     }
 
     fn look_for_meeting(&self, other: &Self, workers: usize) -> Result<(), Impossible> {
@@ -167,11 +214,7 @@ impl Region {
             for &side in sides {
                 if !system.range(&gap).meet(side).is_empty() {
                     let mut case = system.clone();
-                    let mut facts = self.stride_gaps(other, worker, side.lo > 0);
-                    facts.push((gap.clone(), side));
-                    let added =
-                        facts.into_iter().try_for_each(|(form, range)| case.add(form, range));
-                    if added.and_then(|()| case.solve()).is_ok() {
+                    if case.add(gap.clone(), side).and_then(|()| self.solve(other, case)).is_ok() {
                         return Ok(());
                     }
                 }

@@ -11,8 +11,9 @@ pub(super) fn shrinking(body: &[Stmt], kernel: &Kernel, summary: &Summary) -> Ve
         for (position, stmt) in block.iter().enumerate() {
             match *stmt {
                 Stmt::Set(var, ref op) if summary.reassigned[var.index()] => {
-                    let before = &block[position.saturating_sub(NEARBY)..position];
-                    *shrinks.entry(var).or_insert(true) &= is_at_most(op, var, before, summary);
+                    let stmts = &block[position.saturating_sub(NEARBY)..position];
+                    *shrinks.entry(var).or_insert(true) &=
+                        Before { var, stmts, summary }.bounds(op);
                 }
                 Stmt::For { var, .. } => _ = shrinks.insert(var, false),
                 Stmt::Call(called) => {
@@ -43,18 +44,53 @@ pub(super) fn shrinking(body: &[Stmt], kernel: &Kernel, summary: &Summary) -> Ve
 }
 
 /// How far back a temporary is looked for.
-const NEARBY: usize = 8;
+const NEARBY: usize = 16;
 
-/// Whether `op` gives a part of a value that `var` had during the statements `before`.
-fn is_at_most(op: &Op, var: Var, before: &[Stmt], summary: &Summary) -> bool {
-    let (Op::Copy(Operand::Var(source))
-    | Op::Binary(Binary::Div | Binary::Shr, Operand::Var(source), _)) = *op
-    else {
-        return false;
-    };
-    source == var
-        || !summary.reassigned[source.index()]
-            && before.iter().enumerate().any(|(position, stmt)| {
-                matches!(stmt, Stmt::Set(set, op) if *set == source && is_at_most(op, var, &before[..position], summary))
-            })
+/// The statements that come just before one that sets `var`.
+#[derive(Clone, Copy)]
+struct Before<'a> {
+    var: Var,
+    stmts: &'a [Stmt],
+    summary: &'a Summary,
+}
+
+impl<'a> Before<'a> {
+    /// Whether `op` gives at most the greatest value that `var` had during them.
+    fn bounds(self, op: &Op) -> bool {
+        use Binary::{Add, Div, Min, Rem, Shr};
+        let number = |operand: Operand| operand.constant().map_or(0, |value| value.as_i128());
+        let halves = |op, by| op == Div && number(by) > 1 || op == Shr && number(by) > 0;
+        let is_with_one = |wanted, operand| {
+            matches!(self.source(operand), Some((before, &Op::Binary(op, a, b)))
+                if op == wanted && number(b) == 1 && before.bounds_operand(a))
+        };
+        match *op {
+            // `(x + 1) / 2`
+            Op::Binary(op, sum, by) if halves(op, by) && is_with_one(Add, sum) => true,
+            // `x.div_ceil(2)`
+            Op::Binary(Add, floor, extra) if is_with_one(Min, extra) => {
+                matches!(self.source(floor), Some((before, &Op::Binary(op, a, by)))
+                    if halves(op, by) && before.bounds_operand(a))
+            }
+            Op::Copy(a) | Op::Binary(Div | Rem | Shr, a, _) => self.bounds_operand(a),
+            _ => false,
+        }
+    }
+
+    fn bounds_operand(self, operand: Operand) -> bool {
+        operand == Operand::Var(self.var)
+            || self.source(operand).is_some_and(|(before, op)| before.bounds(op))
+    }
+
+    /// What a temporary was set to, with what came before that.
+    fn source(self, operand: Operand) -> Option<(Self, &'a Op)> {
+        self.stmts.iter().enumerate().find_map(|(position, stmt)| match stmt {
+            Stmt::Set(set, op)
+                if Operand::Var(*set) == operand && !self.summary.reassigned[set.index()] =>
+            {
+                Some((Self { stmts: &self.stmts[..position], ..self }, op))
+            }
+            _ => None,
+        })
+    }
 }

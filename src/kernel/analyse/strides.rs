@@ -1,64 +1,96 @@
-//! Products of a worker's position and a stride that is not known, but is the same for all workers.
+//! Products of a position and a stride that is not known, but is the same for all workers.
 //!
-//! No affine form says what `k * width` is. But two workers whose `k` differ have products that are
-//! at least `width` apart, and that is linear.
+//! No affine form says what `k * width` is. But two such products are equal if their `k` are, and
+//! otherwise at least `width` apart, and each of those cases is linear.
 
-use super::affine::{Affine, Symbol};
+use super::affine::{Affine, Impossible, Symbol, gcd};
 use super::interval::Interval;
+use super::solver::System;
 use super::values::{Function, Values};
 
-/// Says that `product` is `(scale * worker + offset) * width`.
+/// Each pair of products can triple the work of a test.
+const MAX_PAIRS: usize = 4;
+
+/// Says that `product` is `position * width`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Stride {
     product: Symbol,
-    pub(super) worker: Symbol,
-    scale: i128,
-    /// The same for every worker, as is `width`.
-    offset: Affine,
-    /// It is not negative.
+    position: Affine,
+    /// It is the same for every worker, and not negative.
     width: Affine,
 }
 
 impl Stride {
-    /// What `symbol` is, if it is such a product. Workers agree on the symbols older than `since`.
-    pub(super) fn of(
-        values: &Values,
-        symbol: Symbol,
-        workers: &[Symbol],
-        since: Symbol,
-    ) -> Option<Self> {
-        let definition = values.definition(symbol).filter(|d| d.function == Function::Product)?;
-        let is_shared = |form: &Affine| form.symbols().all(|s| values.is_fixed_before(s, since));
-        let [a, b] = &definition.operands[..] else { return None };
-        let (position, width) = if is_shared(b) { (a, b) } else { (b, a) };
-        let &(worker, scale) = position.terms.iter().find(|term| workers.contains(&term.0))?;
-        let offset = position.combine(1, &worker.into(), -scale)?;
-        (is_shared(&offset) && is_shared(width) && values.facts.bounds(width).lo >= 0)
-            .then(|| Self { product: symbol, worker, scale, offset, width: width.clone() })
+    /// The ways in which `symbol` is such a product. Workers agree on the symbols older than `since`.
+    pub(super) fn of(values: &Values, symbol: Symbol, since: Symbol) -> Vec<Self> {
+        let definition = values.definition(symbol).filter(|d| d.function == Function::Product);
+        let Some([a, b]) = definition.as_ref().map(|d| &d.operands[..]) else { return Vec::new() };
+        let orders = [(a, b), (b, a)].into_iter().filter(|(_, width)| {
+            width.symbols().all(|symbol| values.is_fixed_before(symbol, since))
+                && values.facts.bounds(width).lo >= 0
+        });
+        orders
+            .map(|(position, width)| Self {
+                product: symbol,
+                position: position.clone(),
+                width: width.clone(),
+            })
+            .collect()
     }
 
-    pub(super) fn width_symbols(&self) -> impl Iterator<Item = Symbol> {
-        self.width.symbols()
+    pub(super) fn factor_symbols(&self) -> impl Iterator<Item = Symbol> {
+        self.width.symbols().chain(self.position.symbols())
     }
 
     pub(super) fn rename(&self, name: impl Fn(Symbol) -> Symbol) -> Self {
         Self {
             product: name(self.product),
-            worker: name(self.worker),
-            scale: self.scale,
-            offset: self.offset.rename(&name),
+            position: self.position.rename(&name),
             width: self.width.rename(&name),
         }
     }
 
-    /// A constraint between this product and `later`'s, whose worker's symbol is the greater.
-    pub(super) fn gap(&self, later: &Self) -> Option<(Affine, Interval)> {
-        let shift = later.offset.combine(1, &self.offset, -1)?.as_constant()?;
-        if (self.scale, &self.width) != (later.scale, &later.width) {
+    /// For two products of one width: `self`'s position is the greater, the less, or the same.
+    fn cases(&self, other: &Self) -> Option<[Case; 3]> {
+        if self.width != other.width || self.product == other.product {
             return None;
         }
-        let gap = Affine::from(later.product).combine(1, &self.product.into(), -1)?;
-        let excess = gap.combine(1, &self.width, self.scale.checked_add(shift)?.checked_neg()?)?;
-        Some((excess, if self.scale > 0 { Interval::at_least(0) } else { Interval::at_most(0) }))
+        let steps = self.position.combine(1, &other.position, -1)?;
+        let gap = Affine::from(self.product).combine(1, &other.product.into(), -1)?;
+        let beyond = |sign| {
+            let steps = steps.scale(sign)?;
+            let least = least_positive(&steps)?;
+            let excess = gap.combine(sign, &self.width, -least)?;
+            Some([(steps, Interval::at_least(1)), (excess, Interval::at_least(0))])
+        };
+        Some([beyond(1)?, beyond(-1)?, [(steps, Interval::ZERO), (gap, Interval::ZERO)]])
     }
+}
+
+/// A constraint on two positions, and what follows for their products.
+type Case = [(Affine, Interval); 2];
+
+/// A lower bound on the positive values of `form`, from its residue.
+fn least_positive(form: &Affine) -> Option<i128> {
+    Some(match form.terms.iter().fold(0, |period, term| gcd(period, term.1.abs())) {
+        0 => form.constant.max(1),
+        period => form.constant.checked_sub(1)?.rem_euclid(period) + 1,
+    })
+}
+
+/// Fails if `system` has no solution in which the products of two workers are what they stand for.
+pub(super) fn solve(system: System, ours: &[Stride], theirs: &[Stride]) -> Result<(), Impossible> {
+    let pairs = ours.iter().flat_map(|a| theirs.iter().filter_map(|b| a.cases(b)));
+    solve_cases(system, &pairs.take(MAX_PAIRS).collect::<Vec<_>>())
+}
+
+fn solve_cases(system: System, pairs: &[[Case; 3]]) -> Result<(), Impossible> {
+    let Some((cases, rest)) = pairs.split_first() else { return system.solve() };
+    system.clone().solve()?;
+    let is_possible = |case: &Case| {
+        let mut system = system.clone();
+        let added = case.iter().try_for_each(|(form, range)| system.add(form.clone(), *range));
+        added.and_then(|()| solve_cases(system, rest)).is_ok()
+    };
+    if cases.iter().any(is_possible) { Ok(()) } else { Err(Impossible) }
 }

@@ -3,6 +3,7 @@
 use super::MemberLen;
 use super::accesses::{Accesses, Level};
 use super::affine::{Affine, Symbol};
+use super::hope::Wrapping;
 use super::interval::Interval;
 use super::region::Extent;
 use super::shrinking::shrinking;
@@ -24,6 +25,7 @@ pub(super) fn run<'a>(
     arguments: Arguments<'a>,
     member_lens: &'a [MemberLen],
     level: Level,
+    wrapping: Wrapping,
 ) -> (CheckSet, Accesses<'a>) {
     let mut state = State::new(&kernel.vars);
     let mut sweeps = Vec::new();
@@ -47,6 +49,7 @@ pub(super) fn run<'a>(
         summary,
         arguments,
         member_lens,
+        wrapping,
         state,
         accesses,
         proved: CheckSet::default(),
@@ -72,6 +75,7 @@ struct Walk<'a> {
     summary: &'a Summary,
     arguments: Arguments<'a>,
     member_lens: &'a [MemberLen],
+    wrapping: Wrapping,
     state: State<'a>,
     accesses: Accesses<'a>,
     proved: CheckSet,
@@ -345,6 +349,9 @@ impl Walk<'_> {
             (&Op::Binary(op, ..), [a, b]) => {
                 if matches!(op, Binary::Div | Binary::Rem) {
                     self.accesses.levels.division(values, a, b, from);
+                }
+                if self.wrapping == Wrapping::Ignored {
+                    values.hope_it_fits(op, a, b, from);
                 }
                 values.binary(op, a, b, from)
             }

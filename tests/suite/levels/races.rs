@@ -70,6 +70,82 @@ fn trips_that_may_meet_are_refused_before_anything_runs() {
     });
 }
 
+#[acc::routine(vector)]
+fn sweep(a: &mut [usize], n: usize) {
+    #[acc(vector)]
+    for i in 0..n {
+        for j in 0..n {
+            a[i.wrapping_mul(n).wrapping_add(j)] += i;
+        }
+    }
+    #[acc(vector)]
+    for j in 0..n {
+        for i in 1..n {
+            a[i * n + j] += a[(i - 1) * n + j];
+        }
+    }
+    for pivot in 0..n {
+        #[acc(vector)]
+        for i in pivot + 1..n {
+            for j in pivot..n {
+                a[i * n + j] ^= a[pivot * n + j];
+            }
+        }
+    }
+}
+
+#[test]
+fn a_width_that_the_device_loads_is_not_refused() {
+    agree!({ let (sizes, mut a) = ([3, 0, 5], vec![1; 75]); } a, [gang,] for (a, &n) in a.chunks_mut(25).zip(&sizes) {
+        sweep(a, n);
+    });
+}
+
+#[test]
+fn a_tree_of_any_width_stays_in_its_gangs_elements() {
+    let m = 13;
+    on_each_device(|| {
+        let mut a = vec![1; 2 * m];
+        acc::parallel_loop!(
+            gang,
+            for b in 0..2 {
+                let mut len = m;
+                while len > 4 {
+                    let half = (len + 1) >> 1;
+                    #[acc(vector)]
+                    for k in 0..len - half {
+                        a[b * m + k] += a[b * m + k + half];
+                    }
+                    len = half;
+                }
+                while len > 1 {
+                    let half = len.div_ceil(2);
+                    #[acc(vector)]
+                    for k in 0..len - half {
+                        a[b * m + k] += a[b * m + k + half];
+                    }
+                    len = half;
+                }
+            }
+        )
+        .unwrap();
+        assert_eq!([a[0], a[m]], [m; 2]);
+    });
+}
+
+#[test]
+fn a_race_that_needs_an_index_to_wrap_says_so() {
+    on_each_device(|| {
+        let (width, mut a) = ([2_usize], [0; 8]);
+        let result = acc::parallel_loop!(for j in 0..4_usize {
+            for i in 0..width[0] {
+                a[j.wrapping_mul(width[0]).wrapping_add(i)] = 1;
+            }
+        });
+        assert_may_race(result, &["`a`", "wrap", "assert!"]);
+    });
+}
+
 #[test]
 fn an_assignment_that_only_lowering_sees_is_refused() {
     on_each_device(|| {

@@ -6,6 +6,7 @@ use super::interpreter::{audit_trips, run};
 use super::random::each_seed;
 use crate::error::Line;
 use crate::kernel::analyse::{Summary, prove};
+use crate::kernel::ir::Binary::{Add, Mul};
 use crate::kernel::ir::{Array, ArrayId, Home, Op, Spread, Stmt};
 use crate::kernel::scalar::Scalar::U64;
 use crate::kernel::simplify::simplify;
@@ -124,6 +125,50 @@ fn a_stride_need_not_be_a_constant() {
 }
 
 #[test]
+fn lanes_may_take_the_columns_of_a_matrix_whose_width_is_not_a_constant() {
+    let columns = |expected, extra: i128, body: fn(Slice, E, E, E)| {
+        racing(expected, |i, row| {
+            let width = loaded(i);
+            lanes(width + extra, |k| each(1, size(4), |q| body(row, k, q, width)));
+        })
+    };
+    columns(0, 0, |row, k, q, width| row.set(q * width + k, row.get((q - 1) * width + k)));
+    columns(1, 1, |row, k, q, width| row.set(q * width + k, 0));
+    columns(1, 0, |row, k, q, width| row.set(q * width + k, row.get(q * width)));
+    racing(0, |i, row| {
+        let width = loaded(i);
+        spread(0, width * 4, 2, |k| row.set(k / width * width + k % width, 0));
+    });
+}
+
+#[test]
+fn lanes_may_read_a_row_that_none_of_them_writes() {
+    for (expected, skipped) in [(0, 1), (1, 0)] {
+        racing(expected, |i, row| {
+            let n = loaded(i);
+            each(0, n, |pivot| {
+                spread(pivot + skipped, n, 1, |k| {
+                    each(0, n, |q| row.set(k * n + q, row.get(pivot * n + q)))
+                })
+            });
+        });
+    }
+}
+
+#[test]
+fn an_offset_that_may_wrap_keeps_lanes_apart() {
+    let offset = |expected, step: i128| {
+        racing(expected, |i, row| {
+            let base = slice(3).get(i);
+            lanes(size(8), |k| row.set(base.wrapping(Add, k.wrapping(Mul, step)), 0));
+        })
+    };
+    offset(0, 1);
+    offset(0, 3);
+    offset(1, 1 << 62);
+}
+
+#[test]
 fn a_private_array_that_lanes_share_is_proved_too() {
     let store = |divisor: i128| {
         let array = with(|case| {
@@ -148,6 +193,34 @@ fn a_procedure_may_touch_any_element() {
         lanes(size(2), |_| emit(Stmt::Call(write)));
     });
     assert_eq!(case.prove().unwrap().in_sequence.len(), 1);
+}
+
+#[test]
+fn random_products_keep_apart_if_they_are_proved_to() {
+    let mut accepted = 0;
+    let count = each_seed(|seed| {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut one_of = |choices: &[i128]| choices[rng.usize(..choices.len())];
+        let case = Case::new([3], one_of(&[0, 1]) == 1, |[i]| {
+            let (width, row) = (loaded(i), slice(768).borrow(i * 256, i * 256 + 256, true));
+            let base = slice(11).get(i * one_of(&[0, 0, 3, 5]));
+            let [lanes_end, inner_end] =
+                [(); 2].map(|()| width * one_of(&[0, 1]) + one_of(&[0, 0, 1, 2]));
+            lanes(lanes_end, |k| {
+                each(0, inner_end, |q| {
+                    let (high, low) = if one_of(&[0, 1]) == 1 { (k, q) } else { (q, k) };
+                    let [stored, read] = [(); 2].map(|()| {
+                        let position = high * one_of(&[0, 1, 1, 1, 2]) + one_of(&[0, 0, 1, 2]);
+                        let offset = low * one_of(&[0, 1, 1, 1, 2]) + one_of(&[0, 0, 0, 1]);
+                        base.wrapping(Add, position * width + offset)
+                    });
+                    row.set(stored, row.get(read));
+                })
+            });
+        });
+        accepted += u64::from(case.prove().unwrap().in_sequence.is_empty());
+    });
+    assert!(accepted > count / 10 && accepted < count - count / 10, "{accepted} accepted");
 }
 
 #[test]
