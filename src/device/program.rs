@@ -10,6 +10,7 @@ use super::spans::spans;
 use super::{Buffer, Device, DeviceKind, Fault, Stream};
 use crate::error::Result;
 use crate::kernel::analyse::Footprint;
+use crate::kernel::interpret::Placed;
 use crate::kernel::ir::{Arguments, ArrayId, CheckSet, Home, Kernel, Op, Stmt};
 use crate::kernel::layout::{Form, Layout};
 use crate::kernel::scalar::Value;
@@ -37,7 +38,7 @@ pub(crate) struct Launch<'a> {
 
 impl<'a> Launch<'a> {
     /// Each of its buffers once, by address, and each sequence's position among them with its layout.
-    pub(super) fn distinct_buffers(&self) -> (Vec<&'a Buffer>, Vec<Option<(usize, &'a Layout)>>) {
+    pub(super) fn distinct_buffers(&self) -> (Vec<&'a Buffer>, Vec<Placed<'a>>) {
         let address = |buffer: &&Buffer| std::ptr::from_ref(*buffer);
         let mut buffers: Vec<_> = self.sequences.iter().flatten().map(|bound| bound.0).collect();
         buffers.sort_by_key(address);

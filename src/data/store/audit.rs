@@ -79,9 +79,12 @@ impl Placement {
         for column in (0..view.plan.columns.len()).filter(|&column| columns.has(column)) {
             let alone = &Columns::choose(view.plan, |other, _| other == column);
             let pack = |blank, visit: &mut dyn FnMut(usize, &[u8])| {
+                let write = |at, host: &[u8]| {
+                    visit(at, host);
+                    Ok(())
+                };
                 // SAFETY: the caller's.
-                let packed =
-                    unsafe { self.pack(view, seq, alone, blank, |at, host| Ok(visit(at, host))) };
+                let packed = unsafe { self.pack(view, seq, alone, blank, write) };
                 packed.expect("only the visit could fail");
             };
             pack(0, &mut |at, host| each(&mut shadow, column, at, host));

@@ -1,10 +1,9 @@
 //! How closely another device's results must match the interpreter's.
 
 use super::memory::{Image, Route};
-use super::{Element, Outcome, column_of};
+use super::{Element, Outcome, Placed, column_of};
 use crate::kernel::eval;
 use crate::kernel::ir::{ArrayId, Binary, Kernel, Op, Operand, Stmt, visit_block};
-use crate::kernel::layout::Layout;
 use crate::kernel::scalar::{Scalar, Value};
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
@@ -92,7 +91,7 @@ pub(crate) struct Sides<'a> {
     pub(crate) kernel: &'a Kernel,
     pub(crate) likeness: Likeness,
     pub(crate) images: [&'a [Image]; 2],
-    pub(crate) sequences: &'a [Option<(usize, &'a Layout)>],
+    pub(crate) sequences: &'a [Placed<'a>],
 }
 
 impl Sides<'_> {

@@ -3,10 +3,9 @@
 use super::code::{Access, Code, Instruction, Quick};
 use super::memory::{Image, Mark, Route, own_image};
 use super::races::Watch;
-use super::{Element, Outcome, Said, Stop, Sums, column_of};
+use super::{Element, Outcome, Placed, Said, Stop, Sums, column_of};
 use crate::kernel::eval;
 use crate::kernel::ir::{Arguments, Binary, Compare, Home, MessageId, Op, Operand, Reduction, Var};
-use crate::kernel::layout::Layout;
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::shape::Shape;
 
@@ -16,7 +15,7 @@ impl Code<'_> {
         &self,
         arguments: Arguments<'_>,
         images: &mut Vec<Image>,
-        sequences: &[Option<(usize, &Layout)>],
+        sequences: &[Placed<'_>],
         sums: Sums,
     ) -> Outcome {
         let lent = images.len();
@@ -82,7 +81,7 @@ impl<'a, 'k> Machine<'a, 'k> {
         code: &'a Code<'k>,
         arguments: Arguments<'_>,
         images: &'a mut Vec<Image>,
-        sequences: &[Option<(usize, &Layout)>],
+        sequences: &[Placed<'_>],
     ) -> Self {
         let kernel = code.kernel;
         let (mut arrays, mut scratch) = (Vec::new(), Vec::new());

@@ -15,8 +15,12 @@ pub(crate) use memory::{Image, Mark};
 pub(crate) use races::Touch;
 
 use super::ir::{ArrayId, Home, Kernel, MessageId};
+use super::layout::Layout;
 use super::scalar::Value;
 use crate::error::Line;
+
+/// A sequence's image, by position, and its layout there. `None` if the launch does not touch it.
+pub(crate) type Placed<'a> = Option<(usize, &'a Layout)>;
 
 /// How the kernel's float sums are made.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -54,7 +54,7 @@ fn a_region_inside_a_handle_neither_copies_nor_ends_it() {
     on_each_device(|| {
         let mut a = acc::enter_data_copyin(vec![1; 3]).unwrap();
         for _ in 0..2 {
-            acc::data(|r| r.copyout(&mut a)).run(|(a,)| Ok(add(a, 1))).unwrap();
+            add(acc::data_region(|r| r.copyout(&mut a)).unwrap().vars().0, 1);
         }
         assert!(acc::is_present(&a) && a[0] == seen(1, 3));
         let a = a.exit_copyout().unwrap();
