@@ -200,6 +200,7 @@ struct Level {
 /// It dereferences to a part of `levels` or of `deeper`.
 struct Stack {
     levels: Vec<Level>,
+    #[allow(clippy::box_collection)]
     deeper: Vec<(u8, Option<Box<Vec<Level>>>)>,
     apart: Level,
     which: u8,

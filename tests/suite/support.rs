@@ -2,6 +2,7 @@
 
 use acc::{Device, DeviceKind, ErrorKind};
 use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 
@@ -67,7 +68,8 @@ pub fn on_each_device(mut test: impl FnMut()) {
 pub fn with_a_mistake(kind: ErrorKind, mut test: impl FnMut()) {
     on_each_device(|| match acc::current_device().unwrap().kind() {
         DeviceKind::Check => {
-            let message = crate::oracle::outcome(&mut test).expect_err("it is reported");
+            let panic = catch_unwind(AssertUnwindSafe(&mut test)).expect_err("it is reported");
+            let message = panic.downcast::<String>().unwrap();
             assert!(message.contains(&format!("`Err` value: {kind:?}: ")), "{message}");
         }
         _ => test(),

@@ -87,7 +87,7 @@ fn swaps_pass_each_value_on_once() {
 }
 
 #[test]
-#[allow(clippy::assign_op_pattern)]
+#[allow(clippy::assign_op_pattern, clippy::let_and_return)]
 fn captures_hand_out_each_slot_once() {
     on_each_device(|| {
         let (mut count, mut slots) = ([0_usize; 5], vec![[0; 4]; N]);

@@ -70,6 +70,7 @@ fn tiles_that_stage_their_data_have_atomics() {
 }
 
 #[test]
+#[allow(clippy::explicit_counter_loop)]
 fn code_between_the_levels_makes_each_update_once() {
     on_each_device(|| {
         let (mut next, mut slots) = ([0_usize; 2], vec![[[0; 40]; 3]; 5]);

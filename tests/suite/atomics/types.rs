@@ -54,6 +54,7 @@ fn wrapping_and_saturating_updates_do_not_fault() {
 }
 
 #[test]
+#[allow(clippy::assign_op_pattern)]
 fn float_updates_keep_denormals_and_end_at_nan() {
     const TINY: f32 = f32::from_bits(3);
     agree!({

@@ -81,6 +81,7 @@ fn next(count: &mut i32) -> i32 {
 }
 
 #[test]
+#[allow(clippy::redundant_closure_call)]
 fn what_only_looks_like_a_maximum_is_no_reduction() {
     let decided = same!(kernels {
         let (mut a, mut m) = ((0..40).map(|i| 9 - i).collect::<Vec<i32>>(), (0, 0, 0));

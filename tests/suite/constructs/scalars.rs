@@ -51,6 +51,7 @@ impl Stepper {
 }
 
 #[test]
+#[allow(unused_assignments)]
 fn values_of_every_plain_type_come_back() {
     same!(serial {
         let a = vec![4_i32, -7, 9];

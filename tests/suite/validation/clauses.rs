@@ -152,7 +152,7 @@ fn a_condition_chooses_the_device_or_the_host() {
 #[test]
 fn created_memory_is_zero_in_the_other_constructs() {
     with_a_mistake(ErrorKind::Uninitialized, || {
-        let [mut first, mut second, mut scratch] = [7; 3].map(|x| vec![x; 2]);
+        let [mut first, mut second, scratch] = [7; 3].map(|x| vec![x; 2]);
         acc::serial!(copyout(first), create(scratch), {
             (first[0], first[1]) = (first[0] + 1, scratch[1]);
         })
