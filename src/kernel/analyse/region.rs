@@ -7,6 +7,10 @@ use super::strides::{self, Stride};
 use super::values::{Function, Values};
 
 const MAX_STRIDES: usize = 8;
+const MAX_NONZERO: usize = 2;
+
+/// Of zero.
+const SIDES: [Interval; 2] = [Interval::at_least(1), Interval::at_most(-1)];
 
 /// The unknowns of a region. They are numbered by role and order of appearance, so that accesses
 /// that are written alike have equal regions.
@@ -83,6 +87,8 @@ pub(super) struct Region {
     constraints: Vec<Constraint>,
     /// Each says that a wrapped index is congruent to its form. They are a last resort.
     wraps: Vec<Constraint>,
+    /// Forms that are not zero, such as a worker's distance from the pivot that it skips.
+    nonzero: Vec<Affine>,
     strides: Vec<Stride>,
     axes: usize,
     /// Of the index on axis 0.
@@ -119,6 +125,9 @@ impl Region {
         });
         let wrapped: Vec<_> = wrapped.collect();
         include(&mut symbols, wrapped.iter().flat_map(|(_, d)| d.operands[0].symbols()));
+        let skips_workers = |form: &Affine| form.symbols().any(|symbol| workers.contains(&symbol));
+        let nonzero: Vec<_> = values.nonzero().filter(skips_workers).take(MAX_NONZERO).collect();
+        include(&mut symbols, nonzero.iter().flat_map(Affine::symbols));
         let name = |symbol| match symbols.iter().position(|&known| known == symbol) {
             Some(position) if position < workers.len() => Role::Worker.symbol(position),
             Some(position) if !values.is_fixed_before(symbol, since) => {
@@ -158,7 +167,8 @@ impl Region {
             Some(Constraint::new(form, Interval::ZERO))
         });
         let strides = strides.iter().map(|stride| stride.rename(name)).collect();
-        Self { constraints, wraps: wraps.collect(), strides, axes: extents.len(), hull }
+        let nonzero = nonzero.iter().map(|form| form.rename(name)).collect();
+        Self { constraints, wraps: wraps.collect(), nonzero, strides, axes: extents.len(), hull }
     }
 
     /// A region that covers both.
@@ -170,7 +180,8 @@ impl Region {
         let (axes, hull) = (self.axes.min(other.axes), self.hull.hull(other.hull));
         let (wraps, strides) =
             (common(&self.wraps, &other.wraps), common(&self.strides, &other.strides));
-        Self { constraints: shared.collect(), wraps, strides, axes, hull }
+        let nonzero = common(&self.nonzero, &other.nonzero);
+        Self { constraints: shared.collect(), wraps, nonzero, strides, axes, hull }
     }
 
     /// Whether one worker in `self` and a different one in `other` may reach the same element.
@@ -182,15 +193,20 @@ impl Region {
     /// Fails if `system`, which is about a worker in `self` and one in `other`, has no solution.
     fn solve(&self, other: &Self, mut system: System) -> Result<(), Impossible> {
         let theirs: Vec<_> = other.strides.iter().map(|stride| stride.rename(twin)).collect();
+        let mut dilemmas = strides::dilemmas(&self.strides, &theirs);
+        for form in self.nonzero.iter().cloned().chain(other.nonzero.iter().map(|f| f.rename(twin)))
+        {
+            dilemmas.push(SIDES.map(|side| vec![(form.clone(), side)]).into());
+        }
         if !self.wraps.is_empty() || !other.wraps.is_empty() {
-            strides::solve(system.clone(), &self.strides, &theirs)?;
+            system.clone().solve_each(&dilemmas)?;
             self.wraps.iter().try_for_each(|wrap| system.add(wrap.form.clone(), wrap.range))?;
             other
                 .wraps
                 .iter()
                 .try_for_each(|wrap| system.add(wrap.form.rename(twin), wrap.range))?;
         }
-        strides::solve(system, &self.strides, &theirs)
+        system.solve_each(&dilemmas)
     }
 
     fn look_for_meeting(&self, other: &Self, workers: usize) -> Result<(), Impossible> {
@@ -207,8 +223,7 @@ impl Region {
         system.split_equations()?;
 
         // Two workers differ first in some one symbol, one way or the other.
-        let sides = [Interval::at_least(1), Interval::at_most(-1)];
-        let sides = if std::ptr::eq(self, other) { &sides[..1] } else { &sides };
+        let sides = if std::ptr::eq(self, other) { &SIDES[..1] } else { &SIDES };
         for worker in (0..workers).map(|position| Role::Worker.symbol(position)) {
             let gap = Affine { terms: [(worker, -1), (twin(worker), 1)].into(), constant: 0 };
             for &side in sides {

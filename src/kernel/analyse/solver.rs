@@ -10,6 +10,9 @@ use std::cmp::Reverse;
 const MAX_STEPS: usize = 256;
 const MAX_CONSTRAINTS: usize = 160;
 
+/// Sets of constraints, of which at least one holds.
+pub(super) type Dilemma = Vec<Vec<(Affine, Interval)>>;
+
 #[derive(Clone, Default)]
 pub(super) struct System {
     /// No two have the same form.
@@ -48,6 +51,18 @@ impl System {
             }
         }
         Ok(())
+    }
+
+    /// As `solve`, whichever way each of `dilemmas` goes.
+    pub(super) fn solve_each(self, dilemmas: &[Dilemma]) -> Result<(), Impossible> {
+        let Some((cases, rest)) = dilemmas.split_first() else { return self.solve() };
+        self.clone().solve()?;
+        let is_possible = cases.iter().any(|case| {
+            let mut system = self.clone();
+            let added = case.iter().try_for_each(|(form, range)| system.add(form.clone(), *range));
+            added.and_then(|()| system.solve_each(rest)).is_ok()
+        });
+        if is_possible { Ok(()) } else { Err(Impossible) }
     }
 
     /// Takes equations apart digit by digit: `n * a + b == 0` with `|b| < n` is `a == 0` and `b == 0`.

@@ -3,9 +3,9 @@
 //! No affine form says what `k * width` is. But two such products are equal if their `k` are, and
 //! otherwise at least `width` apart, and each of those cases is linear.
 
-use super::affine::{Affine, Impossible, Symbol, gcd};
+use super::affine::{Affine, Symbol, gcd};
 use super::interval::Interval;
-use super::solver::System;
+use super::solver::Dilemma;
 use super::values::{Function, Values};
 
 /// Each pair of products can triple the work of a test.
@@ -51,7 +51,7 @@ impl Stride {
     }
 
     /// For two products of one width: `self`'s position is the greater, the less, or the same.
-    fn cases(&self, other: &Self) -> Option<[Case; 3]> {
+    fn cases(&self, other: &Self) -> Option<Dilemma> {
         if self.width != other.width || self.product == other.product {
             return None;
         }
@@ -61,14 +61,11 @@ impl Stride {
             let steps = steps.scale(sign)?;
             let least = least_positive(&steps)?;
             let excess = gap.combine(sign, &self.width, -least)?;
-            Some([(steps, Interval::at_least(1)), (excess, Interval::at_least(0))])
+            Some(vec![(steps, Interval::at_least(1)), (excess, Interval::at_least(0))])
         };
-        Some([beyond(1)?, beyond(-1)?, [(steps, Interval::ZERO), (gap, Interval::ZERO)]])
+        Some(vec![beyond(1)?, beyond(-1)?, vec![(steps, Interval::ZERO), (gap, Interval::ZERO)]])
     }
 }
-
-/// A constraint on two positions, and what follows for their products.
-type Case = [(Affine, Interval); 2];
 
 /// A lower bound on the positive values of `form`, from its residue.
 fn least_positive(form: &Affine) -> Option<i128> {
@@ -78,19 +75,8 @@ fn least_positive(form: &Affine) -> Option<i128> {
     })
 }
 
-/// Fails if `system` has no solution in which the products of two workers are what they stand for.
-pub(super) fn solve(system: System, ours: &[Stride], theirs: &[Stride]) -> Result<(), Impossible> {
+/// What is known of the products of two workers.
+pub(super) fn dilemmas(ours: &[Stride], theirs: &[Stride]) -> Vec<Dilemma> {
     let pairs = ours.iter().flat_map(|a| theirs.iter().filter_map(|b| a.cases(b)));
-    solve_cases(system, &pairs.take(MAX_PAIRS).collect::<Vec<_>>())
-}
-
-fn solve_cases(system: System, pairs: &[[Case; 3]]) -> Result<(), Impossible> {
-    let Some((cases, rest)) = pairs.split_first() else { return system.solve() };
-    system.clone().solve()?;
-    let is_possible = |case: &Case| {
-        let mut system = system.clone();
-        let added = case.iter().try_for_each(|(form, range)| system.add(form.clone(), *range));
-        added.and_then(|()| solve_cases(system, rest)).is_ok()
-    };
-    if cases.iter().any(is_possible) { Ok(()) } else { Err(Impossible) }
+    pairs.take(MAX_PAIRS).collect()
 }

@@ -21,6 +21,8 @@ pub(super) struct Values {
     pub(super) facts: Facts,
     meanings: Vec<Meaning>,
     defined: HashMap<Rc<Definition>, Symbol>,
+    /// The symbols of [`Function::Equal`], oldest first.
+    equalities: Vec<Symbol>,
 }
 
 struct Meaning {
@@ -84,17 +86,28 @@ impl Values {
             let symbols = definition.operands.iter().flat_map(Affine::symbols);
             let source = symbols.filter_map(|symbol| self.meanings[symbol.index()].source).max();
             self.meanings.push(Meaning { definition: Some(definition.clone()), source });
-            self.facts.symbol(match function {
+            let symbol = self.facts.symbol(match function {
                 Function::Less | Function::Equal | Function::Fits(_) => Interval::of(Scalar::Bool),
                 Function::Product => Interval::ALL,
                 _ => Interval::of(ty),
-            })
+            });
+            self.equalities.extend((function == Function::Equal).then_some(symbol));
+            symbol
         });
         (*symbol).into()
     }
 
     pub(super) fn definition(&self, symbol: Symbol) -> Option<Rc<Definition>> {
         self.meanings[symbol.index()].definition.clone()
+    }
+
+    /// Forms that a recent `!=` shows not to be zero here, where no range can say so.
+    pub(super) fn nonzero(&self) -> impl Iterator<Item = Affine> {
+        let recent = self.equalities.iter().rev().take(32);
+        recent.filter(|&&symbol| self.facts.range(symbol) == Interval::ZERO).filter_map(|&symbol| {
+            let [a, b] = &self.definition(symbol)?.operands[..] else { return None };
+            a.combine(1, b, -1).filter(|form| self.facts.rough(form).contains(0))
+        })
     }
 
     /// Whether its value follows from the symbols that are older than `since`.

@@ -134,6 +134,33 @@ fn a_tree_of_any_width_stays_in_its_gangs_elements() {
 }
 
 #[test]
+fn an_elimination_may_skip_its_pivot_row() {
+    let (n, pivot) = (5, 2);
+    on_each_device(|| {
+        let mut a: Vec<_> = (0..n * n).collect();
+        acc::parallel_loop!(
+            gang,
+            for i in 0..n {
+                if i == pivot {
+                    continue;
+                }
+                #[acc(vector)]
+                for j in 0..n {
+                    if j != pivot {
+                        a[i * n + j] += a[i * n + pivot] * a[pivot * n + j];
+                    }
+                }
+            }
+        )
+        .unwrap();
+        for (k, (i, j)) in (0..n * n).map(|k| (k, (k / n, k % n))) {
+            let is_kept = i == pivot || j == pivot;
+            assert_eq!(a[k], k + if is_kept { 0 } else { (i * n + pivot) * (pivot * n + j) });
+        }
+    });
+}
+
+#[test]
 fn a_race_that_needs_an_index_to_wrap_says_so() {
     on_each_device(|| {
         let (width, mut a) = ([2_usize], [0; 8]);

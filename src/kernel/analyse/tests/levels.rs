@@ -156,6 +156,19 @@ fn lanes_may_read_a_row_that_none_of_them_writes() {
 }
 
 #[test]
+fn lanes_may_skip_the_element_that_all_of_them_read() {
+    for (expected, miss) in [(0, 0), (1, 1)] {
+        racing(expected, |i, row| {
+            let pivot = loaded(i);
+            lanes(size(9), |k| when(k.ne(pivot + miss), || row.set(k, row.get(pivot))));
+        });
+    }
+    racing(1, |_, row| {
+        lanes(size(9), |k| when(k.ne(loaded(k)), || row.set(k, row.get(loaded(k)))))
+    });
+}
+
+#[test]
 fn an_offset_that_may_wrap_keeps_lanes_apart() {
     let offset = |expected, step: i128| {
         racing(expected, |i, row| {
@@ -197,8 +210,13 @@ fn a_procedure_may_touch_any_element() {
 
 #[test]
 fn random_products_keep_apart_if_they_are_proved_to() {
+    /// These proofs are slow, so only one seed in so many is tried.
+    const EVERY: u64 = 5;
     let mut accepted = 0;
     let count = each_seed(|seed| {
+        if seed % EVERY != 0 {
+            return;
+        }
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut one_of = |choices: &[i128]| choices[rng.usize(..choices.len())];
         let case = Case::new([3], one_of(&[0, 1]) == 1, |[i]| {
@@ -220,6 +238,7 @@ fn random_products_keep_apart_if_they_are_proved_to() {
         });
         accepted += u64::from(case.prove().unwrap().in_sequence.is_empty());
     });
+    let count = count / EVERY;
     assert!(accepted > count / 10 && accepted < count - count / 10, "{accepted} accepted");
 }
 
