@@ -6,6 +6,8 @@
 
 mod burner;
 mod check;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod endurance;
 mod heap;
 mod histogram;
 mod host;
@@ -45,6 +47,8 @@ const SECTIONS: &[Section] = &[
     lu::SECTION,
     mapping::SECTION,
     burner::SECTION,
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    endurance::SECTION,
 ];
 
 struct Options {

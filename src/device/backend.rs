@@ -121,8 +121,13 @@ pub(super) trait Backend: Any + Send + Sync {
 
 /// A point in a stream.
 pub(super) trait Signal: Any + Send + Sync {
-    /// Whether the commands before it have run or failed. It does not wait.
+    /// Whether the commands before it are known to have run or failed. It does not wait.
     fn is_done(&self) -> bool;
+
+    /// Whether they are known not to have. Of a device that has stopped answering, neither is true.
+    fn is_pending(&self) -> bool {
+        !self.is_done()
+    }
 
     fn wait(&self) -> Result<()>;
 }

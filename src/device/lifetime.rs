@@ -45,7 +45,7 @@ impl Device {
             let (printout, read) = self.0.logs.read_all();
             self.0.leases.forget_remade();
             self.0.pool.release();
-            self.0.staging.release();
+            self.0.staging.clear();
             backend.close();
             (printout, finished.and(read))
         };

@@ -95,10 +95,10 @@ impl Device {
         let none = CheckSet::default();
         let mut omitted = vec![proved, &none];
         omitted.dedup();
-        let program = Program {
+        let mut program = Program {
             device: self.clone(),
             kernel,
-            number: self.0.logs.register(kernel),
+            number: 0,
             built: self.remade(),
             variants: omitted.into_iter().map(|omitted| Variant::of(kernel, omitted)).collect(),
             sequences: SequenceUse::all(kernel, forms),
@@ -108,6 +108,8 @@ impl Device {
         };
         let _lease = self.lease();
         program.built().map_err(|error| error.at(kernel.line))?;
+        // A number is kept for good, so a build that fails each time must not take one each time.
+        program.number = self.0.logs.register(kernel);
         Ok(program)
     }
 }

@@ -25,7 +25,7 @@ const MOST_CHUNKS: usize = 256;
 pub(super) struct Staging(Mutex<VecDeque<Chunk>>);
 
 struct Chunk {
-    /// `None` if a command may be using it and there is no telling for how long: it is leaked.
+    /// `None` only during `drop`, which leaks it if a command may be using it for who knows how long.
     memory: Option<Box<dyn Pinned>>,
     len: usize,
     /// Follows the last command that uses it.
@@ -58,6 +58,24 @@ impl Staging {
     /// Frees the chunks that no command is using.
     pub(super) fn release(&self) {
         self.0.lock().retain(|chunk| !chunk.is_idle());
+    }
+
+    /// Frees them all, once the device has finished.
+    pub(super) fn clear(&self) {
+        self.0.lock().clear();
+    }
+}
+
+/// Stands in for a signal that the driver failed to give: the end of all that a stream has.
+struct Drain(Device, Stream);
+
+impl Signal for Drain {
+    fn is_done(&self) -> bool {
+        false
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.0.backend().finish(self.1)
     }
 }
 
@@ -103,7 +121,7 @@ impl Stage {
     fn part(&mut self, range: Range<usize>) -> *mut [u8] {
         let chunk = self.chunk();
         assert!(range.start <= range.end && range.end <= chunk.len);
-        let start = chunk.memory.as_ref().expect("a failed stage is not used again").start();
+        let start = chunk.memory.as_ref().expect("a live chunk has its memory").start();
         std::ptr::slice_from_raw_parts_mut(start.wrapping_add(range.start), range.len())
     }
 
@@ -136,23 +154,17 @@ impl Stage {
     }
 
     fn note_command(&mut self, stream: Stream) -> Result<()> {
-        match self.device.backend().signal(stream) {
-            Ok(signal) => self.chunk().busy = signal,
-            Err(error) => {
-                if self.device.backend().finish(stream).is_err() {
-                    std::mem::forget(self.chunk().memory.take());
-                }
-                return Err(error);
-            }
-        }
-        Ok(())
+        let signal = self.device.backend().signal(stream);
+        let drain = |_| Some(Arc::new(Drain(self.device.clone(), stream)) as _);
+        self.chunk().busy = signal.clone().unwrap_or_else(drain);
+        signal.map(drop)
     }
 }
 
 impl Drop for Stage {
     fn drop(&mut self) {
         let mut chunks = self.device.0.staging.0.lock();
-        chunks.extend(self.chunk.take().filter(|chunk| chunk.memory.is_some()));
+        chunks.extend(self.chunk.take());
         while is_full(&chunks) && chunks.pop_front_if(|oldest| oldest.is_idle()).is_some() {}
     }
 }

@@ -138,6 +138,6 @@ impl Device {
     fn is_idle(&self, stream: Stream) -> bool {
         let _lease = self.lease();
         let last = || self.backend().signal(stream).ok().flatten();
-        self.is_host() || stream == Stream::MAIN || last().is_none_or(|signal| signal.is_done())
+        self.is_host() || stream == Stream::MAIN || !last().is_some_and(|last| last.is_pending())
     }
 }

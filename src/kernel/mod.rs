@@ -12,6 +12,7 @@ mod fast_math;
 pub(crate) mod interpret;
 pub(crate) mod ir;
 pub(crate) mod layout;
+pub(crate) mod limits;
 pub(crate) mod lower;
 pub(crate) mod message;
 mod operands;

@@ -66,6 +66,8 @@ pub enum Fact {
     Variant(Arc<Adt>, usize),
     /// An item of a type that no device can hold.
     Opaque(TypeInfo),
+    /// An item with this many bytes of tables, which are too many to be read.
+    Oversized(usize),
     /// A name that looked like an item's and is a variable's.
     Variable,
     /// The function that a call reaches.

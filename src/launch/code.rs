@@ -1,6 +1,8 @@
 //! The closure that `parallel_loop!` writes. It has two jobs, because each closure costs build time.
 
 use super::host::Chunk;
+use crate::error::{Line, Result};
+use crate::kernel::limits::on_large_stack;
 use crate::kernel::unit::Unit;
 use std::any::TypeId;
 
@@ -24,10 +26,15 @@ impl<F: Fn(Option<&mut Chunk<'_>>, &mut Option<Unit>)> Code for F {
 }
 
 impl dyn Code + '_ {
-    pub(super) fn unit(&self) -> Unit {
-        let mut unit = None;
-        self.call(None, &mut unit);
-        unit.expect("the closure describes itself")
+    /// The closure's frame has the body's local arrays for either job, and those may be of any size.
+    pub(super) fn unit(&self, line: Line) -> Result<Unit> {
+        struct Lent<'a>(&'a dyn Code);
+        // SAFETY: this thread waits meanwhile, and the description uses only the captures' types.
+        unsafe impl Sync for Lent<'_> {}
+
+        let (code, mut unit) = (&Lent(self), None);
+        on_large_stack(line, || { code }.0.call(None, &mut unit))?;
+        Ok(unit.expect("the closure describes itself"))
     }
 
     pub(super) fn run(&self, chunk: &mut Chunk<'_>) {

@@ -5,6 +5,7 @@
 //! lookup on `&&&&Probe` picks the best of four ways.
 
 use crate::data::{Declare, DeepCopy, Parts};
+use crate::kernel::limits::MOST_CONSTANT_BYTES;
 use crate::kernel::scalar::Value;
 use crate::kernel::types::Ty;
 use crate::kernel::unit::{Constant, Fact, TypeInfo};
@@ -68,7 +69,17 @@ pub trait Whole {
 
 impl<T: DeepCopy, F: Shows<T>> Whole for &&Probe<T, F> {
     fn constant(&self) -> fn() -> Fact {
-        || read::<T, F>(|value| constant(value).map(Fact::Constant))
+        || read::<T, F>(whole)
+    }
+}
+
+fn whole<T: DeepCopy>(value: &T) -> Option<Fact> {
+    let mut parts = Parts::default();
+    // SAFETY: `value` is borrowed.
+    unsafe { T::__parts(value, &mut parts) };
+    match parts.sequences.iter().map(|seq| seq.addresses().len()).sum() {
+        ..=MOST_CONSTANT_BYTES => constant(value).map(Fact::Constant),
+        bytes => Some(Fact::Oversized(bytes)),
     }
 }
 

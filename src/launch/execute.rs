@@ -32,6 +32,7 @@ impl Launcher {
             &site.kernel,
             arguments.params,
         )?;
+        site.private_bytes.check(self.device.is_host()).map_err(|error| error.at(self.line))?;
         if !self.offload {
             data::refuse_held(needs, self.line)?;
         }

@@ -264,7 +264,7 @@ impl Launcher {
         let sharing = attempt.sharing;
         let nest = |reductions: &[Reduction], arrays: &[ArrayReduction]| {
             Ok(Nest {
-                unit: code.unit(),
+                unit: code.unit(self.line)?,
                 line: self.line,
                 heads: heads.iter().map(|head| head.head()).collect(),
                 sharing,

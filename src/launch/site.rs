@@ -7,6 +7,7 @@ use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::analyse::{self, MemberLen, Proof, Summary};
 use crate::kernel::ir::{Arguments, CheckSet, Home, Kernel, Op, Stmt};
 use crate::kernel::layout::{AxisLayout, Form};
+use crate::kernel::limits::PrivateBytes;
 use crate::kernel::lower::{Assigned, Called, Compiled, Nest, Reduced, Sharing};
 use crate::kernel::message::Raise;
 use crate::kernel::scratch;
@@ -31,6 +32,7 @@ type Outcome = Result<Arc<Proof>>;
 pub(super) struct Site {
     pub(super) kernel: Kernel,
     pub(super) summary: Summary,
+    pub(super) private_bytes: PrivateBytes,
     /// All of the kernel's.
     pub(super) checks: CheckSet,
     /// The columns that it stores to, for each sequence.
@@ -145,6 +147,7 @@ impl Site {
         });
         let scratch = scratch::written(&kernel);
         Ok(Self {
+            private_bytes: PrivateBytes::of(&kernel),
             kernel,
             summary,
             checks,

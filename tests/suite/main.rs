@@ -8,6 +8,8 @@ mod data;
 mod deep_copy;
 mod devices;
 mod directives;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod failures;
 mod hazards;
 mod interop;
 mod jacobi;

@@ -5,10 +5,14 @@ use super::control::coerced;
 use super::pattern::{declared_depth, depth};
 use crate::json::{Json, array, node, object};
 use crate::nest::places::{Usage, each_use, is_indexed, root};
-use crate::tokens::{plain_name, unparenthesised};
+use crate::tokens::{plain_name, refuse, unparenthesised};
 use quote::quote;
 use std::collections::BTreeMap;
 use syn::{Expr, ExprClosure, ReturnType};
+
+/// A witness's closure captures the slots inside it, and those name the closures further in. So each
+/// level makes rustc's type checking five times slower, and ten levels take gigabytes.
+const DEEPEST: usize = 8;
 
 /// What a closure's body does to one variable.
 #[derive(Default)]
@@ -23,6 +27,10 @@ struct Uses {
 
 impl Translator<'_> {
     pub(super) fn closure(&mut self, closure: &mut ExprClosure) -> syn::Result<Json> {
+        if self.closures == DEEPEST {
+            let what = format!("closures in device code may nest {DEEPEST} deep");
+            return Err(refuse(closure.or1_token, what, "move the inner ones into a routine"));
+        }
         let (outer_locals, first_mention, first_call) =
             (self.bound, self.mentions.len(), self.receivers.len());
         let uses = self.uses(&mut closure.body);
@@ -34,7 +42,9 @@ impl Translator<'_> {
             .map(|param| Ok(array(&[&self.pattern(param)?, &declared_depth(param)])));
         let params = params.collect::<syn::Result<Vec<_>>>()?;
         let returns = if let ReturnType::Type(_, ty) = &closure.output { depth(ty) } else { 0 };
+        self.closures += 1;
         let body = coerced(self.expr(&mut closure.body)?, returns);
+        self.closures -= 1;
         (self.targets, self.may_return) = outer;
 
         let mut moved: Vec<_> = self.mentions[first_mention..]

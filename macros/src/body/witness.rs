@@ -39,6 +39,8 @@ pub(crate) struct Translator<'a> {
     pub(super) totals: Vec<(usize, Expr)>,
     /// Whether `return` has somewhere to go.
     pub(super) may_return: bool,
+    /// The closures around this point.
+    pub(super) closures: usize,
     /// Variables known to be integers.
     pub(super) integers: BTreeSet<usize>,
     /// The variables mentioned so far, in order, and how many have been bound.
@@ -64,6 +66,7 @@ impl<'a> Translator<'a> {
             unbreakable: 0,
             totals: Vec::new(),
             may_return: true,
+            closures: 0,
             integers: BTreeSet::new(),
             mentions: Vec::new(),
             bound: 0,

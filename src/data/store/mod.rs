@@ -7,6 +7,7 @@ mod geometry;
 mod member;
 mod placement;
 mod plan;
+mod rounds;
 mod swaps;
 #[cfg(test)]
 mod tests;

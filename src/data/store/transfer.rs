@@ -4,6 +4,7 @@ use super::codec::{Batch, Lane};
 use super::geometry::Spread;
 use super::placement::Placement;
 use super::plan::{Column, Plan};
+use super::rounds::rounds;
 use super::view::View;
 use super::walk::{BATCH, Segment, Walker};
 use crate::data::Seq;
@@ -112,6 +113,14 @@ struct Stage<'a> {
 }
 
 impl Stage<'_> {
+    /// Those that have something to download, in the order in which they do.
+    fn in_rounds<'s>(plan: &Plan, stages: &'s [Self]) -> Vec<Vec<&'s Self>> {
+        let bytes: Vec<_> = stages.iter().map(|stage| stage.bytes).collect();
+        let moving = |level: usize| Some(&stages[level]).filter(|stage| stage.bytes > 0);
+        let of = |levels: Vec<usize>| levels.into_iter().filter_map(moving).collect();
+        rounds(plan, &bytes).into_iter().map(of).collect()
+    }
+
     /// # Safety
     ///
     /// The walker's sequence is live.
@@ -210,7 +219,8 @@ impl Placement {
             return std::iter::once(offset..offset + seq.addresses().len()).collect();
         }
         self.with_stages(view, seq, columns, |stages| {
-            let blocks = stages.iter().flat_map(|stage| &stage.blocks);
+            let stages = Stage::in_rounds(view.plan, stages).into_iter().flatten();
+            let blocks = stages.flat_map(|stage| &stage.blocks);
             blocks.map(|(at, bytes)| *at..at + bytes.len()).collect()
         })
     }
@@ -234,19 +244,31 @@ impl Placement {
             return read(offset, bytes);
         }
         let refused = OnceLock::new();
-        self.stages(view, seq, columns, |stage, staging| {
-            for (at, bytes) in &stage.blocks {
-                read(*at, &mut staging[bytes.clone()])?;
-            }
+        let unpack = |batch: &Batch<'_>, column: &Column| {
             // SAFETY: the caller's. Members that are not shared do not overlap.
-            unsafe {
-                stage.batches(staging, |batch, column| {
-                    if let (false, Some(adt)) = (batch.unpack(column), column.tag_of) {
-                        refused.get_or_init(|| adt.name);
-                    }
-                });
+            if let (false, Some(adt)) = (unsafe { batch.unpack(column) }, column.tag_of) {
+                refused.get_or_init(|| adt.name);
             }
-            Ok(())
+        };
+        self.with_stages(view, seq, columns, |stages| {
+            let rounds = Stage::in_rounds(view.plan, stages);
+            let size = |round: &Vec<&Stage<'_>>| round.iter().map(|stage| stage.bytes).sum();
+            let mut staging = vec![0; rounds.iter().map(size).max().unwrap_or(0)];
+            for round in rounds {
+                let (mut rest, mut arrived) = (&mut staging[..], Vec::new());
+                for stage in round {
+                    let staged = rest.split_off_mut(..stage.bytes).expect("the round fits");
+                    for (at, bytes) in &stage.blocks {
+                        read(*at, &mut staged[bytes.clone()])?;
+                    }
+                    arrived.push((stage, staged));
+                }
+                for (stage, staged) in arrived {
+                    // SAFETY: the caller's.
+                    unsafe { stage.batches(staged, unpack) };
+                }
+            }
+            Result::<()>::Ok(())
         })?;
         refused.into_inner().map_or(Ok(()), |name| {
             let what = format!(

@@ -20,17 +20,26 @@ impl Event {
     pub(super) fn new(handle: Handle) -> Self {
         Self { handle, is_complete: AtomicBool::new(false) }
     }
+
+    /// `None` if the driver does not say.
+    fn is_over(&self) -> Option<bool> {
+        if self.is_complete.load(Acquire) {
+            return Some(true);
+        }
+        let ask = || get_event_info(self.handle.0, CL_EVENT_COMMAND_EXECUTION_STATUS);
+        let status = cl_int::from(attempt("clGetEventInfo", ask).ok()?);
+        self.is_complete.fetch_or(status == CL_COMPLETE, Release);
+        Some(status <= CL_COMPLETE)
+    }
 }
 
 impl Signal for Event {
     fn is_done(&self) -> bool {
-        if self.is_complete.load(Acquire) {
-            return true;
-        }
-        let ask = || get_event_info(self.handle.0, CL_EVENT_COMMAND_EXECUTION_STATUS);
-        let Ok(status) = attempt("clGetEventInfo", ask).map(cl_int::from) else { return false };
-        self.is_complete.fetch_or(status == CL_COMPLETE, Release);
-        status <= CL_COMPLETE
+        self.is_over() == Some(true)
+    }
+
+    fn is_pending(&self) -> bool {
+        self.is_over() == Some(false)
     }
 
     fn wait(&self) -> Result<()> {

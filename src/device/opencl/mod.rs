@@ -9,6 +9,7 @@ mod event;
 mod executable;
 mod handwritten;
 mod lend;
+mod pace;
 mod queue;
 mod scratch;
 mod split;

@@ -3,6 +3,7 @@
 use super::context::Context;
 use super::driver::{Handle, Mem, call, invoke, is_taking_turns};
 use super::event::Event;
+use super::pace::Pace;
 use super::timing::{Timed, Timer};
 use crate::device::settings::SETTINGS;
 use crate::error::Result;
@@ -12,6 +13,7 @@ use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_command_queue, cl_event};
 use parking_lot::Mutex;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub(super) struct Queue {
     pub(super) handle: Handle,
@@ -20,6 +22,9 @@ pub(super) struct Queue {
     last: Option<Mutex<Option<Arc<Event>>>>,
     /// If it keeps timestamps.
     timer: Option<Arc<Timer>>,
+    /// Whether the driver failed to start its last command.
+    is_stalled: AtomicBool,
+    pace: Pace,
 }
 
 /// When the caller of a command learns of its end.
@@ -40,7 +45,8 @@ impl Queue {
         let create = || unsafe { cl3::command_queue::create_command_queue(context, device, flags) };
         let handle = Handle(invoke("clCreateCommandQueue", create)?);
         let timer = SETTINGS.is_timed.then(|| Timer::new(clock));
-        Ok(Self { handle, last: is_followed.then(Mutex::default), timer })
+        let (is_stalled, pace) = Default::default();
+        Ok(Self { handle, last: is_followed.then(Mutex::default), timer, is_stalled, pace })
     }
 
     /// Every command comes through here. `enqueue` gets the queue, and where to put an event.
@@ -50,6 +56,7 @@ impl Queue {
         end: End,
         enqueue: impl FnOnce(cl_command_queue, *mut cl_event) -> Result<()>,
     ) -> Result<Option<Arc<Event>>> {
+        self.pace.step(|| self.last())?;
         if end == End::OnReturn || (end == End::Unasked && self.last.is_none()) {
             return enqueue(self.handle.0, null_mut()).map(|()| None);
         }
@@ -58,7 +65,8 @@ impl Queue {
         let event = Arc::new(Event::new(Handle(event)));
         if let Some(mut last) = last {
             *last = Some(event.clone());
-            self.flush();
+            // The command is queued all the same, so this must not read as one to try again.
+            self.is_stalled.store(self.flush().is_err(), Relaxed);
         }
         Ok(Some(event))
     }
@@ -104,19 +112,22 @@ impl Queue {
         timer.add(observe::current(), kernels.into_iter().collect());
     }
 
-    /// Its commands are queued whether or not this fails, and a wait for them tells of it.
-    fn flush(&self) {
+    fn flush(&self) -> Result<()> {
         // SAFETY: the queue is live.
-        let _ = unsafe { call!(clFlush(self.handle.0)) };
+        unsafe { call!(clFlush(self.handle.0)) }
     }
 
     /// The end of all its commands so far, if it has had any.
     pub(super) fn last(&self) -> Result<Option<Arc<Event>>> {
-        match &self.last {
-            Some(last) => Ok(last.lock().clone()),
-            // Another queue may wait only for what has been flushed.
-            None => self.mark(End::ByEvent).inspect(|_| self.flush()),
+        let last = match &self.last {
+            Some(last) => last.lock().clone(),
+            None => self.mark(End::ByEvent)?,
+        };
+        // Whoever polls or follows a command that has not been flushed may wait for ever.
+        if self.last.is_none() || self.is_stalled.load(Relaxed) {
+            self.flush()?;
         }
+        Ok(last)
     }
 
     /// Makes `last` cover what someone else has put on it.
@@ -263,7 +274,7 @@ impl Queue {
         };
         // Oclgrind runs a kernel when it is flushed, and crashes if that is left to the exit hook.
         if is_taking_turns() {
-            self.flush();
+            self.is_stalled.store(self.flush().is_err(), Relaxed);
         }
         launched
     }
@@ -279,6 +290,7 @@ impl Queue {
 impl Drop for Queue {
     fn drop(&mut self) {
         (self.last, self.timer) = (None, None);
+        self.pace = Pace::default();
         // SAFETY: this is our one reference.
         let _ = unsafe { call!(clReleaseCommandQueue(self.handle.0)) };
     }

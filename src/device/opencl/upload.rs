@@ -44,7 +44,7 @@ struct PendingWrite {
 
 impl Drop for PendingWrite {
     fn drop(&mut self) {
-        if !self.event.is_done() {
+        if self.event.wait().is_err() && !self.event.is_done() {
             std::mem::take(&mut self.bytes).leak();
         }
     }

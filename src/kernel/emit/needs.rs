@@ -8,10 +8,6 @@ use crate::kernel::scalar::Scalar;
 use crate::kernel::schedule::LANES;
 use std::collections::HashSet;
 
-/// The most that one iteration's arrays may total. NVIDIA allows a lane 512 KiB in all, and a PoCL
-/// work-item lives on a thread's stack, which may be 2 MiB.
-const MOST_PRIVATE_BYTES: u64 = 256 << 10;
-
 /// The most words that one message's operands may take: an eighth of the fault area.
 const MOST_OPERAND_WORDS: usize = 4096;
 
@@ -23,7 +19,6 @@ pub(super) struct Needs {
     reduces: bool,
     /// The size of the largest record's operands, if there is a check or a print.
     operand_words: Option<usize>,
-    private_bytes: u64,
 }
 
 impl Needs {
@@ -48,12 +43,7 @@ impl Needs {
         });
         for array in &kernel.arrays {
             match &array.home {
-                Home::Private { extents } => {
-                    let bytes = array.ty.bytes() as u64;
-                    let bytes = extents.iter().fold(bytes, |n, &extent| n.saturating_mul(extent));
-                    needs.private_bytes = needs.private_bytes.saturating_add(bytes);
-                }
-                Home::Constant { .. } => {}
+                Home::Private { .. } | Home::Constant { .. } => {}
                 // Not declared, and so only needed if it is loaded or stored.
                 Home::Column { .. } | Home::Scratch { .. } | Home::Total { .. } => continue,
             }
@@ -86,13 +76,6 @@ impl Needs {
                 "correctly rounded `f32` division and square root",
                 "add `fast_math`, or choose another device",
             );
-        }
-        if self.private_bytes > MOST_PRIVATE_BYTES {
-            let what = format!(
-                "the local arrays of one iteration take {} bytes, and the limit on {} is {MOST_PRIVATE_BYTES}",
-                self.private_bytes, target.name
-            );
-            return refuse(what, "give each iteration its own part of a slice instead");
         }
         if self.operand_words > Some(MOST_OPERAND_WORDS) {
             let what = format!("a message has more than {MOST_OPERAND_WORDS} numbers in it");

@@ -3,6 +3,7 @@
 use super::{Lowered, Lowering, Stop};
 use crate::kernel::eval;
 use crate::kernel::ir::{Binary, Compare, Math, MessageId, Op, Operand, Stmt, Unary, Var};
+use crate::kernel::limits::MOST_STATEMENTS;
 use crate::kernel::message::{Message, Wording};
 use crate::kernel::scalar::{Scalar, Value};
 
@@ -25,6 +26,17 @@ impl Lowering {
     pub(super) fn push(&mut self, stmt: Stmt) {
         self.size += 1;
         self.block.push(stmt);
+    }
+
+    /// Whatever may repeat code without bound asks this as it goes.
+    pub(super) fn check_size(&self) -> Lowered<()> {
+        if self.size <= MOST_STATEMENTS {
+            return Ok(());
+        }
+        let what =
+            format!("this loop grows past {MOST_STATEMENTS} statements when its calls are inlined");
+        let help = "call large routines and closures from a loop, not from many places in a row";
+        Err(self.refuse(what, help))
     }
 
     pub(super) fn var(&mut self, ty: Scalar) -> Var {

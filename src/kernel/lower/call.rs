@@ -6,9 +6,6 @@ use crate::kernel::syntax::{self, Expr, Slot, Syntax};
 use crate::kernel::unit::{Callee, Code, Fact, Routine, TypeInfo, Unit};
 use std::rc::Rc;
 
-/// The most statements that a loop may have once every call in it is inlined.
-const LARGEST_BODY: u32 = 1_000_000;
-
 /// A routine, read once for each loop that calls it.
 pub(super) struct Described {
     pub(super) item: TypeInfo,
@@ -150,15 +147,6 @@ impl Lowering {
 
     pub(crate) fn call_routine(&mut self, routine: fn() -> Routine, args: Vec<Node>) -> Lowered {
         let routine = self.describe(routine)?;
-        if self.size > LARGEST_BODY {
-            let what = format!(
-                "this loop grows past {LARGEST_BODY} statements when its calls are inlined"
-            );
-            return Err(self.refuse(
-                what,
-                "call large routines from a loop, and not from many places in a row",
-            ));
-        }
         let args = std::iter::zip(args, &routine.params)
             .map(|(arg, ty)| self.coerce(arg, ty.depth()))
             .collect::<Lowered<_>>()?;

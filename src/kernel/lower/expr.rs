@@ -3,6 +3,7 @@
 use super::{Kind, Lowered, Lowering, Node, Place, Stop};
 use crate::kernel::builtins;
 use crate::kernel::ir::{Compare, Operand, Unary};
+use crate::kernel::limits::MOST_CONSTANT_BYTES;
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::syntax::{Expr, ExprKind, Slot, Type};
 use crate::kernel::types::Adt;
@@ -19,6 +20,7 @@ impl Lowering {
         let outer = self.line;
         // Line 0 marks an expression that the macros added.
         self.line = if expr.0 == 0 { outer } else { expr.0 };
+        self.check_size()?;
         let lowered = lower(self);
         self.line = outer;
         lowered
@@ -195,6 +197,14 @@ impl Lowering {
             (Fact::Declared(ty, handle), _) => self.declared(ty, *handle),
             (Fact::Variant(adt, variant), _) => self.built(adt, *variant, Vec::new()),
             (Fact::Opaque(ty), _) if let Some(function) = builtins::constructor(*ty) => function,
+            (Fact::Oversized(bytes), _) => {
+                let what = format!(
+                    "this constant takes {bytes} bytes, and the limit is {MOST_CONSTANT_BYTES}"
+                );
+                let help =
+                    "make it data: write `let table = &TABLE[..];` before the loop, and use that";
+                return Err(self.refuse(what, help));
+            }
             (_, Some(capture)) => return Ok(Place::One(self.captures[capture].clone())),
             (Fact::Opaque(ty), _) => {
                 let what =

@@ -156,6 +156,7 @@ impl Lowering {
                 let len = self.len(&place)?;
                 let (position, mut elements) = (keep(len), Vec::new());
                 for k in 0..LONGEST_LIST {
+                    self.check_size()?;
                     let inside = self.compare(Compare::Lt, k.into(), len);
                     elements.extend(self.template_if(inside, operands, |cx, operands| {
                         cx.element(&place, k.into())

@@ -6,17 +6,15 @@ use super::flow::reached;
 use super::node::Record;
 use super::place::{Reach, Spot};
 use super::{Frame, Kind, Lowered, Lowering, Node, Place, Stop};
-use crate::error::{Error, ErrorKind, Line, Result};
+use crate::error::{Line, Result};
 use crate::kernel::ir::{Binary, Block, CheckSet, Kernel, Op, Operand, Reduction, Stmt, Var};
+use crate::kernel::limits::{check_depth, on_large_stack};
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::simplify::simplify;
 use crate::kernel::syntax::Syntax;
 use crate::kernel::types::Ty;
 use crate::kernel::unit::{Declared, Unit};
 use std::rc::Rc;
-
-/// Lowering recurses as deep as the user's calls and expressions nest, on a stack of its own.
-const STACK_BYTES: usize = 512 << 20;
 
 /// A parallel loop with its types. A launch supplies the parts of its heads, then the trip counts
 /// of those that run in order, then the parts of its captures, then each reduction's seed, then the parts of each reduced array.
@@ -113,19 +111,7 @@ pub(super) enum Accumulator {
 impl Nest {
     /// The nested loops on the lines `in_sequence` are not spread.
     pub(crate) fn lower(self, in_sequence: &[Line]) -> Result<Compiled> {
-        let (line, span) = (self.line, tracing::Span::current());
-        let in_sequence = in_sequence.to_vec();
-        let thread = std::thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn(move || span.in_scope(|| self.lower_here(in_sequence)));
-        let thread = thread.map_err(|cause| {
-            Error::new(
-                ErrorKind::OutOfMemory,
-                format!("no thread could be started to compile a loop: {cause}"),
-            )
-            .at(line)
-        })?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        on_large_stack(self.line, || self.lower_here(in_sequence.to_vec()))?
     }
 
     fn lower_here(self, in_sequence: Vec<Line>) -> Result<Compiled> {
@@ -135,6 +121,7 @@ impl Nest {
             match cx.assignments.finish() {
                 Err(more) => assignments = *more,
                 Ok(assigned) => {
+                    check_depth(&cx.kernel)?;
                     simplify(&mut cx.kernel);
                     crate::kernel::fast_math::relax(&mut cx.kernel);
                     crate::kernel::cache::hoist(&mut cx.kernel);

@@ -6,7 +6,9 @@ use super::call::Described;
 use super::node::Len;
 use super::{Kind, Lowered, Lowering, Node, Place, Stop};
 use crate::kernel::ir::{Block, Stmt};
+use crate::kernel::limits::MOST_PROCEDURES;
 use std::any::TypeId;
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::rc::Rc;
 
@@ -14,14 +16,15 @@ use std::rc::Rc;
 pub(super) struct Calls {
     /// The routines in progress, outermost first, and whether each has a bound.
     stack: Vec<(TypeId, bool)>,
-    procedures: Vec<Procedure>,
+    procedures: Procedures,
 }
 
+/// By the bounded routines in progress when one runs, itself included, and the form of its
+/// arguments. The latest is last.
+type Procedures = HashMap<(Vec<TypeId>, String), Vec<Procedure>>;
+
+#[derive(Clone)]
 pub(super) struct Procedure {
-    /// The bounded routines in progress when it runs, itself included.
-    stack: Vec<TypeId>,
-    /// The form of its arguments.
-    signature: String,
     lowered_at: u32,
     index: usize,
     params: Node,
@@ -36,16 +39,16 @@ impl Calls {
     }
 
     /// Until [`restore`](Self::restore), calls share no procedure with those before or after.
-    pub(super) fn set_aside(&mut self) -> Vec<Procedure> {
+    pub(super) fn set_aside(&mut self) -> Procedures {
         std::mem::take(&mut self.procedures)
     }
 
-    pub(super) fn restore(&mut self, procedures: Vec<Procedure>) {
+    pub(super) fn restore(&mut self, procedures: Procedures) {
         self.procedures = procedures;
     }
 
     pub(super) fn forget_from(&mut self, index: usize) {
-        self.procedures.retain(|procedure| procedure.index < index);
+        self.procedures.values_mut().for_each(|alike| alike.retain(|known| known.index < index));
     }
 }
 
@@ -95,18 +98,20 @@ impl Lowering {
             self.calls.stack.iter().filter(|call| call.1).map(|call| call.0).collect();
         stack.sort_unstable();
         stack.push(routine.item.id);
-        let known = self.calls.procedures.iter().rposition(|procedure| {
-            procedure.stack == stack
-                && procedure.signature == signature
-                && !self.growth.outgrown(procedure.lowered_at)
-        });
-        let params = known
-            .map(|known| self.calls.procedures[known].params.clone())
-            .unwrap_or_else(|| self.variable());
+        let key = (stack, signature);
+        let mut alike = self.calls.procedures.get(&key).into_iter().flatten();
+        let known = alike.rfind(|known| !self.growth.outgrown(known.lowered_at)).cloned();
+        let params = known.as_ref().map_or_else(|| self.variable(), |known| known.params.clone());
         self.store(&Place::of(&params), args)?;
         let (index, result) = match known {
-            Some(known) => {
-                (self.calls.procedures[known].index, self.calls.procedures[known].result.clone())
+            Some(known) => (known.index, known.result),
+            None if self.kernel.procedures.len() >= MOST_PROCEDURES => {
+                let what = format!(
+                    "this recursion needs more than {MOST_PROCEDURES} copies of its routines"
+                );
+                let help =
+                    "lower their `max_depth`s: those of routines that call each other multiply";
+                return Err(self.refuse(what, help));
             }
             None => {
                 let (lowered_at, mut body) = (self.growth.tick(), Block::new());
@@ -114,14 +119,8 @@ impl Lowering {
                 let result = self.within(&mut body, |cx| cx.inline(routine, args))?;
                 let index = self.kernel.procedures.len();
                 self.kernel.procedures.push(body);
-                self.calls.procedures.push(Procedure {
-                    stack,
-                    signature,
-                    lowered_at,
-                    index,
-                    params,
-                    result: result.clone(),
-                });
+                let procedure = Procedure { lowered_at, index, params, result: result.clone() };
+                self.calls.procedures.entry(key).or_default().push(procedure);
                 (index, result)
             }
         };
