@@ -52,9 +52,7 @@ impl Syntax {
         static PARSED: LazyLock<DashMap<&'static str, &'static Syntax>> =
             LazyLock::new(DashMap::new);
         *PARSED.entry(text).or_insert_with(|| {
-            let mut json = serde_json::Deserializer::from_str(text);
-            json.disable_recursion_limit();
-            let syntax = Self::deserialize(&mut json).expect("acc and its macros have one version");
+            let syntax: Self = json5::from_str(text).expect("acc and its macros have one version");
             Box::leak(Box::new(syntax))
         })
     }

@@ -2,8 +2,7 @@
 
 use super::{Command, Kind, Output, Record, What, tell};
 use crate::error::{Error, ErrorKind, Result};
-use serde::Serialize;
-use serde_json::json;
+use miniserde::{Serialize, json};
 use std::collections::BTreeSet;
 use std::fs::{File, TryLockError};
 use std::io::{self, Seek, Write};
@@ -34,7 +33,7 @@ pub(super) struct Trace {
 /// A "complete" event. Times are in microseconds.
 #[derive(Serialize)]
 struct Slice<'a> {
-    ph: char,
+    ph: &'a str,
     name: &'a str,
     cat: &'a str,
     pid: u32,
@@ -48,10 +47,23 @@ struct Slice<'a> {
 struct Details<'a> {
     line: &'a str,
     device: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
     bytes: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     iterations: Option<u64>,
+}
+
+/// A "metadata" event, which names a process or a track.
+#[derive(Serialize)]
+struct Naming<'a> {
+    ph: &'a str,
+    name: &'a str,
+    pid: u32,
+    tid: u64,
+    args: Named,
+}
+
+#[derive(Serialize)]
+struct Named {
+    name: String,
 }
 
 /// `trace.json` becomes `trace.3.json`.
@@ -108,8 +120,8 @@ impl Trace {
         };
         let name = rank.map_or_else(|| "acc".to_owned(), |rank| format!("acc, rank {rank}"));
         let first =
-            json!({"ph": "M", "name": "process_name", "pid": process, "args": {"name": name}});
-        serde_json::to_writer(&mut trace.unwritten, &first)?;
+            Naming { ph: "M", name: "process_name", pid: process, tid: 0, args: Named { name } };
+        trace.unwritten.extend(json::to_string(&first).bytes());
         trace.write(false).map(|()| trace)
     }
 
@@ -132,14 +144,17 @@ impl Trace {
 
     fn push(&mut self, event: &impl Serialize) {
         self.unwritten.extend(b",\n");
-        serde_json::to_writer(&mut self.unwritten, event).expect("numbers and text are JSON");
+        self.unwritten.extend(json::to_string(event).bytes());
     }
 
     fn name_track(&mut self, tid: u64, name: String) {
-        let pid = self.process;
-        self.push(
-            &json!({"ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": {"name": name}}),
-        );
+        self.push(&Naming {
+            ph: "M",
+            name: "thread_name",
+            pid: self.process,
+            tid,
+            args: Named { name },
+        });
     }
 
     fn track(&mut self, record: &Record) -> u64 {
@@ -176,7 +191,7 @@ impl Output for Trace {
             _ => format!("{} {variable}", command.noun()),
         };
         let slice = Slice {
-            ph: 'X',
+            ph: "X",
             name: &title,
             cat: if record.kind == Kind::Ran { command.noun() } else { "host" },
             pid: self.process,

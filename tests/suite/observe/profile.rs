@@ -135,7 +135,9 @@ fn a_held_queue_holds_up_neither_the_host_nor_another_queue() {
 fn memory_stays_flat() {
     let resident_pages = || {
         let status = std::fs::read_to_string("/proc/self/statm").unwrap();
-        status.split(' ').nth(1).unwrap().parse::<u64>().unwrap()
+        let field = |position| status.split(' ').nth(position).unwrap().parse::<u64>().unwrap();
+        // Less the program's own code, which is read in as it first runs.
+        field(1) - field(2)
     };
     isolated(&[("ACC_PROFILE", "1"), ("ACC_TRACE", "/dev/null")], || {
         acc::set_device(&acc::Device::host());

@@ -67,3 +67,11 @@ pub fn directed(a: &mut [f64], text: &str) -> Result<f64, std::num::ParseFloatEr
         }
     }
 }
+
+/// No crate that acc links gives the numbers a second `PartialEq`, which would make these ambiguous.
+pub fn inferred(a: &[f64], b: &[u32]) {
+    assert_eq!(a[0], a.iter().sum());
+    assert_eq!(b[0], b.iter().product());
+    assert_eq!(b.len(), "2".parse().unwrap());
+    assert_eq!(b.to_vec(), []);
+}
