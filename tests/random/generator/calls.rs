@@ -11,7 +11,9 @@ const MAX_DEPTH: u32 = 3;
 impl Generator {
     pub(super) fn routine_call(&mut self, ty: &Ty) -> Option<String> {
         self.routines_left = self.routines_left.checked_sub(1)?;
-        let (name, recurs) = (self.name(&format!("f{}_", self.program.seed)), self.one_in(4));
+        let name = self.name(&format!("f{}_", self.program.seed));
+        // The proof of a nested loop cannot follow a recursive routine into an array that it writes.
+        let recurs = self.one_in(4) && !self.program.spreads;
         let values = [self.number(), self.ty(1)];
         let mut args: Vec<_> = values.iter().map(|ty| self.operand(ty, Given)).collect();
         if recurs {
