@@ -35,23 +35,23 @@ fn deep_closures_are_compile_errors() {
 
 /// Each routine is `$body`, with the next one for `$next`.
 macro_rules! chain {
-    (|$x:ident, $next:ident| $body:block $last:ident) => {
+    (|$x:ident, $next:ident| $body:expr, $last:ident) => {
         #[acc::routine]
         fn $last(x: u32) -> u32 {
             x.rotate_left(1) ^ x >> 1 ^ x >> 2 ^ x >> 3
         }
     };
-    (|$x:ident, $next:ident| $body:block $name:ident $callee:ident $($rest:ident)*) => {
+    (|$x:ident, $next:ident| $body:expr, $name:ident $callee:ident $($rest:ident)*) => {
         #[acc::routine]
         fn $name($x: u32) -> u32 {
             let $next = $callee;
             $body
         }
-        chain!(|$x, $next| $body $callee $($rest)*);
+        chain!(|$x, $next| $body, $callee $($rest)*);
     };
 }
 
-chain!(|x, f| { f(f(f(f(f(f(f(f(x)))))))) } a b c d e g h j k l m n);
+chain!(|x, f| f(f(f(f(f(f(f(f(x)))))))), a b c d e g h j k l m n);
 
 #[test]
 fn inlining_that_grows_exponentially() {
