@@ -20,6 +20,7 @@ mod spmv;
 mod stencil;
 mod stream;
 mod table;
+mod transfer;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -41,6 +42,7 @@ const SECTIONS: &[Section] = &[
     spmv::SECTION,
     histogram::SECTION,
     launch::SECTION,
+    transfer::SECTION,
     pipeline::SECTION,
     host::SECTION,
     check::SECTION,

@@ -80,9 +80,17 @@ impl Buffer {
         let _step = device.moving(Command::Upload, bytes.len());
         let stream = Stream::current();
         if stream == Stream::MAIN || bytes.len() <= SMALL_WRITE {
-            device.ordered_upload(stream, self.access(offset, bytes.len(), true), || {
-                device.with_room(|| device.backend().write(stream, memory, offset, bytes))
-            })?;
+            let relay = device.relay(stream, bytes.len());
+            device.ordered_upload(
+                stream,
+                self.access(offset, bytes.len(), true),
+                || match relay {
+                    Some(relay) => relay.write(memory, offset, bytes),
+                    None => {
+                        device.with_room(|| device.backend().write(stream, memory, offset, bytes))
+                    }
+                },
+            )?;
         } else {
             for (piece, offset) in bytes.chunks(PIECE).zip((offset..).step_by(PIECE)) {
                 let (mut stage, len) = (device.stage(piece.len())?, piece.len());
@@ -103,8 +111,10 @@ impl Buffer {
             tracing::debug_span!(target: "acc", "download", %device, bytes = bytes.len()).entered();
         let _step = device.moving(Command::Download, bytes.len());
         let (stream, access) = (Stream::current(), self.access(offset, bytes.len(), false));
-        device.ordered_one((stream, Manner::Blocking), access, || {
-            device.with_room(|| device.backend().read(stream, memory, offset, bytes))
+        let relay = device.relay(stream, bytes.len());
+        device.ordered_one((stream, Manner::Blocking), access, || match relay {
+            Some(relay) => relay.read(memory, offset, bytes),
+            None => device.with_room(|| device.backend().read(stream, memory, offset, bytes)),
         })?;
         self.count(&device.counters().bytes_to_host, bytes.len());
         Ok(())

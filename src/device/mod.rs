@@ -25,6 +25,7 @@ mod pool;
 mod program;
 mod properties;
 mod queue;
+mod relay;
 mod select;
 mod settings;
 mod spans;

@@ -15,6 +15,8 @@ pub(super) struct Info {
     /// In bytes, as is `largest_buffer`.
     pub(super) memory: u64,
     pub(super) largest_buffer: u64,
+    /// Whether its memory is the host's own, with no bus between them.
+    pub(super) is_integrated: bool,
     pub(super) extensions: Vec<String>,
 }
 
@@ -31,6 +33,7 @@ impl Info {
             clock_mhz: 0,
             memory: 0,
             largest_buffer: 0,
+            is_integrated: false,
             extensions: Vec::new(),
         }
     }

@@ -1,4 +1,4 @@
-//! Pinned memory of the runtime's own, through which transfers go that no one waits for.
+//! Pinned memory of the runtime's own, through which transfers go that are queued or large.
 //!
 //! A device only ever reads and writes this memory, so nothing that the program does with its own
 //! data, or fails to do with a download, can pull memory from under a transfer.

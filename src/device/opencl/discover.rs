@@ -123,6 +123,7 @@ fn describe(device: Device, name: String, platform: &str) -> Result<(Info, OpenC
         clock_mhz: device.max_clock_frequency().unwrap_or(0),
         memory: device.global_mem_size()?,
         largest_buffer: device.max_mem_alloc_size()?,
+        is_integrated: device.host_unified_memory().unwrap_or(false),
         extensions: device.extensions()?.split_whitespace().map(str::to_owned).collect(),
     };
     tracing::debug!(target: "acc", ?info, "found a device");

@@ -1,6 +1,7 @@
 //! Regions, `Resident` and updates.
 
 mod forms;
+mod large;
 pub mod loops;
 mod table;
 
