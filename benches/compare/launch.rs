@@ -13,6 +13,9 @@ pub const SECTION: Section =
 /// The elements of each array: one work-group.
 const LEN: usize = 256;
 
+/// The mappings that the loop does not use.
+const OTHERS: usize = 10_000;
+
 fn run(options: &Options, launches: usize) -> Result<()> {
     let device = acc::current_device()?;
     println!("On {device}.\n");
@@ -20,11 +23,11 @@ fn run(options: &Options, launches: usize) -> Result<()> {
     let bare = by_hand::Scale::new(device.name(), &x, launches)?;
     let (x, y) = (acc::enter_data_copyin(x)?, acc::enter_data_create(vec![0.0; LEN])?);
     let entries = vec![Entry::new("acc", Acc { x, y, launches }), Entry::new("OpenCL", bare)];
-    Table::new(options, entries).row(
-        "queued",
-        Amount::Times(launches),
-        digest(LEN, |i| 2.0 * i as f64),
-    )
+    let (mut table, expected) = (Table::new(options, entries), digest(LEN, |i| 2.0 * i as f64));
+    table.row("queued", Amount::Times(launches), expected)?;
+    let others = (0..OTHERS).map(|_| acc::enter_data_create(vec![0.0; LEN]));
+    let _others = others.collect::<std::result::Result<Vec<_>, _>>()?;
+    table.row("queued, with 10,000 live mappings", Amount::Times(launches), expected)
 }
 
 struct Acc {

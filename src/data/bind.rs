@@ -1,9 +1,9 @@
 //! Gives a loop its data: what is present where it is, and the rest mapped for that loop alone.
 
-use super::Seq;
 use super::present::{self, ColumnSet, Hit, Intent, Key, Mapping, Table};
 use super::report::{self, subject};
 use super::store::{Columns, Fill, Placement, View};
+use super::{INLINE_SEQUENCES, Seq};
 use crate::device::{Buffer, Device, DeviceKind, Fault};
 use crate::error::{Line, Result};
 use crate::kernel::layout::Layout;
@@ -32,17 +32,27 @@ pub(crate) struct Binding {
     device: Device,
     line: Line,
     /// One for each need.
-    bound: SmallVec<[Option<Bound>; 6]>,
+    bound: SmallVec<[Option<Bound>; INLINE_SEQUENCES]>,
+    layouts: Layouts,
 }
+
+/// Those of the needs that start inside their placements.
+type Layouts = SmallVec<[Layout; INLINE_SEQUENCES]>;
 
 #[derive(Debug)]
 struct Bound {
     /// `None` for data that nothing holds.
     mapping: Option<Arc<Mapping>>,
     placement: Arc<Placement>,
-    /// `None` where the placement's own serves.
-    layout: Option<Layout>,
+    /// A position in the binding's layouts, or `None` where the placement's own serves.
+    layout: Option<usize>,
     first_column: usize,
+}
+
+impl Bound {
+    fn is_temporary_buffer(&self) -> bool {
+        self.mapping.is_none() && self.placement.buffer().is_some()
+    }
 }
 
 impl Need<'_> {
@@ -50,6 +60,7 @@ impl Need<'_> {
         self.seq.slice(self.touched.clone())
     }
 
+    #[inline(always)]
     pub(super) fn find(&self, device: &Device) -> Result<Option<Hit>> {
         if self.touched.is_empty() || self.seq.is_void() {
             return Ok(None);
@@ -69,7 +80,8 @@ impl Need<'_> {
     }
 
     /// Maps it outside the table. The host only looks for the errors that a device would find.
-    unsafe fn map(&self, device: &Device) -> Result<Option<Bound>> {
+    #[inline(never)]
+    unsafe fn map(&self, device: &Device, layouts: &mut Layouts) -> Result<Option<Bound>> {
         let can_conflict = || self.seq.element.is_deep && Table::occupied().next().is_some();
         if self.touched.is_empty() || (device.is_host() && !can_conflict()) {
             return Ok(None);
@@ -89,32 +101,24 @@ impl Need<'_> {
             tracing::debug!(target: "acc", %device, name, bytes, "mapped for one loop");
         }
         let view = placement.whole();
-        Ok(Some(self.bound(None, Arc::new(placement), &view)))
+        Ok(Some(self.bound(None, Arc::new(placement), &view, layouts)))
     }
 
+    #[inline]
     fn bound(
         &self,
         mapping: Option<Arc<Mapping>>,
         placement: Arc<Placement>,
         view: &View,
+        layouts: &mut Layouts,
     ) -> Bound {
         let is_ready = self.touched.start == 0 && view.is_whole_of(&placement);
-        let layout = (!is_ready && placement.buffer().is_some())
-            .then(|| placement.layout_of(view, self.touched.start));
+        let layout = (!is_ready && placement.buffer().is_some()).then(|| {
+            layouts.push(placement.layout_of(view, self.touched.start));
+            layouts.len() - 1
+        });
         Bound { mapping, placement, layout, first_column: view.columns().start }
     }
-}
-
-/// Finds or maps what a loop needs. The host gives the same errors, and copies nothing.
-///
-/// # Safety
-///
-/// Every `seq` is live until the binding is finished or dropped.
-pub(crate) unsafe fn bind(device: &Device, needs: &[Need<'_>], line: Line) -> Result<Binding> {
-    let mut binding = Binding { device: device.clone(), line, bound: SmallVec::new() };
-    // SAFETY: the caller's.
-    unsafe { binding.fill(needs) }.map_err(|error| error.at(line))?;
-    Ok(binding)
 }
 
 /// The check for a loop under `if(false)`. It finds the host's own regions too, which `bind` cannot
@@ -129,12 +133,29 @@ pub(crate) fn refuse_held(needs: &[Need<'_>], line: Line) -> Result<()> {
 }
 
 impl Binding {
+    /// It is too large to move at each launch, so it starts empty and is bound where it stays.
+    #[inline]
+    pub(crate) fn new(device: &Device, line: Line) -> Self {
+        Self { device: device.clone(), line, bound: SmallVec::new(), layouts: SmallVec::new() }
+    }
+
+    /// Finds or maps what a loop needs, once. The host gives the same errors, and copies nothing.
+    ///
+    /// # Safety
+    ///
+    /// Every `seq` is live until the binding is finished or dropped.
+    pub(crate) unsafe fn bind(&mut self, needs: &[Need<'_>]) -> Result<()> {
+        // SAFETY: the caller's.
+        unsafe { self.fill(needs) }.map_err(|error| error.at(self.line))
+    }
+
     unsafe fn fill(&mut self, needs: &[Need<'_>]) -> Result<()> {
         // SAFETY: the caller's.
         unsafe {
             if !self.find(needs, true)? {
                 // Following a swap waits for every user of the buffer, and that includes this one.
                 self.bound.clear();
+                self.layouts.clear();
                 for need in needs {
                     if let Some(mapping) = need.find(&self.device)?.map(|hit| hit.mapping) {
                         // A swap in every element is free to follow, but only if all are seen.
@@ -146,7 +167,7 @@ impl Binding {
             }
             for (need, bound) in needs.iter().zip(&mut self.bound) {
                 match bound {
-                    None => *bound = need.map(&self.device)?,
+                    None => *bound = need.map(&self.device, &mut self.layouts)?,
                     Some(Bound { mapping: Some(mapping), first_column, .. }) if need.written => {
                         mapping.make_writable();
                         mapping.note_stores(need.stored, *first_column);
@@ -174,7 +195,7 @@ impl Binding {
                 // SAFETY: the caller's.
                 unsafe { placement.compare(&view, need.part()) };
             }
-            self.bound.push(Some(need.bound(Some(mapping), placement, &view)));
+            self.bound.push(Some(need.bound(Some(mapping), placement, &view, &mut self.layouts)));
         }
         Ok(true)
     }
@@ -185,9 +206,10 @@ impl Binding {
     }
 
     /// `None` on the host, or if nothing is needed.
+    #[inline]
     pub(crate) fn get(&self, need: usize) -> Option<(&Buffer, &Layout)> {
         let Bound { placement, layout, .. } = self.bound[need].as_ref()?;
-        Some((placement.buffer()?, layout.as_ref().unwrap_or(&placement.layout)))
+        Some((placement.buffer()?, layout.map_or(&placement.layout, |at| &self.layouts[at])))
     }
 
     /// Follows a launch that has not reported a fault. Unless a later look at held data is sure to
@@ -196,26 +218,36 @@ impl Binding {
     /// # Safety
     ///
     /// `needs` are those that were bound, and the written ones are exclusively borrowed.
-    pub(crate) unsafe fn finish(self, needs: &[Need<'_>]) -> Result<Option<Fault>> {
-        let mut unheld = SmallVec::<[_; 4]>::new();
+    pub(crate) unsafe fn finish(&self, needs: &[Need<'_>]) -> Result<Option<Fault>> {
+        let mut has_unheld = false;
         for (need, bound) in needs.iter().zip(&self.bound).filter(|(need, _)| need.written) {
             match bound {
                 Some(Bound { mapping: Some(mapping), .. }) => {
                     mapping.note_write(need.part(), need.overwritten)
                 }
-                Some(Bound { placement, .. }) if placement.buffer().is_some() => {
-                    unheld.push((need, placement))
-                }
-                _ => {}
+                Some(bound) => has_unheld |= bound.is_temporary_buffer(),
+                None => {}
             }
         }
         // A loop that is certain to fault touches nothing, and one that only asserts writes nothing.
         let is_held = self.bound.iter().flatten().any(|bound| bound.mapping.is_some());
         let is_idle =
             |need: &Need<'_>| need.written && need.touched.is_empty() && !need.seq.is_void();
-        if unheld.is_empty() && is_held && !needs.iter().any(is_idle) {
+        if !has_unheld && is_held && !needs.iter().any(is_idle) {
             return Ok(None);
         }
+        // SAFETY: the caller's.
+        unsafe { self.fetch_unheld(needs) }
+    }
+
+    /// The rest of `finish`, for a launch that must be waited for.
+    #[inline(never)]
+    unsafe fn fetch_unheld(&self, needs: &[Need<'_>]) -> Result<Option<Fault>> {
+        let unheld: SmallVec<[_; 4]> = (needs.iter().zip(&self.bound))
+            .filter_map(|(need, bound)| Some((need, bound.as_ref()?)))
+            .filter(|(need, bound)| need.written && bound.is_temporary_buffer())
+            .map(|(need, bound)| (need, &bound.placement))
+            .collect();
         let buffers: SmallVec<[_; 4]> =
             unheld.iter().filter_map(|(_, placement)| placement.buffer()).collect();
         if let Some(fault) = self.device.look(&buffers).map_err(|error| error.at(self.line))? {
@@ -257,8 +289,9 @@ mod tests {
     /// Does what a kernel would: stores to each touched row, where the layout says it is.
     fn fill(device: &Device, rows: &mut [[u8; 2]], touched: Range<usize>, value: u8) -> Result<()> {
         let needs = [need(rows, touched.clone())];
+        let mut binding = Binding::new(device, LINE);
         // SAFETY: the rows are exclusively borrowed throughout.
-        let binding = unsafe { bind(device, &needs, LINE) }?;
+        unsafe { binding.bind(&needs) }?;
         let (buffer, layout) = binding.get(0).unwrap();
         for row in touched {
             let position = layout.first.wrapping_add(row as u64) * layout.axes[1].len;

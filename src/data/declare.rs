@@ -2,7 +2,7 @@
 
 use super::describe::repr::Repr;
 use super::describe::unwrap::Itself;
-use super::{Binding, ColumnSet, DeepCopy, Need, Parts, bind};
+use super::{Binding, ColumnSet, DeepCopy, Need, Parts};
 use crate::device::Device;
 use crate::error::{Line, Result};
 use arc_swap::ArcSwap;
@@ -107,8 +107,11 @@ pub(crate) struct Declared(SmallVec<[(&'static State, Arc<Snapshot>); 4]>);
 thread_local!(static PINNED: Cell<*const Declared> = const { Cell::new(ptr::null()) });
 
 impl Declared {
+    #[inline]
     pub(crate) fn now(variables: &[&'static State]) -> Self {
-        Self(variables.iter().map(|&state| (state, state.0.load_full())).collect())
+        let mut values = SmallVec::new();
+        variables.iter().for_each(|&state| values.push((state, state.0.load_full())));
+        Self(values)
     }
 
     pub(crate) fn values(&self) -> impl Iterator<Item = &Snapshot> {
@@ -192,8 +195,10 @@ impl Snapshot {
             must_be_present: false,
         };
         let needs: Vec<_> = parts.sequences.iter().map(whole).collect();
+        let mut binding = Binding::new(device, line);
         // SAFETY: the value outlives the binding, and is only read.
-        let binding = Arc::new(unsafe { bind(device, &needs, line) }?);
+        unsafe { binding.bind(&needs) }?;
+        let binding = Arc::new(binding);
         self.copies.lock().push((device.index(), binding.clone()));
         Ok((binding, needs.len()))
     }

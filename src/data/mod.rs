@@ -29,13 +29,14 @@ mod store;
 mod update;
 mod variables;
 
-pub(crate) use bind::{Binding, Need, bind, refuse_held};
+pub(crate) use bind::{Binding, Need, refuse_held};
 pub use clauses::Clauses;
 pub use copy::{copy_present, copy_present_async};
 pub use declare::Declare;
 pub(crate) use declare::{Declared, State};
 pub use describe::DeepCopy;
 pub(crate) use describe::duplicate::Duplicate;
+pub(crate) use describe::parts::INLINE_SEQUENCES;
 pub(crate) use describe::parts::Raw;
 pub use describe::parts::{Parts, Seq};
 pub(crate) use describe::repr::Kind;

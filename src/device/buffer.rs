@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::observe::Command;
 use parking_lot::Mutex;
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// Device memory from the pool. It may be dropped while commands that use it are queued.
 ///
@@ -24,6 +24,8 @@ pub(crate) struct Buffer {
     len: usize,
     /// The launches whose faults would have spoilt the contents.
     pub(super) marks: Mutex<Marks>,
+    /// Whether it ever had a mark. It spares the lock to launches that cannot fault.
+    was_marked: AtomicBool,
     _lease: Lease,
 }
 
@@ -65,7 +67,8 @@ impl Device {
     pub(crate) fn alloc(&self, bytes: usize) -> Result<Buffer> {
         let _lease = self.lease();
         let block = Some(self.take_block(bytes as u64)?);
-        Ok(Buffer { device: self.clone(), block, len: bytes, marks: Mutex::default(), _lease })
+        let (marks, was_marked) = Default::default();
+        Ok(Buffer { device: self.clone(), block, len: bytes, marks, was_marked, _lease })
     }
 }
 
@@ -163,7 +166,19 @@ impl Buffer {
     /// Says that its contents come from `source`, so that it has the same faults to tell of.
     pub(crate) fn inherit(&self, source: &Buffer) {
         let marks = source.marks.lock().clone();
-        self.marks.lock().merge(&marks);
+        self.mark(&marks);
+    }
+
+    pub(super) fn mark(&self, marks: &Marks) {
+        self.was_marked.store(true, Relaxed);
+        self.marks.lock().merge(marks);
+    }
+
+    #[inline]
+    pub(super) fn add_marks_to(&self, marks: &mut Marks) {
+        if self.was_marked.load(Relaxed) {
+            marks.merge(&self.marks.lock());
+        }
     }
 
     /// Whether a launch that its contents came from may have a fault or a print to tell of.

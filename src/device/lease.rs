@@ -2,7 +2,7 @@
 
 use super::Device;
 use crate::error::Result;
-use arc_swap::ArcSwapOption;
+use arc_swap::{ArcSwapOption, Guard};
 use parking_lot::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -81,6 +81,12 @@ impl<T> Default for Slot<T> {
 impl<T> Slot<T> {
     pub(super) fn get(&self) -> Option<Arc<T>> {
         self.value.load_full()
+    }
+
+    /// As `get`, for the length of one call. It changes no count that other threads share.
+    #[inline]
+    pub(super) fn peek(&self) -> Guard<Option<Arc<T>>> {
+        self.value.load()
     }
 
     /// A failure is not remembered: the device may only have been full.

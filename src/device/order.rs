@@ -115,7 +115,8 @@ impl Device {
             histories.clone().try_for_each(|history| self.keep(history))?;
         }
         // These do not queue behind a writer, so they may be taken in any order.
-        let gates: SmallVec<[_; 8]> = histories.map(|h| h.is_kept.read_recursive()).collect();
+        let mut gates = SmallVec::<[_; 16]>::new();
+        histories.for_each(|history| gates.push(history.is_kept.read_recursive()));
         if gates.iter().all(|is_kept| !**is_kept) {
             return command();
         }

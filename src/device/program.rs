@@ -169,7 +169,6 @@ impl Program {
     }
 
     /// It is built again after a shutdown.
-    #[inline]
     fn built(&self) -> Result<Arc<Built>> {
         self.built.get_or_make(|| {
             let Self { device, kernel, .. } = self;
@@ -188,8 +187,17 @@ impl Program {
 
     fn run(&self, launch: &Launch<'_>, totals: &mut [Value]) -> Result<Option<Fault>> {
         let synchronous = SETTINGS.synchronous.clone()?;
-        let _lease = self.device.lease();
-        let Built { executable, scratch } = &*self.built()?;
+        // A buffer has a lease of its own.
+        let _lease = launch.sequences.iter().all(Option::is_none).then(|| self.device.lease());
+        let known = self.built.peek();
+        let rebuilt;
+        let Built { executable, scratch } = match known.as_deref() {
+            Some(built) => built,
+            None => {
+                rebuilt = self.built()?;
+                &*rebuilt
+            }
+        };
         let bound = || {
             let pairs = self.sequences.iter().zip(launch.sequences);
             pairs.filter_map(|(usage, bound)| bound.map(|(buffer, layout)| (usage, buffer, layout)))
@@ -209,7 +217,7 @@ impl Program {
                 "built for other forms"
             );
             if usage.loaded {
-                marks.merge(&buffer.marks.lock());
+                buffer.add_marks_to(&mut marks);
             }
         }
 
@@ -233,7 +241,7 @@ impl Program {
             // No later look need include a queue, so a loop that only asserts marks what it reads.
             let marks_all = stream != Stream::MAIN && !bound().any(|(usage, ..)| usage.stored);
             for (_, buffer, _) in bound().filter(|(usage, ..)| usage.stored || marks_all) {
-                buffer.marks.lock().merge(&marks);
+                buffer.mark(&marks);
             }
         }
 

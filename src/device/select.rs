@@ -4,10 +4,11 @@ use super::Device;
 use super::choice::FROM_ENVIRONMENT;
 use super::settings::{SETTINGS, Verbose};
 use crate::error::Result;
-use parking_lot::RwLock;
 use std::cell::Cell;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
-static FOR_PROCESS: RwLock<Option<Device>> = RwLock::new(None);
+static FOR_PROCESS: AtomicPtr<super::State> = AtomicPtr::new(std::ptr::null_mut());
 
 thread_local! {
     static FOR_THREAD: Cell<Option<&'static super::State>> = const { Cell::new(None) };
@@ -28,15 +29,16 @@ pub fn current_device() -> Result<Device> {
     if let Some(mistake) = &SETTINGS.mistake {
         return Err(mistake.clone());
     }
-    match FOR_THREAD.get().map(Device).or_else(|| FOR_PROCESS.read().clone()) {
-        Some(device) => Ok(device),
+    // SAFETY: it is null, or came from a `&'static`.
+    match FOR_THREAD.get().or_else(|| unsafe { FOR_PROCESS.load(Acquire).as_ref() }) {
+        Some(state) => Ok(Device(state)),
         None => FROM_ENVIRONMENT.as_ref().map(|choice| choice.device.clone()).map_err(Clone::clone),
     }
 }
 
 /// Makes `device` the default of every thread, whatever the environment says.
 pub fn set_device(device: &Device) {
-    *FOR_PROCESS.write() = Some(device.clone());
+    FOR_PROCESS.store(std::ptr::from_ref(device.0).cast_mut(), Release);
     Verbose::Devices.tell(format_args!("using {device}, because of `set_device`"));
 }
 

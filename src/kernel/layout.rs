@@ -54,6 +54,7 @@ impl AxisLayout {
     }
 
     /// Whether code for `form` finds this axis's elements.
+    #[inline]
     pub(crate) fn has_form(&self, form: Form) -> bool {
         form == self.form || form == self.closest_form()
     }
@@ -64,7 +65,7 @@ impl AxisLayout {
 pub(crate) struct Layout {
     /// The position of element 0. It wraps below zero when only a later part is mapped.
     pub(crate) first: u64,
-    pub(crate) axes: SmallVec<[AxisLayout; 1]>,
+    pub(crate) axes: SmallVec<[AxisLayout; 3]>,
     /// Byte offsets, each a multiple of its scalar's size.
-    pub(crate) columns: SmallVec<[u64; 1]>,
+    pub(crate) columns: SmallVec<[u64; 8]>,
 }

@@ -24,6 +24,7 @@ impl<'a> Staging<'a> {
     ///
     /// # Safety
     /// The captures are live, and `assigned` was lowered for them.
+    #[inline]
     pub(super) unsafe fn new(
         assigned: &'a [Assigned],
         device: &'a Device,
@@ -31,24 +32,30 @@ impl<'a> Staging<'a> {
         parts: &mut Parts,
     ) -> Result<Self> {
         let mut staging = Self { assigned, device, rooms: Vec::new(), homes: Vec::new() };
-        if assigned.is_empty() {
-            return Ok(staging);
+        if !assigned.is_empty() {
+            // SAFETY: the caller's.
+            unsafe { staging.add_sequences(captures, parts) }?;
         }
+        Ok(staging)
+    }
+
+    unsafe fn add_sequences(&mut self, captures: &[Captured], parts: &mut Parts) -> Result<()> {
+        let assigned = self.assigned;
         // SAFETY: the caller's.
         let leaves: Vec<_> = captures.iter().map(|each| unsafe { each.place.leaves() }).collect();
         for each in assigned {
             check_sole(each, captures, &leaves, &parts.sequences)?;
-            staging.find_home(each, &leaves[each.capture])?;
+            self.find_home(each, &leaves[each.capture])?;
             if each.position == 0 {
                 let len = assigned.iter().filter(|other| other.sequence == each.sequence).count();
-                staging.rooms.push(vec![0; len]);
-                let start = staging.rooms[each.sequence].as_mut_ptr().cast();
+                self.rooms.push(vec![0; len]);
+                let start = self.rooms[each.sequence].as_mut_ptr().cast();
                 parts.sequences.insert(each.sequence, Seq::of_scalars(each.ty, start, len));
             }
             // SAFETY: the element lies in its room, and is aligned as that is.
             unsafe { parts.params[each.param].write(element(each, parts)) };
         }
-        Ok(staging)
+        Ok(())
     }
 
     /// How many sequences it added.

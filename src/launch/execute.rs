@@ -2,11 +2,11 @@
 
 use super::array_reduction::ArrayReduction;
 use super::host::private::Privates;
-use super::host::{Body, Outcome, Totals, Work};
+use super::host::{Body, Outcome, Work};
 use super::launcher::Launcher;
 use super::observed::Implicit;
 use super::site::Site;
-use crate::data::{self, Declared, Need};
+use crate::data::{self, Binding, Declared, INLINE_SEQUENCES, Need};
 use crate::device::{Launch, is_observed, remark};
 use crate::error::Result;
 use crate::kernel::analyse::Proof;
@@ -18,15 +18,18 @@ use smallvec::SmallVec;
 use std::sync::Arc;
 
 impl Launcher {
+    /// Fills `outcome`, which starts empty.
+    ///
     /// # Safety
-    /// As for [`data::bind`].
+    /// As for [`Binding::bind`].
     pub(super) unsafe fn execute(
         &self,
-        proved: Proved<'_>,
+        proved: &Proved<'_>,
         needs: &[Need<'_>],
         is_users: impl Fn(usize) -> bool,
-    ) -> Result<Outcome> {
-        let Proved { site, proof, arguments, tile, declared, .. } = proved;
+        outcome: &mut Outcome,
+    ) -> Result<()> {
+        let Proved { site, proof, arguments, tile, declared, .. } = *proved;
         let [gangs, workers, vector_length] = super::nested::sizes(
             [self.gangs, self.workers, self.vector_length],
             &site.kernel,
@@ -36,8 +39,9 @@ impl Launcher {
         if !self.offload {
             data::refuse_held(needs, self.line)?;
         }
+        let mut binding = Binding::new(&self.device, self.line);
         // SAFETY: the caller's.
-        let binding = unsafe { data::bind(&self.device, needs, self.line) }?;
+        unsafe { binding.bind(needs) }?;
         let tells = is_observed() && self.offload && !(self.is_inner && self.device.is_host());
         // SAFETY: the caller's.
         let implicit = tells.then(|| unsafe { Implicit::sent(&binding, needs, is_users) });
@@ -48,27 +52,27 @@ impl Launcher {
             tracing::debug!(target: "acc", name = site.kernel.options.name, line = %self.line, device = self.device.name(), "launch");
             step
         };
-        let totals = if self.device.is_host() {
+        if self.device.is_host() {
             let _launch = announce();
-            proved.run_on_host()
+            *outcome = proved.run_on_host();
         } else {
-            let tables = declared
-                .values()
-                .map(|value| value.on(&self.device, self.line))
-                .collect::<Result<SmallVec<[_; 4]>>>()?;
-            let bindings = [(&binding, needs.len())]
-                .into_iter()
-                .chain(tables.iter().map(|(table, count)| (&**table, *count)));
-            let sequences: SmallVec<[_; 8]> = bindings
-                .flat_map(|(binding, count)| (0..count).map(|need| binding.get(need)))
-                .collect();
+            let mut tables = SmallVec::<[_; 4]>::new();
+            for value in declared.values() {
+                tables.push(value.on(&self.device, self.line)?);
+            }
+            let mut sequences = SmallVec::<[_; INLINE_SEQUENCES]>::new();
+            (0..needs.len()).for_each(|need| sequences.push(binding.get(need)));
+            for (table, count) in &tables {
+                (0..*count).for_each(|need| sequences.push(table.get(need)));
+            }
+            let sequences = &sequences[..];
             let layout = |sequence: usize, axis: usize| Some(sequences[sequence]?.1.axes[axis]);
             let proved = site.prove_members(proof, arguments, layout);
             let proved = proved.as_deref().unwrap_or(&proof.proved);
             let program = site.program(&self.device, proved, layout)?;
             let launch = Launch {
                 arguments,
-                sequences: &sequences,
+                sequences,
                 footprints: &proof.footprints,
                 proved,
                 gangs,
@@ -76,18 +80,14 @@ impl Launcher {
                 vector_length,
                 tile,
             };
-            let mut totals: Totals = site
-                .kernel
-                .reductions
-                .iter()
-                .map(|reduction| Value::zero(site.kernel.vars[reduction.var.index()]))
-                .collect();
+            for reduction in &site.kernel.reductions {
+                outcome.0.push(Value::zero(site.kernel.vars[reduction.var.index()]));
+            }
             let _launch = announce();
-            if let Some(fault) = program.launch(&launch, &mut totals)? {
+            if let Some(fault) = program.launch(&launch, &mut outcome.0)? {
                 fault.raise();
             }
-            (totals, Vec::new())
-        };
+        }
         // SAFETY: the caller's.
         if let Some(fault) = unsafe { binding.finish(needs) }? {
             fault.raise();
@@ -95,7 +95,7 @@ impl Launcher {
         if let Some(implicit) = implicit {
             implicit.fetched();
         }
-        Ok(totals)
+        Ok(())
     }
 }
 

@@ -4,19 +4,18 @@ use super::array_reduction::ArrayReduction;
 use super::assigned::Staging;
 use super::code::Code;
 use super::execute::Proved;
-use super::host::Totals;
+use super::host::Outcome;
 use super::host::private::Privates;
 use super::input::Captured;
 use super::order::{Attempt, Planned, Verdict};
 use super::reduction::Reduction;
 use super::site::Site;
 use super::space::Extent;
-use crate::data::{self, Clause, Declared, DeepCopy, Holds, Need, Parts};
+use crate::data::{self, Clause, Declared, DeepCopy, Holds, INLINE_SEQUENCES, Need, Parts};
 use crate::device::{Device, Queue, Stream, current_device};
 use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::ir::Arguments;
 use crate::kernel::lower::{Nest, Sharing};
-use crate::kernel::scalar::Value;
 use crate::kernel::tile::{self, Tile};
 use crate::observe::What;
 use smallvec::SmallVec;
@@ -256,11 +255,14 @@ impl Launcher {
         (reductions, arrays): (&mut [Reduction], &mut [ArrayReduction]),
         attempt: &mut Attempt<'_>,
     ) -> Result<()> {
-        let Some(trips) = trips(heads)? else {
+        if has_no_iterations(heads)? {
             let _call = self.device.call(What::Loop, self.line);
             self.device.count_launch();
             return Ok(());
-        };
+        }
+        // Lists are filled in place here, since collecting would move each with all its spare room.
+        let mut trips = SmallVec::<[_; 4]>::new();
+        heads.iter().for_each(|head| trips.push(head.count() as u64));
         let sharing = attempt.sharing;
         let nest = |reductions: &[Reduction], arrays: &[ArrayReduction]| {
             Ok(Nest {
@@ -273,7 +275,7 @@ impl Launcher {
                 arrays: arrays.iter().map(ArrayReduction::describe).collect::<Result<_>>()?,
             })
         };
-        let site = Site::find((code.key(), sharing), || nest(reductions, arrays))?;
+        let site = Site::find((code.key(), sharing), self.line, || nest(reductions, arrays))?;
         let _span = tracing::debug_span!(target: "acc", "launch", name = site.kernel.options.name, line = %self.line, device = self.device.name(), ?trips).entered();
         let _call =
             self.device.named_call(What::Loop, self.line, site.kernel.options.name.as_deref());
@@ -281,7 +283,7 @@ impl Launcher {
         let mut parts = Parts::default();
         heads.iter().for_each(|head| head.parts(&mut parts));
         let (parallel, in_order) = trips.split_at(sharing.loops());
-        parts.params.extend(in_order.iter().map(|&count| Value::from(count)));
+        in_order.iter().for_each(|&count| parts.params.push(count.into()));
         let mut has_mapped_scalars = false;
         let mut privates = Privates::default();
         for (number, capture) in captures.iter().enumerate() {
@@ -298,8 +300,9 @@ impl Launcher {
         // SAFETY: as above.
         let staging = unsafe { Staging::new(&site.assigned, &self.device, captures, &mut parts) }?;
         reductions.iter_mut().try_for_each(|reduction| reduction.load(&self.device))?;
-        let seeds: Totals = reductions.iter().map(Reduction::seed).collect();
-        parts.params.extend_from_slice(&seeds);
+        let first_seed = parts.params.len();
+        reductions.iter().for_each(|reduction| parts.params.push(reduction.seed()));
+        let seeds = first_seed..parts.params.len();
         let users = parts.sequences.len();
         arrays
             .iter_mut()
@@ -307,35 +310,37 @@ impl Launcher {
         let captured = parts.sequences.len();
         let declared = Declared::now(&site.declared);
         declared.values().for_each(|value| value.parts(&mut parts));
-        let lens: SmallVec<[_; 8]> = parts.sequences.iter().map(|seq| seq.len() as u64).collect();
+        let mut lens = SmallVec::<[_; INLINE_SEQUENCES]>::new();
+        parts.sequences.iter().for_each(|seq| lens.push(seq.len() as u64));
         let arguments = Arguments { params: &parts.params, lens: &lens, trips: parallel };
         let (site, proof) = site.choose(arguments, || nest(reductions, arrays))?;
         site.check_writable(&parts.sequences, captures)?;
-        // SAFETY: as above.
-        unsafe { site.check_nested(&parts.sequences, captures) }?;
+        if parts.sequences.iter().any(|seq| seq.element.is_deep) {
+            // SAFETY: as above.
+            unsafe { site.check_nested(&parts.sequences, captures) }?;
+        }
 
         let is_users = |at| (staging.len()..users).contains(&at) && !privates.has(at);
-        let needs: SmallVec<[_; 8]> = (parts.sequences[..captured].iter().enumerate())
-            .map(|(position, &seq)| {
-                let footprint = &proof.footprints[position];
-                Need {
-                    seq,
-                    name: &site.kernel.sequences[position].name,
-                    touched: footprint.touched.start as usize..footprint.touched.end as usize,
-                    written: site.summary.sequences[position].written,
-                    stored: site.stored[position],
-                    overwritten: footprint.overwritten,
-                    must_be_present: self.require_present && is_users(position),
-                }
-            })
-            .collect();
+        let mut needs = SmallVec::<[_; INLINE_SEQUENCES]>::new();
+        for (position, &seq) in parts.sequences[..captured].iter().enumerate() {
+            let footprint = &proof.footprints[position];
+            needs.push(Need {
+                seq,
+                name: &site.kernel.sequences[position].name,
+                touched: footprint.touched.start as usize..footprint.touched.end as usize,
+                written: site.summary.sequences[position].written,
+                stored: site.stored[position],
+                overwritten: footprint.overwritten,
+                must_be_present: self.require_present && is_users(position),
+            });
+        }
         let proved = Proved {
             site,
             proof: &proof,
             arguments,
             trips: &trips,
             tile: Tile::of(&site.kernel, &self.tile, parallel),
-            seeds: &seeds,
+            seeds: &parts.params[seeds],
             declared: &declared,
             arrays,
             privates: &privates,
@@ -354,15 +359,19 @@ impl Launcher {
             }
         }
         attempt.has_begun = true;
+        let mut outcome = Outcome::default();
         // SAFETY: what the IR stores to, the user's loop writes, so the borrow checker has seen to it
         // that nothing else can reach it; `check_writable` has seen to the pointers.
-        let (totals, on_host) = unsafe { self.execute(proved, &needs, is_users) }?;
-        if !self.device.is_host() {
+        unsafe { self.execute(&proved, &needs, is_users, &mut outcome) }?;
+        if !self.device.is_host() && !site.assigned.is_empty() {
             // SAFETY: as above, for the scalars that it assigns.
             unsafe { staging.write_back(captures, &parts) }?;
         }
 
-        let mut totals = totals.into_iter();
+        if reductions.is_empty() && arrays.is_empty() {
+            return Ok(());
+        }
+        let (mut totals, on_host) = (outcome.0.iter().copied(), outcome.1);
         for (reduction, reduced) in reductions.iter_mut().zip(&site.reductions) {
             let total = totals.next().expect("each reduction has a total");
             if let Err(overflow) =
@@ -382,12 +391,12 @@ impl Launcher {
     }
 }
 
-/// Each loop's trip count, or `None` if there is nothing to do.
-fn trips(heads: &[&dyn Extent]) -> Result<Option<SmallVec<[u64; 4]>>> {
+/// It fails unless they can be counted in 64 bits.
+fn has_no_iterations(heads: &[&dyn Extent]) -> Result<bool> {
     let total = heads.iter().fold(1, |total: u128, head| total.saturating_mul(head.count()));
     if total > u64::MAX.into() {
         return Err(Error::new(ErrorKind::Unsupported, "this loop has 2^64 iterations or more")
             .help("give its range an end"));
     }
-    Ok((total > 0).then(|| heads.iter().map(|head| head.count() as u64).collect()))
+    Ok(total == 0)
 }

@@ -14,16 +14,24 @@ use crate::kernel::scratch;
 use crate::observe::Kind;
 use dashmap::DashMap;
 use parking_lot::{Mutex, RwLock};
+use smallvec::SmallVec;
 use std::any::{Any, TypeId};
+use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 /// How many sets of arguments a loop remembers its proof for: the levels of a multigrid cycle, say.
 const PROOFS_KEPT: usize = 16;
 
 /// How many of a loop's programs may have their layout's numbers built in. Later ones take any.
 const CLOSE_BUILDS: usize = 3;
+
+/// How many loops a thread finds again with no hash and no lock.
+const RECENT_SITES: usize = 128;
+
+type Key = (TypeId, Sharing);
 
 /// A failure is kept too, since an `auto` loop goes on after it.
 type Outcome = Result<Arc<Proof>>;
@@ -52,10 +60,13 @@ pub(super) struct Site {
     pub(super) raise: Raise,
     /// The nested loops that it was lowered not to spread.
     in_sequence: Vec<Line>,
-    /// The latest first, each with the arguments that decided it.
+    /// With the arguments that decided it. Most loops never have others, and this needs no lock.
+    first_proof: OnceLock<(Vec<u128>, Outcome)>,
+    /// The others, the latest first.
     proofs: Mutex<VecDeque<(Vec<u128>, Outcome)>>,
     member_proofs: Mutex<VecDeque<MemberProof>>,
-    programs: RwLock<Vec<Built>>,
+    /// A list that only grows, so finding one takes no lock.
+    programs: OnceLock<Box<Built>>,
     /// The same loop, with the nested loops on these lines in sequence.
     variants: RwLock<Vec<(Vec<Line>, &'static Site)>>,
     /// Held while building, so that threads that arrive together build once.
@@ -65,22 +76,40 @@ pub(super) struct Site {
 /// The checks that cannot fail at the arguments of `proof`, given these lengths too.
 struct MemberProof {
     proof: Arc<Proof>,
-    lens: Vec<MemberLen>,
+    lens: SmallVec<[MemberLen; 8]>,
     proved: Arc<CheckSet>,
 }
 
 struct Built {
     device: usize,
     forms: Vec<Vec<Form>>,
-    program: &'static Program,
+    program: Program,
+    next: OnceLock<Box<Built>>,
 }
 
 impl Site {
+    /// The loop's `line` only says where to look first.
+    #[inline]
     pub(super) fn find(
-        key: (TypeId, Sharing),
+        key: Key,
+        line: Line,
         nest: impl FnOnce() -> Result<Nest>,
     ) -> Result<&'static Self> {
-        type Sites = DashMap<(TypeId, Sharing), Result<&'static Site>>;
+        thread_local! {
+            static RECENT: [Cell<Option<(Key, &'static Site)>>; RECENT_SITES] =
+                const { [const { Cell::new(None) }; RECENT_SITES] };
+        }
+        let slot = line.line as usize % RECENT_SITES;
+        match RECENT.with(|recent| recent[slot].get()) {
+            Some((known, site)) if known == key => Ok(site),
+            _ => Self::find_or_lower(key, nest)
+                .inspect(|&site| RECENT.with(|recent| recent[slot].set(Some((key, site))))),
+        }
+    }
+
+    #[cold]
+    fn find_or_lower(key: Key, nest: impl FnOnce() -> Result<Nest>) -> Result<&'static Self> {
+        type Sites = DashMap<Key, Result<&'static Site>>;
         static SITES: LazyLock<Sites> = LazyLock::new(DashMap::new);
         if let Some(site) = SITES.get(&key) {
             return site.clone();
@@ -95,7 +124,7 @@ impl Site {
         &'static self,
         arguments: Arguments<'_>,
         nest: impl Fn() -> Result<Nest>,
-    ) -> Result<(&'static Self, Arc<Proof>)> {
+    ) -> Result<(&'static Self, Cow<'static, Arc<Proof>>)> {
         let proof = self.prove(arguments)?;
         let lines = &proof.in_sequence;
         if lines.is_empty() {
@@ -163,33 +192,47 @@ impl Site {
             asks_device,
             raise,
             in_sequence: in_sequence.to_vec(),
+            first_proof: OnceLock::new(),
             proofs: Mutex::default(),
             member_proofs: Mutex::default(),
-            programs: RwLock::default(),
+            programs: OnceLock::new(),
             variants: RwLock::default(),
             building: Mutex::new(()),
         })
     }
 
-    fn prove(&self, arguments: Arguments<'_>) -> Result<Arc<Proof>> {
-        let key = || {
-            let params =
-                self.summary.deciding_params.iter().map(|&param| arguments.params[param].bits());
-            arguments.trips.iter().chain(arguments.lens).map(|&size| u128::from(size)).chain(params)
+    fn prove(&self, arguments: Arguments<'_>) -> Result<Cow<'_, Arc<Proof>>> {
+        let Arguments { trips, lens, .. } = arguments;
+        let params =
+            || self.summary.deciding_params.iter().map(|&param| arguments.params[param].bits());
+        let key = || trips.iter().chain(lens).map(|&size| u128::from(size)).chain(params());
+        // A loop's keys are all of one length.
+        let is_same = |(known, _): &&(Vec<u128>, Outcome)| {
+            let (known_trips, rest) = known.split_at(trips.len());
+            let (known_lens, known_params) = rest.split_at(lens.len());
+            let are = |known: &[u128], sizes: &[u64]| {
+                known.iter().zip(sizes).all(|(&known, &size)| known == u128::from(size))
+            };
+            are(known_trips, trips)
+                && are(known_lens, lens)
+                && known_params.iter().copied().eq(params())
         };
-        if let Some((_, proof)) =
-            self.proofs.lock().iter().find(|(known, _)| key().eq(known.iter().copied()))
-        {
-            return proof.clone();
+        if let Some((_, proof)) = self.first_proof.get().filter(is_same) {
+            return proof.as_ref().map(Cow::Borrowed).map_err(Error::clone);
+        }
+        if let Some((_, proof)) = self.proofs.lock().iter().find(is_same) {
+            return proof.clone().map(Cow::Owned);
         }
         let proof = analyse::prove(&self.kernel, &self.summary, arguments).map(Arc::new);
         if proof.as_ref().is_ok_and(|proof| !proof.trusted.is_empty()) {
             tracing::debug!(target: "acc", line = %self.kernel.line, "no proof: taking `independent` on trust");
         }
-        let mut proofs = self.proofs.lock();
-        proofs.truncate(PROOFS_KEPT - 1);
-        proofs.push_front((key().collect(), proof.clone()));
-        proof
+        if let Err(later) = self.first_proof.set((key().collect(), proof.clone())) {
+            let mut proofs = self.proofs.lock();
+            proofs.truncate(PROOFS_KEPT - 1);
+            proofs.push_front(later);
+        }
+        proof.map(Cow::Owned)
     }
 
     /// Proves the checks again, if mapping the data has shown that all the members on some axis
@@ -204,7 +247,8 @@ impl Site {
             let uniform = layout(sequence, axis).filter(|axis| axis.form != Form::Ragged)?;
             Some(MemberLen { sequence, axis, len: uniform.len })
         };
-        let lens: Vec<_> = self.summary.measured_axes.iter().filter_map(len).collect();
+        let mut lens = SmallVec::new();
+        self.summary.measured_axes.iter().filter_map(len).for_each(|len| lens.push(len));
         if lens.is_empty() {
             return None;
         }
@@ -305,7 +349,8 @@ impl Site {
             };
             built.device == device.index() && built.forms.iter().enumerate().all(agrees)
         };
-        let find = || self.programs.read().iter().find(suits).map(|built| built.program);
+        let all = || std::iter::successors(self.programs.get(), |built| built.next.get());
+        let find = || all().map(|built| &**built).find(suits).map(|built| &built.program);
         if let Some(program) = find() {
             return Ok(program);
         }
@@ -313,7 +358,7 @@ impl Site {
         if let Some(program) = find() {
             return Ok(program);
         }
-        let built = self.programs.read().iter().filter(|b| b.device == device.index()).count();
+        let built = all().filter(|b| b.device == device.index()).count();
         let form =
             |axis: AxisLayout| if built < CLOSE_BUILDS { axis.closest_form() } else { axis.form };
         let forms: Vec<Vec<_>> = (self.kernel.sequences.iter().enumerate())
@@ -323,8 +368,10 @@ impl Site {
                     .collect()
             })
             .collect();
-        let program = Box::leak(Box::new(device.build(&self.kernel, &forms, proved)?));
-        self.programs.write().push(Built { device: device.index(), forms, program });
-        Ok(program)
+        let program = device.build(&self.kernel, &forms, proved)?;
+        let new = Built { device: device.index(), forms, program, next: OnceLock::new() };
+        // Only the holder of `building` adds one, so the end is still empty.
+        let end = all().last().map_or(&self.programs, |last| &last.next);
+        Ok(&end.get_or_init(|| Box::new(new)).program)
     }
 }

@@ -9,6 +9,9 @@ use smallvec::SmallVec;
 use std::ops::Range;
 use std::ptr;
 
+/// A launch with no more sequences than this keeps its lists on the stack.
+pub(crate) const INLINE_SEQUENCES: usize = 16;
+
 /// The parts of some values, in the order of their types.
 ///
 /// A scalar is a param. A tuple or struct is its fields, without the skipped ones. An enum is its
@@ -16,8 +19,8 @@ use std::ptr;
 /// A box or a reference is its target. An array or a slice is one sequence.
 #[derive(Debug, Default)]
 pub struct Parts {
-    pub(crate) params: SmallVec<[Value; 16]>,
-    pub(crate) sequences: SmallVec<[Seq; 8]>,
+    pub(crate) params: SmallVec<[Value; 32]>,
+    pub(crate) sequences: SmallVec<[Seq; INLINE_SEQUENCES]>,
 }
 
 impl Parts {
@@ -25,6 +28,11 @@ impl Parts {
     ///
     /// The value is live.
     pub(crate) unsafe fn push(&mut self, value: Raw) {
+        // SAFETY: the caller's.
+        let value = unsafe { value.pointee() };
+        if let Kind::Slice(element) = value.repr.kind {
+            return self.sequences.push(Seq { start: value.at, len: value.len, element });
+        }
         // SAFETY: the caller's.
         unsafe {
             value.visit(Way::START, &mut |part| match part {

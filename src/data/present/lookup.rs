@@ -52,6 +52,7 @@ impl Overlap {
 }
 
 /// Finds a sequence that is not void. It uses only the address, the length and the element type.
+#[inline]
 pub(in crate::data) fn find(
     device: &Device,
     seq: Seq,
@@ -66,11 +67,24 @@ pub(in crate::data) fn find(
         }
     }
     let Some(table) = own else { return Ok(None) };
-    // Nearly every launch asks for the start of a mapping that nothing overlaps.
-    if let Some(mapping) = table.read(|entries| entries.sole_prefix(Key::of(seq)).cloned()) {
-        let placement = mapping.placement();
-        return Ok(Some(Hit { view: placement.whole(), mapping, placement }));
+    // Nearly every launch asks for the start of a mapping that nothing overlaps, or for a scalar
+    // that is nowhere near one.
+    let (prefix, is_near) = table.read(|entries| match entries.sole_prefix(Key::of(seq)) {
+        Some(mapping) => (Some(mapping.clone()), true),
+        None => (None, entries.are_near(seq.addresses())),
+    });
+    match prefix {
+        Some(mapping) => {
+            let placement = mapping.placement();
+            Ok(Some(Hit { view: placement.whole(), mapping, placement }))
+        }
+        None if is_near => find_among_overlaps(table, seq, intent),
+        None => Ok(None),
     }
+}
+
+#[inline(never)]
+fn find_among_overlaps(table: &Table, seq: Seq, intent: Intent) -> Result<Option<Hit>, Conflict> {
     let mut found = overlaps(table, seq);
     // Writable data has the newest values, so no other copy will do.
     let rank = |o: &Overlap| (o.mapping.is_writable(), o.is_within(), !o.mapping.is_frozen());
@@ -96,6 +110,7 @@ pub(in crate::data) fn find_writable(seq: Seq) -> Option<Arc<Mapping>> {
     Table::occupied().find_map(|table| writable(table, seq))
 }
 
+#[inline(never)]
 fn writable(table: &Table, seq: Seq) -> Option<Arc<Mapping>> {
     overlaps(table, seq).into_iter().map(|o| o.mapping).find(|mapping| mapping.is_writable())
 }
@@ -112,15 +127,10 @@ fn overlaps(table: &Table, seq: Seq) -> SmallVec<[Overlap; 2]> {
     let near = table.read(|entries| entries.overlapping(range.clone()).cloned().collect());
     let mut found: SmallVec<[_; 2]> = placed(near, Placement::place_in_elements).collect();
     if !found.iter().any(Overlap::is_within) {
-        let is_near = |mapping: &&Arc<Mapping>| meet(&mapping.member_bounds, &range);
-        let deep = table.read(|entries| entries.deep.iter().filter(is_near).cloned().collect());
+        let deep = table.read(|entries| entries.deep.meeting(range).cloned().collect());
         found.extend(placed(deep, Placement::place_in_members));
     }
     found
-}
-
-fn meet(a: &Range<usize>, b: &Range<usize>) -> bool {
-    a.start < b.end && b.start < a.end
 }
 
 /// Refuses to make a second copy of a member that is mapped already, if either copy can change.
@@ -143,7 +153,7 @@ pub(in crate::data) fn check_members(
             near.extend(
                 mappings.filter(|m| is_writable || m.is_writable()).map(|m| m.key.addresses()),
             );
-            is_near_members |= entries.deep.iter().any(|m| meet(&m.member_bounds, &bounds));
+            is_near_members |= entries.deep.meeting(bounds.clone()).next().is_some();
         });
     }
     near.sort_unstable_by_key(|range| range.start);

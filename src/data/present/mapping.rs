@@ -1,6 +1,6 @@
 //! One entry of the present table.
 
-use super::writes::{ColumnSet, Ending, Writes};
+use super::writes::{ColumnSet, Ending, SharedColumns, Writes};
 use crate::data::Seq;
 use crate::data::describe::repr::Repr;
 use crate::data::report::{self, Name};
@@ -69,6 +69,8 @@ pub(in crate::data) struct Mapping {
     is_writable: AtomicBool,
     placement: Mutex<Arc<Placement>>,
     writes: Mutex<Writes>,
+    /// Covers the columns that loops have stored to.
+    stored: SharedColumns,
     /// The threads that run the user's code with a [`Hit`] on it, once for each.
     lenders: Mutex<Vec<ThreadId>>,
 }
@@ -116,6 +118,7 @@ impl Mapping {
             is_writable: AtomicBool::new(access == Access::Writable),
             placement: Mutex::new(Arc::new(placement)),
             writes: Mutex::default(),
+            stored: SharedColumns::default(),
             lenders: Mutex::default(),
         })
     }
@@ -222,12 +225,12 @@ impl Mapping {
 
     /// Notes that a loop stores to these columns of a part whose own start at `first`.
     pub(in crate::data) fn note_stores(&self, columns: ColumnSet, first: usize) {
-        self.writes.lock().stored.add(columns, first);
+        self.stored.add(columns, first);
     }
 
     /// Whether a loop may have stored to `view`. A swap takes members' values to other columns.
     pub(in crate::data) fn was_stored(&self, view: &View) -> bool {
-        let stored = self.writes.lock().stored;
+        let stored = self.stored.get();
         match view.is_outermost() {
             true => view.columns().any(|column| stored.has(column)),
             false => stored != ColumnSet::default(),

@@ -1,5 +1,6 @@
 //! What is on each device, and who holds it. See `design/present-table.md`.
 
+mod bounds;
 mod lookup;
 mod mapping;
 mod table;

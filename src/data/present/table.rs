@@ -1,5 +1,6 @@
 //! One device's mappings, by host address.
 
+use super::bounds::ByBounds;
 use super::mapping::{Key, Mapping};
 use crate::data::describe::parts::Piece;
 use crate::device::Device;
@@ -24,7 +25,7 @@ pub(super) struct Entries {
     /// Mappings by their first address. They may overlap, but not within one layer.
     layers: Vec<BTreeMap<usize, Arc<Mapping>>>,
     /// Those that have heap members.
-    pub(super) deep: Vec<Arc<Mapping>>,
+    pub(super) deep: ByBounds,
 }
 
 impl Entries {
@@ -33,7 +34,15 @@ impl Entries {
         self.layers.iter().flat_map(move |layer| overlapping(layer, range.clone()))
     }
 
+    /// Whether `range` may share memory with a mapping's elements or members.
+    #[inline(never)]
+    pub(super) fn are_near(&self, range: Range<usize>) -> bool {
+        self.overlapping(range.clone()).next().is_some()
+            || self.deep.meeting(range).next().is_some()
+    }
+
     /// The mapping whose first elements are `key`, if no mappings overlap at all.
+    #[inline]
     pub(super) fn sole_prefix(&self, key: Key) -> Option<&Arc<Mapping>> {
         let [layer] = &self.layers[..] else { return None };
         let mapping = layer.get(&key.address)?;
@@ -45,9 +54,7 @@ impl Entries {
         let free = self.layers.iter().position(is_free).unwrap_or(self.layers.len());
         self.layers.resize_with(self.layers.len().max(free + 1), BTreeMap::new);
         self.layers[free].insert(mapping.key.address, mapping.clone());
-        if !mapping.member_bounds.is_empty() {
-            self.deep.push(mapping.clone());
-        }
+        self.deep.insert(mapping);
         let counters = mapping.device.counters();
         counters.mappings.fetch_add(1, Relaxed);
         counters.bytes_mapped.fetch_add(mapping.bytes, Relaxed);
@@ -63,9 +70,7 @@ impl Entries {
             layer.remove(&address);
         }
         self.layers.retain(|layer| !layer.is_empty());
-        if !mapping.member_bounds.is_empty() {
-            self.deep.retain(|other| !is_it(other));
-        }
+        self.deep.remove(mapping);
         let counters = mapping.device.counters();
         counters.mappings.fetch_sub(1, Relaxed);
         counters.bytes_mapped.fetch_sub(mapping.bytes, Relaxed);
@@ -108,6 +113,7 @@ impl Table {
     }
 
     /// `read` must be brief, and must not call out.
+    #[inline]
     pub(super) fn read<R>(&self, read: impl FnOnce(&Entries) -> R) -> R {
         read(&self.entries.lock())
     }

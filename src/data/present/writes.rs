@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// How a region came to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,8 +22,6 @@ pub(super) struct Writes {
     pub(super) touched: RangeSet,
     /// Is certain to have been stored to.
     pub(super) overwritten: RangeSet,
-    /// Covers the columns that loops have stored to.
-    pub(super) stored: ColumnSet,
 }
 
 /// Covers some columns of a sequence. Those that are 128 apart stand for each other.
@@ -34,13 +33,30 @@ impl ColumnSet {
         self.0 |= 1 << (column % 128);
     }
 
-    /// Adds the columns of a part whose own start at `first`.
-    pub(super) fn add(&mut self, part: Self, first: usize) {
-        self.0 |= part.0.rotate_left((first % 128) as u32);
-    }
-
     pub(super) fn has(self, column: usize) -> bool {
         self.0 >> (column % 128) & 1 == 1
+    }
+}
+
+/// A [`ColumnSet`] that only grows, so adding what it has already is only a read.
+#[derive(Debug, Default)]
+pub(super) struct SharedColumns([AtomicU64; 2]);
+
+impl SharedColumns {
+    /// Adds the columns of a part whose own start at `first`.
+    #[inline]
+    pub(super) fn add(&self, part: ColumnSet, first: usize) {
+        let bits = part.0.rotate_left((first % 128) as u32);
+        for (half, bits) in self.0.iter().zip([bits as u64, (bits >> 64) as u64]) {
+            if bits & !half.load(Relaxed) != 0 {
+                half.fetch_or(bits, Relaxed);
+            }
+        }
+    }
+
+    pub(super) fn get(&self) -> ColumnSet {
+        let [low, high] = self.0.each_ref().map(|half| u128::from(half.load(Relaxed)));
+        ColumnSet(high << 64 | low)
     }
 }
 
@@ -49,8 +65,12 @@ impl ColumnSet {
 pub(super) struct RangeSet(SmallVec<[Range<usize>; 2]>);
 
 impl RangeSet {
+    #[inline]
     pub(super) fn insert(&mut self, range: Range<usize>) {
         let first = self.0.partition_point(|other| other.end < range.start);
+        if self.0.get(first).is_some_and(|old| old.start <= range.start && range.end <= old.end) {
+            return;
+        }
         let end = self.0.partition_point(|other| other.start <= range.end);
         if first == end {
             return self.0.insert(first, range);

@@ -142,16 +142,23 @@ impl Function {
         unsafe { call!(clSetKernelArg(self.handle.0, argument as u32, bytes as usize, null())) }
     }
 
+    #[inline]
     pub(super) fn set_buffer(&mut self, argument: usize, mem: Option<&Mem>) -> Result<()> {
+        let (serial, handle) = mem.map_or((0, null_mut()), |mem| (mem.serial, mem.handle.0));
+        match self.buffers.get(argument) == Some(&Some(serial)) {
+            true => Ok(()),
+            false => self.replace_buffer(argument, serial, Handle(handle)),
+        }
+    }
+
+    fn replace_buffer(&mut self, argument: usize, serial: u64, handle: Handle) -> Result<()> {
         if self.buffers.len() <= argument {
             self.buffers.resize(argument + 1, None);
         }
-        let (serial, handle) = mem.map_or((0, null_mut()), |mem| (mem.serial, mem.handle.0));
-        if self.buffers[argument].take() != Some(serial) {
-            let (len, value) = (size_of::<*mut c_void>(), (&raw const handle).cast());
-            // SAFETY: the handle is live or null, and `&mut self` keeps other threads out.
-            unsafe { call!(clSetKernelArg(self.handle.0, argument as u32, len, value)) }?;
-        }
+        self.buffers[argument] = None;
+        let (len, value) = (size_of::<*mut c_void>(), (&raw const handle.0).cast());
+        // SAFETY: the handle is live or null, and `&mut self` keeps other threads out.
+        unsafe { call!(clSetKernelArg(self.handle.0, argument as u32, len, value)) }?;
         self.buffers[argument] = Some(serial);
         Ok(())
     }

@@ -146,8 +146,10 @@ impl Compiled {
     ) -> Result<Option<Timed>> {
         let Variant { signature, function, words, words_sent, words_buffer, .. } = variant;
         for (slot, &word) in words.iter_mut().zip(&signature.words) {
-            let value = value_of(word, launch, grid, fit, log, copies).to_le_bytes();
-            *words_sent &= std::mem::replace(slot, value) == value;
+            let value = value_of(word, launch, grid, fit, log, copies);
+            if u64::from_le_bytes(*slot) != value {
+                (*slot, *words_sent) = (value.to_le_bytes(), false);
+            }
         }
         if !*words_sent {
             let bytes = words.as_flattened();

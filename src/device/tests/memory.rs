@@ -57,7 +57,7 @@ fn elements_are_found_in_every_form() {
             let tables = [3, 0, 2, 2];
             let buffer = upload(&device, &[&tables, &elements[..]].concat());
             let axes = [*outer, *inner][..].into();
-            let layout = Layout { first: *first as u64, axes, columns: [32].into() };
+            let layout = Layout { first: *first as u64, axes, columns: [32][..].into() };
             let forms = [vec![outer.form, inner.form]];
             let program = device.build(kernel, &forms, &CheckSet::default()).unwrap();
             let (sequences, mut total) = ([Some((&buffer, &layout))], [Value::zero(Scalar::U64)]);

@@ -60,6 +60,7 @@ const fn is_small(bytes: usize) -> bool {
 
 impl Privates {
     /// Notes a capture, whose parts include these of the kernel's sequences, if it is private.
+    #[inline]
     pub(in crate::launch) fn note(
         &mut self,
         site: &Site,
