@@ -101,7 +101,7 @@ fn the_deepest_recursion_runs() {
 }
 
 // Each calls the next inside 28 branches.
-chain!(|x, f| {
+chain!(|x, f|
     if x == 100 { 0 } else if x == 101 { 1 } else if x == 102 { 2 } else if x == 103 { 3 }
     else if x == 104 { 4 } else if x == 105 { 5 } else if x == 106 { 6 } else if x == 107 { 7 }
     else if x == 108 { 8 } else if x == 109 { 9 } else if x == 110 { 10 } else if x == 111 { 11 }
@@ -109,8 +109,8 @@ chain!(|x, f| {
     else if x == 116 { 16 } else if x == 117 { 17 } else if x == 118 { 18 } else if x == 119 { 19 }
     else if x == 120 { 20 } else if x == 121 { 21 } else if x == 122 { 22 } else if x == 123 { 23 }
     else if x == 124 { 24 } else if x == 125 { 25 } else if x == 126 { 26 } else if x == 127 { 27 }
-    else { f(x.rotate_left(1)) }
-} under_532 under_504 d17 d16 d15 d14 d13 d12 d11 d10 d9 d8 d7 d6 d5 d4 d3 d2 d1 d0);
+    else { f(x.rotate_left(1)) },
+    under_532 under_504 d17 d16 d15 d14 d13 d12 d11 d10 d9 d8 d7 d6 d5 d4 d3 d2 d1 d0);
 
 #[test]
 fn nesting_fits_a_threads_stack_or_is_refused() {
