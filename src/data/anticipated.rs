@@ -3,7 +3,7 @@
 use super::describe::parts::Piece;
 use super::observed::crossed;
 use super::present::{self, Access, Ending, Intent, Key};
-use super::report::Name;
+use super::report::{self, Name};
 use super::scope::{Clause, Hold};
 use super::store::Columns;
 use super::{DeepCopy, Holds, Need, Seq};
@@ -77,8 +77,9 @@ impl Holds {
         };
         let result = self.scope.holds.iter().filter(comes_back).try_for_each(|hold| {
             let seq = sequences.iter().find(|&&seq| Key::of(seq) == hold.key);
-            let (seq, placement) =
-                (*seq.expect("device code moves no sequence"), hold.mapping.placement());
+            // Device code moves no sequence, but a user's `DerefMut` can.
+            let seq = *seq.ok_or_else(|| report::reallocated(&hold.mapping.name.member("")))?;
+            let placement = hold.mapping.placement();
             let _name = hold.mapping.name.moves(None);
             // SAFETY: the caller's.
             unsafe {

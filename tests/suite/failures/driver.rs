@@ -32,6 +32,7 @@ static LIBRARY: LazyLock<String> = LazyLock::new(|| {
     let folder = env!("CARGO_TARGET_TMPDIR");
     let (source, library) = (format!("{folder}/driver.c"), format!("{folder}/driver.so"));
     if !in_child() {
+        std::fs::create_dir_all(folder).unwrap();
         std::fs::write(&source, include_str!("driver.c")).unwrap();
         let flags = ["-shared", "-fPIC", "-O1", "-o", &library, &source, "-ldl"];
         let built = Command::new("cc").args(flags).status();

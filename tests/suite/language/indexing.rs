@@ -34,7 +34,7 @@ fn a_reduction_that_reads_too_far_still_faults() {
     });
 }
 
-/// NVIDIA's compiler takes the loads out of the `t` loop if `c` is `restrict`.
+/// In OpenCL C of this shape, NVIDIA's compiler may take the loads out of the `t` loop if `c` is `restrict`.
 #[test]
 fn a_load_sees_the_stores_of_the_loop_before_it_through_a_long_index() {
     let (one, zero, rows) = (1_usize, 0_usize, 5_usize);
