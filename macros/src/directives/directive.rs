@@ -1,6 +1,6 @@
 //! One `#[acc(..)]` in host code.
 
-use super::is_directive;
+use crate::body::is_directive;
 use crate::clauses::{Clauses, Construct, Update};
 use crate::tokens::{refuse, text};
 use proc_macro2::{Span, TokenStream};

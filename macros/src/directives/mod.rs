@@ -5,6 +5,7 @@ mod directive;
 mod jumps;
 mod region;
 
+use crate::body::{Strip, is_directive};
 use crate::tokens::{last_name, refuse};
 use directive::{Directive, take_directives};
 use proc_macro2::TokenStream;
@@ -134,10 +135,6 @@ impl Expansion {
     }
 }
 
-fn is_directive(attr: &Attribute) -> bool {
-    attr.path().is_ident("acc")
-}
-
 /// A routine's attributes are those of device code.
 fn is_routine(attrs: &[Attribute]) -> bool {
     attrs.iter().any(|attr| last_name(attr.path()) == "routine")
@@ -211,15 +208,4 @@ impl VisitMut for Expansion {
             }
         }
     }
-}
-
-/// Removes the directives under one that was refused.
-struct Strip;
-
-impl VisitMut for Strip {
-    fn visit_attributes_mut(&mut self, attrs: &mut Vec<Attribute>) {
-        take_directives(attrs);
-    }
-
-    fn visit_item_mut(&mut self, _: &mut Item) {}
 }
