@@ -15,11 +15,19 @@ pub fn outcome<R: Debug>(run: impl FnOnce() -> R) -> Result<String, String> {
 /// every device what it is in sequence. With `panics` in front, all must panic with one message.
 macro_rules! agree {
     (panics $($rest:tt)*) => { $crate::oracle::agree!(@ true, $($rest)*) };
-    (@ $panics:literal, { $($setup:tt)* } $result:expr, [$($clauses:tt)*] $($code:tt)*) => {{
-        let expected = $crate::oracle::outcome(|| {
-            $($setup)*
+    (@ $panics:literal, { $($setup:tt)* } $result:expr, [$($clauses:tt)*] $($code:tt)*) => {
+        $crate::oracle::agree!(@ $panics, in_sequence {
             #[allow(clippy::needless_range_loop, clippy::manual_memcpy)]
             $($code)*
+        } { $($setup)* } $result, [$($clauses)*] $($code)*)
+    };
+    (
+        @ $panics:literal, in_sequence { $($sequential:tt)* }
+        { $($setup:tt)* } $result:expr, [$($clauses:tt)*] $($code:tt)*
+    ) => {{
+        let expected = $crate::oracle::outcome(|| {
+            $($setup)*
+            $($sequential)*
             $result
         });
         assert_eq!(expected.is_err(), $panics, "in sequence: {expected:?}");

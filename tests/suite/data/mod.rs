@@ -5,11 +5,11 @@ mod large;
 pub mod loops;
 mod table;
 
-use acc::{DeviceKind, ErrorKind};
+use acc::ErrorKind;
 
 /// Whether the current device has memory of its own.
 pub fn copies() -> bool {
-    acc::current_device().unwrap().kind() != DeviceKind::Host
+    crate::support::has_memory(&acc::current_device().unwrap())
 }
 
 #[track_caller]

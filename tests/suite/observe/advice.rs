@@ -1,7 +1,7 @@
 //! Each piece of advice, with a program that earns it beside one that does not.
 
-use super::{add, assert_has, first_device, has_own_memory, use_first_device};
-use crate::support::{is_opencl, isolated};
+use super::{add, assert_has, first_device, use_first_device};
+use crate::support::{has_memory, is_opencl, isolated};
 use acc::{Queue, Result};
 
 const STEPS: usize = 30;
@@ -43,7 +43,7 @@ fn implicit_copies_get_the_region_that_would_keep_them() {
     });
     assert_has(&advice, &[super::ADD_LINE, "are copied implicitly on each of 30 launches"]);
     assert_has(&advice, &["`x`", "`y`", ".copyin(&x)", ".copy(&mut y)"]);
-    assert_eq!(advice.contains("moves 432000 B"), has_own_memory(&first_device()), "{advice}");
+    assert_eq!(advice.contains("moves 432000 B"), has_memory(&first_device()), "{advice}");
 }
 
 #[test]

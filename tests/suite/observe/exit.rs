@@ -1,7 +1,7 @@
 //! Faults and prints that nobody waited for.
 
-use super::{assert_has, first_device, has_own_memory, has_queues, use_first_device};
-use crate::support::isolated;
+use super::{assert_has, first_device, has_queues, use_first_device};
+use crate::support::{has_memory, isolated};
 use acc::{Queue, Resident};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -40,7 +40,7 @@ fn a_fault_that_nobody_waited_for_is_printed_once() {
     assert_has(&stderr, &[LINE]);
     assert_eq!(stderr.matches(MESSAGE).count(), 1, "{stderr}");
     assert!(stderr.contains("nothing waited") || !has_queues(), "{stderr}");
-    assert!(!stderr.contains("nothing waited") || has_own_memory(&first_device()), "{stderr}");
+    assert!(!stderr.contains("nothing waited") || has_memory(&first_device()), "{stderr}");
 }
 
 #[test]

@@ -8,7 +8,7 @@ mod subscribers;
 mod trace;
 
 use crate::support::{is_opencl, test_devices};
-use acc::{Device, DeviceKind, Queue};
+use acc::{Device, Queue};
 
 #[track_caller]
 fn assert_has(text: &str, words: &[&str]) {
@@ -31,10 +31,6 @@ fn first_device() -> Device {
     test_devices().remove(0)
 }
 
-fn has_own_memory(device: &Device) -> bool {
-    device.kind() != DeviceKind::Host
-}
-
 fn has_queues() -> bool {
     is_opencl(&first_device())
 }
@@ -52,4 +48,4 @@ fn add_on(y: &mut [f64], x: &[f64], queue: Queue) {
 }
 
 const ADD_NAME: &str = "y \"+=\" x\\\n";
-const ADD_LINE: &str = "observe/mod.rs:48";
+const ADD_LINE: &str = "observe/mod.rs:44";

@@ -1,7 +1,7 @@
 //! `ACC_NOTIFY`, and the present table.
 
-use super::{ADD_LINE, add, assert_has, first_device, has_own_memory, use_first_device};
-use crate::support::{isolated, on_each_device};
+use super::{ADD_LINE, add, assert_has, first_device, use_first_device};
+use crate::support::{has_memory, isolated, on_each_device};
 
 #[test]
 fn each_launch_and_transfer_is_a_line() {
@@ -15,7 +15,7 @@ fn each_launch_and_transfer_is_a_line() {
         acc::update_self(&mut y[..2]).unwrap();
     });
     let (device, queue) =
-        (first_device(), if has_own_memory(&first_device()) { ", queue 100" } else { "" });
+        (first_device(), if has_memory(&first_device()) { ", queue 100" } else { "" });
     let [region, update] = [first, first + 3].map(|line| format!("{}:{line}", file!()));
     let mut expected = vec![
         format!("{region}: upload `[f64]` of clause 2, 800 bytes, to {device}"),
@@ -24,7 +24,7 @@ fn each_launch_and_transfer_is_a_line() {
         format!("{update}: download `[f64]` from {region}, 16 bytes, from {device}"),
         format!("{region}: download `[f64]` of clause 2, 800 bytes, from {device}"),
     ];
-    expected.retain(|line| has_own_memory(&device) || line.contains("launch"));
+    expected.retain(|line| has_memory(&device) || line.contains("launch"));
     assert_eq!(stderr.lines().count(), expected.len(), "{stderr}");
     for (line, expected) in stderr.lines().zip(expected) {
         assert!(line.starts_with("acc: ") && line.ends_with(&expected), "{line}\n{expected}");

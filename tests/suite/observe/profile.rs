@@ -1,7 +1,7 @@
 //! `ACC_PROFILE`'s table.
 
-use super::{ADD_LINE, add, assert_has, has_own_memory, use_first_device};
-use crate::support::{isolated, on_each_device, test_devices};
+use super::{ADD_LINE, add, assert_has, use_first_device};
+use crate::support::{has_memory, isolated, on_each_device, test_devices};
 use acc::{ErrorKind, Queue};
 
 const ON: &[(&str, &str)] = &[("ACC_PROFILE", " On ")];
@@ -73,7 +73,7 @@ fn each_devices_table_agrees_with_its_stats() {
         assert_has(&stdout, &[&format!("{device}: {:?}", counts(total))]);
 
         let of = |what: &str| -> Vec<_> { rows.iter().filter(|row| row[1] == what).collect() };
-        let copied = 3 * u64::from(has_own_memory(&device));
+        let copied = 3 * u64::from(has_memory(&device));
         let [the_loop] = of(r#"loop "y \"+=\" x\\\n""#)[..] else { panic!("{stderr}") };
         assert!(the_loop[0].ends_with(ADD_LINE) && number(the_loop[3]) > 0.0, "{stderr}");
         assert_eq!(counts(the_loop), [33, copied * 1600, copied * 800]);

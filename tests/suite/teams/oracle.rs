@@ -23,22 +23,10 @@ pub(crate) use plain;
 /// As `crate::oracle::agree!`.
 macro_rules! agree {
     (panics $($rest:tt)*) => { agree!(@ true, $($rest)*) };
-    (@ $panics:literal, { $($setup:tt)* } $result:expr, [$($clauses:tt)*] $($code:tt)*) => {{
-        let expected = $crate::oracle::outcome(|| {
-            $($setup)*
-            super::oracle::plain! { $($code)* }
-            $result
-        });
-        assert_eq!(expected.is_err(), $panics, "in sequence: {expected:?}");
-        $crate::support::on_each_device(|| {
-            let actual = $crate::oracle::outcome(|| {
-                $($setup)*
-                acc::parallel_loop!($($clauses)* $($code)*).unwrap();
-                $result
-            });
-            assert_eq!(actual, expected);
-        });
-    }};
+    (@ $panics:literal, { $($setup:tt)* } $result:expr, [$($clauses:tt)*] $($code:tt)*) => {
+        $crate::oracle::agree!(@ $panics, in_sequence { super::oracle::plain! { $($code)* } }
+            { $($setup)* } $result, [$($clauses)*] $($code)*)
+    };
     ($($rest:tt)*) => { agree!(@ false, $($rest)*) };
 }
 pub(crate) use agree;

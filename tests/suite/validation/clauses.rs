@@ -1,6 +1,7 @@
 //! What each data clause moves, on a region and on a loop.
 
-use super::{add, has_own_memory, seen};
+use super::{add, seen};
+use crate::data::copies;
 use crate::support::{on_each_device, with_a_mistake};
 use acc::ErrorKind;
 
@@ -144,7 +145,7 @@ fn a_condition_chooses_the_device_or_the_host() {
             let mut there = [false; 2];
             acc::parallel_loop!(if(offload), for i in 0..2 { there[i] = acc::on_device(); })
                 .unwrap();
-            assert_eq!(there, [offload && has_own_memory(); 2]);
+            assert_eq!(there, [offload && copies(); 2]);
         }
     });
 }

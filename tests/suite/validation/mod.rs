@@ -5,14 +5,11 @@ mod clauses;
 mod lifetimes;
 mod table;
 
-/// Whether the host's copy of mapped data can differ from the device's.
-fn has_own_memory() -> bool {
-    acc::current_device().unwrap().kind() != acc::DeviceKind::Host
-}
+use crate::data::copies;
 
 /// What the host sees: `apart` if the device has a copy of its own, and else `shared`.
 fn seen<T>(apart: T, shared: T) -> T {
-    if has_own_memory() { apart } else { shared }
+    if copies() { apart } else { shared }
 }
 
 /// Adds to present data. The one kernel serves every test.
