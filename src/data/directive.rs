@@ -1,12 +1,10 @@
 //! What `#[acc(data, ..)]` and `#[acc(update, ..)]` call.
 
-use super::describe::parts::Raw;
-use super::exit::Exit;
 use super::present::Ending;
-use super::scope::{Clause, Scope};
-use super::{DeepCopy, update};
+use super::scope::Clause;
+use super::{DeepCopy, Holds, update};
 use crate::device::{Queue, current_device};
-use crate::error::{Line, Result};
+use crate::error::Result;
 use crate::observe::What;
 use std::convert::Infallible;
 use std::ops::ControlFlow;
@@ -17,9 +15,7 @@ use std::panic::Location;
 #[derive(Debug)]
 pub struct Directive {
     /// `None` under `if(false)`, and after the end.
-    scope: Option<Scope>,
-    exit: Exit,
-    line: Line,
+    holds: Option<Holds>,
 }
 
 impl Directive {
@@ -29,14 +25,14 @@ impl Directive {
         let line = Location::caller().into();
         let device = is_enabled.then(current_device).transpose().map_err(|error| error.at(line))?;
         let _call = device.as_ref().map(|device| device.call(What::Region, line));
-        Ok(Self { scope: device.as_ref().map(Scope::new), exit: Exit::new(Ending::Normal), line })
+        let holds = |device| Holds { what: What::Region, ..Holds::new(device, line) };
+        Ok(Self { holds: device.as_ref().map(holds) })
     }
 
     /// `async(queue)`, and `wait` for these queues, where `None` stands for all. It comes first.
     pub fn queues(&mut self, queue: Queue, awaited: &[Option<Queue>]) -> Result<()> {
-        if let Some(scope) = &mut self.scope {
-            scope.stream =
-                scope.device.after(awaited, queue).map_err(|error| error.at(self.line))?;
+        if let Some(Holds { scope, line, .. }) = &mut self.holds {
+            scope.stream = scope.device.after(awaited, queue).map_err(|error| error.at(*line))?;
         }
         Ok(())
     }
@@ -48,54 +44,48 @@ impl Directive {
         name: &'static str,
         value: &T,
     ) -> Result<()> {
-        let Some(scope) = &mut self.scope else { return Ok(()) };
-        let _step = scope.device.resume(What::Region, self.line);
-        // SAFETY: the value is borrowed.
-        unsafe { scope.enter(clause, clause.access(), Some(name), Raw::new(value), self.line) }
+        self.holds.as_mut().map_or(Ok(()), |holds| holds.enter(clause, name, value))
     }
 
     /// Starts the end.
     pub fn leave(&mut self, ending: Ending) {
-        self.exit.ending = ending;
-        self.scope.iter().for_each(|scope| self.exit.look(scope));
+        if let Some(Holds { scope, exit, .. }) = &mut self.holds {
+            exit.ending = ending;
+            exit.look(scope);
+        }
     }
 
     /// Ends a clause that may copy back.
     pub fn exit<T: DeepCopy + ?Sized>(&mut self, value: &mut T) {
-        if let Some(scope) = &mut self.scope {
-            let _step = scope.device.resume(What::Region, self.line);
-            // SAFETY: the value is exclusively borrowed.
-            unsafe { self.exit.settle(scope, Raw::new(std::ptr::from_mut(value))) }
-        }
+        self.holds.iter_mut().for_each(|holds| holds.exit(value));
     }
 
     /// Ends a clause that copies nothing back. The variable may still have been swapped or replaced.
     pub fn exit_shared<T: DeepCopy + ?Sized>(&mut self, value: &T) {
-        if let Some(scope) = &mut self.scope {
-            let _step = scope.device.resume(What::Region, self.line);
-            self.exit.settle_shared(scope, value);
+        if let Some(Holds { scope, exit, line, what }) = &mut self.holds {
+            let _step = scope.device.resume(*what, *line);
+            exit.settle_shared(scope, value);
         }
     }
 
     /// Unmaps, and raises a pending fault or gives the first error.
     pub fn finish(&mut self) -> Result<()> {
-        let Some(mut scope) = self.scope.take() else { return Ok(()) };
-        let exit = std::mem::replace(&mut self.exit, Exit::new(Ending::Normal));
-        exit.finish(&mut scope).map_err(|error| error.at(self.line))
+        let Some(Holds { mut scope, exit, line, .. }) = self.holds.take() else { return Ok(()) };
+        exit.finish(&mut scope).map_err(|error| error.at(line))
     }
 }
 
 /// Without a borrow nothing can be copied back, so results that would be lost are a panic.
 impl Drop for Directive {
     fn drop(&mut self) {
-        let Some(scope) = self.scope.as_ref().filter(|_| !std::thread::panicking()) else { return };
+        let holds = self.holds.as_ref().filter(|_| !std::thread::panicking());
+        let Some(Holds { scope, line, .. }) = holds else { return };
         let copies_out = scope.variables.iter().any(|(clause, _)| clause.copies_out());
         let mut ending = scope.holds.iter().filter(|hold| scope.is_last(&hold.mapping));
         assert!(
             !(copies_out && ending.any(|hold| hold.mapping.was_written())),
-            "a data region was left in a way that acc could not see, and nothing was copied back ({})\n\
-             help: if a macro in it returns or breaks, write that jump out, or use `acc::data`",
-            self.line
+            "a data region was left in a way that acc could not see, and nothing was copied back ({line})\n\
+             help: if a macro in it returns or breaks, write that jump out, or use `acc::data`"
         );
     }
 }

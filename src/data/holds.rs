@@ -16,12 +16,19 @@ pub struct Holds {
     pub(super) scope: Scope,
     pub(super) exit: Exit,
     pub(super) line: Line,
+    /// What the profile counts its steps as.
+    pub(super) what: What,
 }
 
 impl Holds {
     /// Holds nothing yet.
     pub fn new(device: &Device, line: Line) -> Self {
-        Self { scope: Scope::new(device), exit: Exit::new(Ending::Normal), line }
+        Self {
+            scope: Scope::new(device),
+            exit: Exit::new(Ending::Normal),
+            line,
+            what: What::Clause,
+        }
     }
 
     /// Puts its transfers on `stream`.
@@ -37,7 +44,7 @@ impl Holds {
         name: &'static str,
         value: &T,
     ) -> Result<()> {
-        let _step = self.scope.device.resume(What::Clause, self.line);
+        let _step = self.scope.device.resume(self.what, self.line);
         // SAFETY: the value is borrowed.
         unsafe { self.scope.enter(clause, clause.access(), Some(name), Raw::new(value), self.line) }
             .inspect_err(|_| self.loop_failed())
@@ -55,7 +62,7 @@ impl Holds {
 
     /// Ends a clause that may copy back.
     pub fn exit<T: DeepCopy + ?Sized>(&mut self, value: &mut T) {
-        let _step = self.scope.device.resume(What::Clause, self.line);
+        let _step = self.scope.device.resume(self.what, self.line);
         // SAFETY: the value is exclusively borrowed.
         unsafe { self.exit.settle(&mut self.scope, Raw::new(std::ptr::from_mut(value))) }
     }

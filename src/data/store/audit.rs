@@ -30,8 +30,10 @@ impl Placement {
 
     /// As `remember`, for the sequence that it was made for.
     pub(in crate::data) unsafe fn remember_all(&self, seq: Seq, line: Line) {
-        // SAFETY: the caller's.
-        unsafe { self.remember(&self.whole(), seq, &Columns::all(self.plan), line) }
+        if self.buffer().is_some_and(|buffer| buffer.shadow().is_some()) {
+            // SAFETY: the caller's.
+            unsafe { self.remember(&self.whole(), seq, &Columns::all(self.plan), line) }
+        }
     }
 
     /// Marks what the host has changed since.

@@ -205,19 +205,12 @@ impl Lowering {
         self.scalar(&rank)
     }
 
-    /// Whether `partial_cmp` finds anything but a tie, and whether `a op b` follows from what it finds.
-    pub(crate) fn ordered_as(
-        &mut self,
-        op: BinOp,
-        a: &Place,
-        b: &Place,
-    ) -> Lowered<(Operand, Operand)> {
+    /// `a op b` for one of the four orderings, as `partial_cmp` decides it.
+    pub(crate) fn is_in_order(&mut self, op: BinOp, a: &Place, b: &Place) -> Lowered<Operand> {
         let rank = self.rank_places("partial_cmp", a, b)?;
-        let wanted = if matches!(op, BinOp::Lt | BinOp::Le) { LESS } else { GREATER };
-        Ok((
-            self.compare(Compare::Ne, rank, EQUAL.into()),
-            self.compare(Compare::Eq, rank, wanted.into()),
-        ))
+        let ordered = self.compare(Compare::Ne, rank, UNORDERED.into());
+        let holds = self.arithmetic(op, rank, EQUAL.into())?;
+        Ok(self.binary(Binary::And, ordered, holds))
     }
 
     fn no_order(&self, method: &str, value: &Node) -> Stop {

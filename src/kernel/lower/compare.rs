@@ -34,25 +34,7 @@ impl Lowering {
         match op {
             BinOp::Eq => self.equal(&a, &b, false),
             BinOp::Ne => self.equal(&a, &b, false).map(|equal| self.unary(Unary::Not, equal)),
-            _ => {
-                // The first pair that differs decides, as in the standard library.
-                let result = self.leavable(|cx, decided| {
-                    cx.pairs(&a, &b, &mut |cx, a, b| {
-                        // A type's `partial_cmp` may find a tie where its `==` does not.
-                        if !a.sample().formed()?.is_scalar() {
-                            let (differ, holds) = cx.ordered_as(op, a, b)?;
-                            return cx.when(differ, |cx| Err(cx.leave(decided, holds.into())));
-                        }
-                        let differ = cx.compare_places(BinOp::Ne, a, b, Operator::Open)?;
-                        cx.when(differ, |cx| {
-                            let holds = cx.compare_places(op, a, b, Operator::Open)?;
-                            Err(cx.leave(decided, holds.into()))
-                        })
-                    })?;
-                    Ok(Node::constant(matches!(op, BinOp::Le | BinOp::Ge)))
-                })?;
-                self.scalar(&result)
-            }
+            _ => self.is_in_order(op, &a, &b),
         }
     }
 
@@ -177,19 +159,8 @@ impl Lowering {
                 .compare_adts(BinOp::Eq, a, b, Operator::Open)
                 .map(|equal| self.unary(Unary::Not, equal));
         }
-        if op != BinOp::Eq
-            && let Some(routine) = self.overload("partial_cmp", &sides.0, &sides.1)
-        {
-            let order = Place::of(&self.call_routine(routine, operands)?);
-            let ordered = self.is_variant(&order, 1)?;
-            let holds = |cx: &mut Self| {
-                let ordering = cx.payload(&order, 1, 0)?;
-                let position = cx.tag(&ordering)?;
-                // `Ordering::Equal` is the middle one of three variants.
-                cx.arithmetic(op, position, 1_u32.into()).map(Node::from)
-            };
-            let result = self.branch(ordered, holds, |_| Ok(Node::constant(false)))?;
-            return self.scalar(&result);
+        if op != BinOp::Eq && self.overload("partial_cmp", &sides.0, &sides.1).is_some() {
+            return self.is_in_order(op, a, b);
         }
         let (name, std_trait) =
             (sides.0.describe(), if op == BinOp::Eq { "PartialEq" } else { "PartialOrd" });
