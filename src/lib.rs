@@ -32,10 +32,6 @@ compile_error!("acc needs a 64-bit target");
 // The macros name this crate `acc`, and are used inside it.
 extern crate self as acc;
 
-#[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct Readme;
-
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
@@ -44,6 +40,8 @@ mod device;
 mod error;
 mod kernel;
 mod launch;
+#[cfg(doctest)]
+mod manual;
 mod observe;
 pub mod opencl;
 mod real;

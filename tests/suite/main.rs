@@ -16,6 +16,7 @@ mod jacobi;
 mod language;
 mod levels;
 mod loops;
+mod manual;
 mod observe;
 mod oracle;
 mod private;
