@@ -100,7 +100,7 @@ impl fmt::Debug for Error {
 impl std::error::Error for Error {}
 
 /// A line of the user's source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Line {
     /// The file, as `file!()` gives it.
     pub file: &'static str,

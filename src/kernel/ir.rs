@@ -38,7 +38,7 @@ handles! {
 }
 
 /// One parallel loop nest.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Kernel {
     /// Where the user wrote it.
     pub(crate) line: Line,
@@ -105,22 +105,24 @@ impl Kernel {
 pub(crate) fn visit_block<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
     for stmt in block {
         visit(stmt);
-        match stmt {
-            Stmt::If { then, otherwise, .. } => {
-                visit_block(then, visit);
-                visit_block(otherwise, visit);
-            }
-            Stmt::Block(_, body)
-            | Stmt::Loop(body)
-            | Stmt::For { body, .. }
-            | Stmt::Atomic(body) => visit_block(body, visit),
-            _ => {}
+        for inner in stmt.blocks() {
+            visit_block(inner, visit);
+        }
+    }
+}
+
+/// As [`visit_block`]. It goes into the blocks that `visit` leaves in a statement.
+pub(crate) fn visit_block_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
+    for stmt in block {
+        visit(stmt);
+        for inner in stmt.blocks_mut() {
+            visit_block_mut(inner, visit);
         }
     }
 }
 
 /// A slice, `Vec` or array of the user's. One that is stored to shares no element with another.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Sequence {
     /// As the user wrote it, such as `self.u`.
     pub(crate) name: String,
@@ -128,14 +130,14 @@ pub(crate) struct Sequence {
 }
 
 /// Scalars of one type, reached by one `U64` index for each axis.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Array {
     pub(crate) ty: Scalar,
     pub(crate) home: Home,
 }
 
 /// Where an [`Array`] lives.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Home {
     /// Each iteration has its own, unspecified until stored to. An extent may be 0.
     Private { extents: Vec<u64> },
@@ -152,7 +154,7 @@ pub(crate) enum Home {
 
 /// A variable that keeps its value between the iterations that one worker runs. The result is the
 /// workers' last values combined with `op`, in an order fixed by the device and the trip counts.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Reduction {
     pub(crate) var: Var,
     /// `Add`, `Mul`, `Min`, `Max`, `And`, `Or` or `Xor`.

@@ -3,15 +3,17 @@
 use super::scalar::Value;
 use crate::error::Line;
 use std::fmt;
+use std::sync::Arc;
 
 /// Panics with a message as if from the given line of one loop or routine. The macros write one
 /// for each, because a panic's location can only come from code that stands there.
 pub type Raise = fn(u32, &str) -> !;
 
 /// Words a message from its operands.
-pub(crate) type Wording = Box<dyn Fn(&[Value]) -> String + Send + Sync>;
+pub(crate) type Wording = Arc<dyn Fn(&[Value]) -> String + Send + Sync>;
 
 /// The text of one panic or one `print!`.
+#[derive(Clone)]
 pub(crate) struct Message {
     pub(crate) line: Line,
     pub(crate) wording: Wording,

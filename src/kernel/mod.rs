@@ -18,6 +18,7 @@ pub(crate) mod message;
 mod operands;
 pub(crate) mod options;
 pub(crate) mod overload;
+pub(crate) mod passes;
 mod reduction;
 pub(crate) mod scalar;
 pub(crate) mod schedule;

@@ -1,6 +1,6 @@
-//! The operands that each statement reads, for passes that treat them all alike.
+//! The operands that each statement reads and the blocks that it holds, for passes that treat them all alike.
 
-use super::ir::{Hint, Op, Operand, Stmt};
+use super::ir::{Block, Hint, Op, Operand, Stmt};
 
 /// Defines a visitor twice, by shared and by mutable reference, so that the two cannot drift apart.
 macro_rules! visitors {
@@ -60,3 +60,25 @@ macro_rules! visitors {
 
 visitors!(each_operand);
 visitors!(each_operand_mut, mut);
+
+macro_rules! blocks {
+    ($name:ident $(, $mut:tt)?) => {
+        impl Stmt {
+            /// The blocks directly inside it.
+            pub(crate) fn $name(&$($mut)? self) -> impl Iterator<Item = &$($mut)? Block> {
+                let blocks = match self {
+                    Stmt::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
+                    Stmt::Block(_, body)
+                    | Stmt::Loop(body)
+                    | Stmt::For { body, .. }
+                    | Stmt::Atomic(body) => [Some(body), None],
+                    _ => [None, None],
+                };
+                blocks.into_iter().flatten()
+            }
+        }
+    };
+}
+
+blocks!(blocks);
+blocks!(blocks_mut, mut);

@@ -122,7 +122,7 @@ impl Builder {
 
     /// A message whose text is its operands.
     fn message(&mut self) -> MessageId {
-        let wording = Box::new(|operands: &[Value]| format!("{operands:?}\n"));
+        let wording = std::sync::Arc::new(|operands: &[Value]| format!("{operands:?}\n"));
         self.0.messages.push(Message { line: LINE, wording, raise: |_, text| panic!("{text}") });
         MessageId(self.0.messages.len() as u32 - 1)
     }

@@ -211,7 +211,8 @@ impl Writer<'_> {
 
     fn lanes(&mut self) {
         let kernel = self.context.kernel;
-        let (levels, depth, batch) = (kernel.counters.len().max(1), self.depth, Batch::of(kernel));
+        let (levels, depth, batch) =
+            (kernel.counters.len().max(1), self.depth, Batch::of(self.context.original));
         let outer = levels.saturating_sub(2);
         if outer > 0 {
             let trips = self.word(Word::OuterTrips(outer));

@@ -24,6 +24,7 @@ mod tables;
 mod team;
 mod tiles;
 mod unrolling;
+mod variant;
 
 pub(crate) use atomic::Atomics;
 pub(crate) use scratch::gather_name;
@@ -87,12 +88,15 @@ pub(crate) struct Source {
 /// [`Pointer::Partials`] and their number as a `u32`, and leaves the totals in place of the first.
 pub(crate) const FINISH: &str = "acc_finish";
 
-/// What all the functions of one program share.
+/// What all the functions of one variant share.
 struct Context<'a> {
+    /// As the variant runs it.
     kernel: &'a Kernel,
+    /// As it was lowered. This decides whatever the grid depends on, which all variants share.
+    original: &'a Kernel,
     forms: &'a [Vec<Form>],
     target: &'a Target,
-    tables: tables::Tables,
+    tables: &'a tables::Tables,
     /// For each variable, the function that keeps it.
     homes: Vec<frame::VarHome>,
     teams: Option<Teams>,
@@ -114,7 +118,17 @@ pub(crate) fn emit(
         (target.schedule == Schedule::Lanes).then(|| Teams::of(kernel, target.teams)).flatten();
     let staging = Plan::of(kernel, target.schedule, teams.as_ref());
     let scratch = Scratch::all(kernel, teams.as_ref());
-    let context = Context { scratch, staging, kernel, forms, target, tables, homes, teams };
+    let context = Context {
+        scratch,
+        staging,
+        kernel,
+        original: kernel,
+        forms,
+        target,
+        tables: &tables,
+        homes,
+        teams,
+    };
 
     let mut text = needs.library();
     if kernel.options.fast_math {
@@ -126,9 +140,7 @@ pub(crate) fn emit(
     text += &context.tables.declarations;
     text += &reduce::definitions(&context);
     text += &scratch::definitions(&context);
-    let variants = (omitted.iter().enumerate())
-        .map(|(variant, omitted)| entry::write(&context, variant, omitted, &mut text))
-        .collect::<Result<_>>()?;
+    let variants = variant::write_all(&context, omitted, &mut text)?;
 
     // Warnings would go to the user's terminal, about code that is not theirs.
     let mut options = String::from("-cl-std=CL1.2 -w");
@@ -140,14 +152,7 @@ pub(crate) fn emit(
     if !target.optimise {
         options += " -cl-opt-disable";
     }
-    let teams = context.teams.map(|teams| teams.shape);
-    Ok(Source {
-        text,
-        options,
-        variants,
-        tables: context.tables.buffer,
-        teams,
-        staging: context.staging,
-        scratch: context.scratch,
-    })
+    let Context { teams, staging, scratch, .. } = context;
+    let teams = teams.map(|teams| teams.shape);
+    Ok(Source { text, options, variants, tables: tables.buffer, teams, staging, scratch })
 }

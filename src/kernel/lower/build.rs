@@ -133,7 +133,7 @@ impl Lowering {
         if holds == true.into() {
             return Ok(());
         }
-        let message = self.message(Box::new(wording));
+        let message = self.message(std::sync::Arc::new(wording));
         self.push(Stmt::Check { holds, message, operands });
         if holds == false.into() { Err(Stop::Diverged) } else { Ok(()) }
     }

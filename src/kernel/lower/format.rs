@@ -54,9 +54,9 @@ impl Template {
 
 impl Lowering {
     pub(super) fn panic_expr(&mut self, format: &'static Format) -> Stop {
-        let stop = self
-            .wording(format, false)
-            .and_then(|(operands, wording)| self.check_with(false.into(), operands, wording));
+        let stop = self.wording(format, false).and_then(|(operands, wording)| {
+            self.check_with(false.into(), operands, move |values| wording(values))
+        });
         stop.err().unwrap_or(Stop::Diverged)
     }
 
@@ -104,7 +104,7 @@ impl Lowering {
         let wording = move |values: &[Value]| {
             format(&templates.iter().map(|template| template.fill(values)).collect::<Vec<_>>())
         };
-        Ok((operands, Box::new(wording)))
+        Ok((operands, std::sync::Arc::new(wording)))
     }
 
     /// Appends the scalars of the value at `place` to `operands`.

@@ -15,6 +15,7 @@ mod tests;
 pub(crate) use grid::{Shape, Support};
 
 use super::ir::{ArrayId, Binary, Kernel, Stmt, Var};
+use crate::error::Line;
 use effects::Effect;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -45,7 +46,7 @@ pub(crate) struct SharedLoop {
 }
 
 /// A private array that is in local memory, once for each team.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct SharedArray {
     pub(crate) level: Level,
     /// In 64-bit words, among the arrays of one such team.
@@ -56,6 +57,8 @@ pub(crate) struct SharedArray {
 #[derive(Debug)]
 pub(crate) struct Teams {
     loops: HashMap<At, SharedLoop>,
+    /// Each spread loop's line, with whether workers share it, if any team does. Copies of a loop count once.
+    spread: HashSet<(Line, Option<bool>)>,
     pub(crate) arrays: BTreeMap<ArrayId, SharedArray>,
     /// The statements that a barrier precedes.
     barriers: HashSet<At>,
@@ -67,9 +70,19 @@ pub(crate) struct Teams {
 impl Teams {
     /// `None` if no loop is to be shared.
     pub(crate) fn of(kernel: &Kernel, support: Support) -> Option<Self> {
-        let mut teams = plan::plan(kernel, support)?;
+        let mut teams = plan::plan(kernel, support, plan::report)?;
         teams.barriers = barriers::place(kernel, &teams);
         Some(teams)
+    }
+
+    /// The same teams, on the same grids, for a rewritten kernel. `None` if it would share other
+    /// loops or arrays, which could change the order of a reduction.
+    pub(crate) fn for_rewritten(&self, kernel: &Kernel) -> Option<Self> {
+        let mut teams = plan::plan(kernel, self.shape.support, |_, _| {})?;
+        let is_same = teams.arrays == self.arrays && teams.spread == self.spread;
+        (teams.shape, teams.guarded) = (self.shape, self.guarded.clone());
+        teams.barriers = barriers::place(kernel, &teams);
+        is_same.then_some(teams)
     }
 
     pub(crate) fn shared_loop(&self, stmt: &Stmt) -> Option<&SharedLoop> {

@@ -10,10 +10,11 @@ use crate::kernel::effects::Effects;
 use crate::kernel::ir::{ArrayId, Binary, Kernel, Operand, Spread, Stmt, Var, visit_block};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-/// All but the barriers. `None` if no loop is shared.
-pub(super) fn plan(kernel: &Kernel, support: Support) -> Option<Teams> {
+/// All but the barriers. `None` if no loop is shared. `report` is told why one is not.
+pub(super) fn plan(kernel: &Kernel, support: Support, report: fn(&Spread, &str)) -> Option<Teams> {
     let mut chooser = Chooser {
         kernel,
+        report,
         room: support.words_for_arrays(),
         arrays: BTreeSet::new(),
         among_workers: HashMap::new(),
@@ -26,6 +27,7 @@ pub(super) fn plan(kernel: &Kernel, support: Support) -> Option<Teams> {
         reductions: kernel.reductions.iter().map(|r| (r.var, r.op)).collect(),
         teams: Teams {
             loops: HashMap::new(),
+            spread: HashSet::new(),
             arrays: BTreeMap::new(),
             guarded: kernel.guarded().chain(kernel.totals().map(|(array, _)| array)).collect(),
             barriers: HashSet::new(),
@@ -36,7 +38,7 @@ pub(super) fn plan(kernel: &Kernel, support: Support) -> Option<Teams> {
     Some(planner.teams)
 }
 
-fn report(spread: &Spread, reason: &str) {
+pub(super) fn report(spread: &Spread, reason: &str) {
     tracing::info!(target: "acc", line = %spread.line, "this inner loop runs in sequence, because {reason}");
 }
 
@@ -51,6 +53,7 @@ fn inner_blocks(stmt: &Stmt) -> [&[Stmt]; 2] {
 /// Chooses the loops, from the innermost outwards.
 struct Chooser<'a> {
     kernel: &'a Kernel,
+    report: fn(&Spread, &str),
     /// The words of local memory that are left.
     room: u64,
     arrays: BTreeSet<ArrayId>,
@@ -70,7 +73,7 @@ impl Chooser<'_> {
                         self.among_workers.insert(At::of(stmt), depth > 0);
                         depth += 1;
                     }
-                    Err(reason) => report(spread, reason),
+                    Err(reason) => (self.report)(spread, reason),
                 }
             }
             deepest = deepest.max(depth);
@@ -130,7 +133,9 @@ impl Planner<'_> {
         let Stmt::For { start, end, body, .. } = stmt else { return };
         let outer = self.reductions.clone();
         self.reductions.extend(spread.reductions.iter().copied());
-        match self.chosen.among_workers.get(&At::of(stmt)).copied() {
+        let chosen = self.chosen.among_workers.get(&At::of(stmt)).copied();
+        self.teams.spread.insert((spread.line, chosen));
+        match chosen {
             None => self.block(body, level),
             Some(among_workers) => {
                 let shared = SharedLoop { among_workers, reductions: self.reduced_in(body) };

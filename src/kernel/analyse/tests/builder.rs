@@ -140,7 +140,7 @@ pub(super) fn size(value: u64) -> E {
 
 pub(super) fn check(holds: E) {
     let message = with(|case| {
-        let wording = Box::new(|_: &[Value]| String::new());
+        let wording = std::sync::Arc::new(|_: &[Value]| String::new());
         case.kernel.messages.push(Message {
             line: case.line,
             wording,

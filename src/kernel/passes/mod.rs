@@ -1,0 +1,27 @@
+//! Rewrites a kernel for one variant, with what that variant may take as given.
+//!
+//! A pass keeps every result, every print, and the fault of each iteration. It keeps the numbers of
+//! the kernel's variables, arrays and messages, and may add variables and private arrays. It gives
+//! no variable a value that the source could not, since the proof's claims about it must stay true.
+
+mod given;
+
+use super::ir::{CheckSet, Kernel};
+use super::layout::Form;
+use super::simplify::simplify;
+
+/// What a variant is written for.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    pub(crate) omitted: &'a CheckSet,
+    /// For each axis of each sequence.
+    pub(crate) forms: &'a [Vec<Form>],
+}
+
+/// The kernel as this variant runs it.
+pub(crate) fn optimise(kernel: &Kernel, setting: Setting<'_>) -> Kernel {
+    let mut kernel = kernel.clone();
+    given::apply(&mut kernel, setting);
+    simplify(&mut kernel);
+    kernel
+}
