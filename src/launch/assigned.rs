@@ -20,26 +20,20 @@ pub(super) struct Staging<'a> {
 }
 
 impl<'a> Staging<'a> {
+    #[inline]
+    pub(super) fn new(assigned: &'a [Assigned], device: &'a Device) -> Self {
+        Self { assigned, device, rooms: Vec::new(), homes: Vec::new() }
+    }
+
     /// Puts the sequences ahead of those in `parts`, which has the captures' own.
     ///
     /// # Safety
-    /// The captures are live, and `assigned` was lowered for them.
-    #[inline]
-    pub(super) unsafe fn new(
-        assigned: &'a [Assigned],
-        device: &'a Device,
+    /// The captures are live, and the scalars were lowered for them.
+    pub(super) unsafe fn add_sequences(
+        &mut self,
         captures: &[Captured],
         parts: &mut Parts,
-    ) -> Result<Self> {
-        let mut staging = Self { assigned, device, rooms: Vec::new(), homes: Vec::new() };
-        if !assigned.is_empty() {
-            // SAFETY: the caller's.
-            unsafe { staging.add_sequences(captures, parts) }?;
-        }
-        Ok(staging)
-    }
-
-    unsafe fn add_sequences(&mut self, captures: &[Captured], parts: &mut Parts) -> Result<()> {
+    ) -> Result<()> {
         let assigned = self.assigned;
         // SAFETY: the caller's.
         let leaves: Vec<_> = captures.iter().map(|each| unsafe { each.place.leaves() }).collect();
@@ -88,13 +82,13 @@ impl<'a> Staging<'a> {
     /// After a launch on a device, gives the variables their new values.
     ///
     /// # Safety
-    /// The arguments are those of `new`, and the user's code assigns what the launch did.
+    /// The arguments are those of `add_sequences`, and the user's code assigns what the launch did.
     pub(super) unsafe fn write_back(&self, captures: &[Captured], parts: &Parts) -> Result<()> {
         for own in self.assigned.chunk_by(|a, b| a.capture == b.capture) {
             let (capture, before) = (own[0].capture, &parts.params[own[0].param - own[0].leaf..]);
             let mut after = vec![None; before.len()];
             for each in own {
-                // SAFETY: `new` wrote the element, and a download leaves only valid values.
+                // SAFETY: `add_sequences` wrote the element, and a download leaves only valid values.
                 after[each.leaf] = Some(unsafe { Value::read(each.ty, element(each, parts)) });
             }
             // Both copies of a mapped enum get the whole of it, since their variants may differ.

@@ -1,6 +1,7 @@
 //! Runs a launch that the proof has allowed, on the host or on a device.
 
 use super::array_reduction::ArrayReduction;
+use super::gather::{Gathered, Given};
 use super::host::private::Privates;
 use super::host::{Body, Outcome, Work};
 use super::launcher::Launcher;
@@ -114,7 +115,29 @@ pub(super) struct Proved<'a> {
     pub(super) host: Body<'a>,
 }
 
-impl Proved<'_> {
+impl<'a> Proved<'a> {
+    #[inline]
+    pub(super) fn new(
+        launcher: &Launcher,
+        (site, proof): (&'static Site, &'a Arc<Proof>),
+        given: &'a Given<'_>,
+        gathered: &'a Gathered<'_>,
+    ) -> Self {
+        let arguments = gathered.arguments();
+        Self {
+            site,
+            proof,
+            arguments,
+            trips: gathered.trips,
+            tile: Tile::of(&site.kernel, &launcher.tile, arguments.trips),
+            seeds: gathered.seeds(),
+            declared: &gathered.declared,
+            arrays: given.arrays,
+            privates: &gathered.privates,
+            host: given.code,
+        }
+    }
+
     pub(super) fn run_on_host(&self) -> Outcome {
         let &Self { site, proof, arguments, trips, tile, seeds, declared, arrays, privates, host } =
             self;
