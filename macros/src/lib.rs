@@ -9,11 +9,13 @@ mod directives;
 mod json;
 mod kernels;
 mod levels;
+mod library;
 mod nest;
 mod routine;
 mod serial;
 mod tokens;
 
+use library::krate;
 use proc_macro::TokenStream;
 
 /// Lets a struct or an enum be mapped to a device, with everything that it owns.
@@ -94,9 +96,4 @@ pub fn builtins(implementors: TokenStream, item: TokenStream) -> TokenStream {
     let implementors =
         syn::parse_macro_input!(implementors with syn::punctuated::Punctuated::parse_terminated);
     builtins::expand(&implementors, syn::parse_macro_input!(item)).into()
-}
-
-/// The path by which generated code names the library.
-fn krate() -> proc_macro2::TokenStream {
-    quote::quote!(::acc)
 }
