@@ -19,21 +19,34 @@ const OTHERS: usize = 10_000;
 fn run(options: &Options, launches: usize) -> Result<()> {
     let device = acc::current_device()?;
     println!("On {device}.\n");
-    let x: Vec<_> = (0..LEN).map(|i| i as f64).collect();
-    let bare = by_hand::Scale::new(device.name(), &x, launches)?;
-    let (x, y) = (acc::enter_data_copyin(x)?, acc::enter_data_create(vec![0.0; LEN])?);
-    let entries = vec![Entry::new("acc", Acc { x, y, launches }), Entry::new("OpenCL", bare)];
-    let (mut table, expected) = (Table::new(options, entries), digest(LEN, |i| 2.0 * i as f64));
+    let bare = by_hand::Scale::new(device.name(), &first_values(), launches)?;
+    let entries = vec![Entry::new("acc", Acc::new(launches)?), Entry::new("OpenCL", bare)];
+    let (mut table, expected) = (Table::new(options, entries), expected());
     table.row("queued", Amount::Times(launches), expected)?;
     let others = (0..OTHERS).map(|_| acc::enter_data_create(vec![0.0; LEN]));
     let _others = others.collect::<std::result::Result<Vec<_>, _>>()?;
     table.row("queued, with 10,000 live mappings", Amount::Times(launches), expected)
 }
 
-struct Acc {
+fn first_values() -> Vec<f64> {
+    (0..LEN).map(|i| i as f64).collect()
+}
+
+pub fn expected() -> u64 {
+    digest(LEN, |i| 2.0 * i as f64)
+}
+
+pub struct Acc {
     x: Resident<Vec<f64>>,
     y: Resident<Vec<f64>>,
     launches: usize,
+}
+
+impl Acc {
+    pub fn new(launches: usize) -> acc::Result<Self> {
+        let x = acc::enter_data_copyin(first_values())?;
+        Ok(Self { x, y: acc::enter_data_create(vec![0.0; LEN])?, launches })
+    }
 }
 
 impl Contender for Acc {

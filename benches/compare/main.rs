@@ -6,6 +6,7 @@
 
 mod burner;
 mod check;
+mod cubecl;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod endurance;
 mod heap;
@@ -42,6 +43,7 @@ const SECTIONS: &[Section] = &[
     spmv::SECTION,
     histogram::SECTION,
     launch::SECTION,
+    cubecl::SECTION,
     transfer::SECTION,
     pipeline::SECTION,
     host::SECTION,

@@ -40,6 +40,10 @@ pub const OPENACC: Toolchain = Toolchain {
     ],
 };
 
+/// Its script builds the package beside it.
+pub const CUBECL: Toolchain =
+    Toolchain { name: "CubeCL", suffix: "cuda", extension: "sh", compiler: "sh", flags: &[] };
+
 impl Toolchain {
     /// Starts `<program>-<suffix>` from the `--peers` folder, or else builds it from
     /// `benches/peers/<program>.<extension>` first.

@@ -17,17 +17,30 @@ fn run(options: &Options, n: usize) -> Result<()> {
 
 /// Each loop reads what the ones before it wrote.
 pub fn rows(table: &mut Table, n: usize) -> Result<()> {
-    let arrays = |count| Amount::Bytes(count * n * size_of::<f64>());
-    let multiple = |factor: f64| digest(n, |i| factor * first_value(i));
-    let (b, c) = (SCALAR, 1.0 + SCALAR);
-    let a = b + SCALAR * c;
-    table.row("copy", arrays(2), multiple(1.0))?;
-    table.row("mul", arrays(2), multiple(b))?;
-    table.row("add", arrays(3), multiple(c))?;
-    table.row("triad", arrays(3), multiple(a))?;
-    let dot = (0..n).map(|i| a * b * first_value(i).powi(2)).sum();
-    table.row("dot", arrays(2), digest(1, |_| dot))
+    table.row("copy", arrays(2, n), multiple(1.0, n))?;
+    table.row("mul", arrays(2, n), multiple(B, n))?;
+    table.row("add", arrays(3, n), multiple(C, n))?;
+    triad_row(table, n)?;
+    let dot = (0..n).map(|i| A * B * first_value(i).powi(2)).sum();
+    table.row("dot", arrays(2, n), digest(1, |_| dot))
 }
+
+pub fn triad_row(table: &mut Table, n: usize) -> Result<()> {
+    table.row("triad", arrays(3, n), multiple(A, n))
+}
+
+fn arrays(count: usize, n: usize) -> Amount {
+    Amount::Bytes(count * n * size_of::<f64>())
+}
+
+fn multiple(factor: f64, n: usize) -> u64 {
+    digest(n, |i| factor * first_value(i))
+}
+
+// Each array ends as this multiple of the first values.
+const A: f64 = B + SCALAR * C;
+const B: f64 = SCALAR;
+const C: f64 = 1.0 + SCALAR;
 
 pub const SCALAR: f64 = 3.0;
 
