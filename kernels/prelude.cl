@@ -24,6 +24,12 @@
 #define ACC_ITEM (ACC_GROUP * ACC_LANE_COUNT + ACC_LANE)
 #define ACC_ITEM_COUNT ((uint)(get_num_groups(0) * get_num_groups(1) * get_num_groups(2)) * ACC_LANE_COUNT)
 
+// `n / d`, where `reciprocal` is `ULONG_MAX / d`. The product falls short by 1 at most.
+static ulong acc_quotient(ulong n, ulong d, ulong reciprocal) {
+    const ulong estimate = mul_hi(n, reciprocal);
+    return estimate + (n - estimate * d >= d);
+}
+
 // A number that NVIDIA's optimiser cannot see into. src/kernel/emit/unrolling.rs has one reason.
 #if defined(__NV_CL_C_VERSION) || defined(cl_nv_pragma_unroll)
 static uint acc_hidden(uint x) {

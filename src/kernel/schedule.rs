@@ -50,7 +50,7 @@ pub(crate) struct Limits {
 /// What one launch has to run.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Work<'a> {
-    /// Outermost first. None is 0, and their product fits.
+    /// In the kernel's `Order`, outermost first. None is 0, and their product fits.
     pub(crate) trips: &'a [u64],
     pub(crate) reduces: bool,
     pub(crate) batch: Option<Batch>,

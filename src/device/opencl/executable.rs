@@ -15,6 +15,7 @@ use crate::kernel::cache::Fit;
 use crate::kernel::emit::{self, AxisField, Pointer, Signature, Word, record};
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::layout::Form;
+use crate::kernel::order::Order;
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::schedule::{Batch, Grid, Limits, Schedule, Work};
 use crate::kernel::team::Shape;
@@ -26,6 +27,7 @@ pub(super) struct Compiled {
     backend: &'static OpenCl,
     /// The same for every variant, so that a proof cannot change a reduction's order.
     limits: Limits,
+    order: Order,
     batch: Option<Batch>,
     teams: Option<Shape>,
     staging: Option<Staging>,
@@ -125,6 +127,7 @@ impl Compiled {
             device: device.clone(),
             backend,
             limits,
+            order: source.order,
             batch,
             teams: source.teams,
             staging,
@@ -230,7 +233,7 @@ impl Executable for Compiled {
         let (variant, schedule) = (&mut variants[variant], self.backend.target.schedule);
         let Launch { arguments, gangs, vector_length, .. } = *launch;
         let work = Work {
-            trips: arguments.trips,
+            trips: &self.order.arrange(arguments.trips),
             reduces: reducer.is_some(),
             batch: self.batch,
             gangs,
@@ -301,6 +304,7 @@ fn value_of(
         Word::Param { param, part } => (arguments.params[param].bits() >> (64 * part)) as u64,
         Word::Trips(level) => arguments.trips[level],
         Word::OuterTrips(levels) => arguments.trips[..levels].iter().product(),
+        Word::Reciprocal(level) => u64::MAX / arguments.trips[level],
         Word::Run => grid.run,
         Word::Tile(dimension) => launch.tile.map_or(1, |tile| tile.sizes[dimension]),
         Word::Len(sequence) => arguments.lens[sequence],

@@ -1,37 +1,34 @@
 //! Which of a kernel's pointers are declared `restrict`.
 //!
-//! All could be: two sequences may share a buffer, but never an element that is stored to. NVIDIA's
-//! compiler (NVVM 7) gets two things wrong with that.
+//! All could be: two sequences may share a buffer, but never an element that is stored to. On a GPU
+//! there is one exception. A pointer goes without if an access through it may follow a store to the
+//! same place, because NVIDIA's compiler (NVVM 7) does not keep those two in order:
 //!
-//! It may take two accesses through one `restrict` pointer never to meet, once it has rearranged a
-//! long address, and then moves a load above the store that it should see. So on a GPU a pointer that
-//! is stored through goes without, unless nothing in the body could be reordered with that store.
-//!
-//! It reads through a `restrict` pointer that is never stored to with a cache that does not see the
-//! kernel's own stores. It also merges loads from two branches into one, and may then use that cache
-//! for data that was just written. Where such a merge is possible, those pointers go without.
-//!
-//! Where teams share loops, one work-item loads what another has stored. The optimiser takes it that
-//! a barrier cannot change what a `restrict` pointer points to, so there it is the written ones that
-//! go without.
+//! - Once it has rearranged a long address, it may take two accesses through one `restrict` pointer
+//!   never to meet. Nor does a barrier keep them apart, where lanes exchange data.
+//! - It merges loads from two branches into one. If either pointer is `restrict` and read-only, it
+//!   may then use a cache that does not see the kernel's own stores. So in a kernel that branches,
+//!   a load counts as a load of every place that the kernel loads.
 
 use super::Pointer;
 use crate::kernel::ir::{Home, Indices, Kernel, Op, Stmt};
 use crate::kernel::schedule::Schedule;
 use std::collections::HashMap;
 
+/// The pointers whose accesses may follow a store.
+#[derive(Default)]
 pub(super) struct Aliasing {
-    /// The pointers that the body stores through.
-    stored: Vec<Pointer>,
-    /// Those of them whose accesses must keep their order, on a compiler that may not see to that.
-    fragile: Vec<Pointer>,
-    /// Whether a load of written data and one of read-only data might become one.
-    may_merge: bool,
-    has_teams: bool,
+    /// For each pointer that is stored through, whether it is one.
+    written: Vec<(Pointer, bool)>,
+    /// Whether all the others are.
+    read_only: bool,
 }
 
 impl Aliasing {
     pub(super) fn of(kernel: &Kernel, schedule: Schedule, pointers: &[Pointer]) -> Self {
+        if schedule == Schedule::Runs {
+            return Self::default();
+        }
         let mut columns = HashMap::<_, Vec<(bool, &Indices)>>::new();
         let (mut branches, mut repeats) = (false, false);
         kernel.visit(|stmt| {
@@ -48,45 +45,30 @@ impl Aliasing {
                 columns.entry((sequence, column)).or_default().push((stores, indices));
             }
         });
-        let mut stored = vec![Pointer::Log, Pointer::Partials, Pointer::Local, Pointer::Scratch];
-        let (mut fragile, mut rereads) =
-            (vec![Pointer::Scratch], pointers.contains(&Pointer::Scratch));
+        let mut written = vec![(Pointer::Log, false), (Pointer::Partials, false)];
+        written.extend([Pointer::Scratch, Pointer::Local, Pointer::Windows].map(|own| (own, true)));
+        let mut loads_written = pointers.contains(&Pointer::Scratch);
         for ((sequence, column), accesses) in columns {
-            let stores = accesses.iter().filter(|(stores, _)| *stores).count();
-            if stores == 0 {
-                continue;
-            }
+            let follows_store = match accesses[..] {
+                _ if accesses.iter().all(|(stores, _)| !stores) => continue,
+                [_] => repeats,
+                // In straight code, `x[i] += v` has one address, and its store follows from its load.
+                [(false, from), (true, to)] => branches || from != to,
+                _ => true,
+            };
             let own = Pointer::Column { sequence, column };
             let pointer = if pointers.contains(&own) { own } else { Pointer::Sequence(sequence) };
-            stored.push(pointer);
-            rereads |= stores < accesses.len();
-            // In straight code, `x[i] += v` has one address, and its store follows from its load.
-            let is_update =
-                matches!(accesses[..], [(false, from), (true, to)] if from == to && !branches);
-            if repeats || (accesses.len() > 1 && !is_update) {
-                fragile.push(pointer);
-            }
+            written.push((pointer, follows_store));
+            loads_written |= accesses.iter().any(|(stores, _)| !stores);
         }
-        fragile.retain(|_| schedule == Schedule::Lanes);
-        Self {
-            stored,
-            fragile,
-            may_merge: branches && rereads,
-            has_teams: pointers.contains(&Pointer::Local),
-        }
+        Self { written, read_only: branches && loads_written }
     }
 
     /// The qualifier of a pointer, or of the arguments' buffer if there is none.
     pub(super) fn qualifier(&self, pointer: Option<Pointer>) -> &'static str {
-        // Other lanes write it, between barriers.
-        if pointer == Some(Pointer::Windows) {
-            return "";
-        }
-        if pointer.is_some_and(|pointer| self.fragile.contains(&pointer)) {
-            return "";
-        }
-        let is_stored = pointer.is_some_and(|pointer| self.stored.contains(&pointer));
-        let is_alone = if is_stored { !self.has_teams } else { !self.may_merge };
-        if is_alone { "restrict " } else { "" }
+        // Columns may share a pointer.
+        let own = self.written.iter().filter(|(written, _)| Some(*written) == pointer);
+        let follows_store = own.map(|&(_, follows)| follows).max().unwrap_or(self.read_only);
+        if follows_store { "" } else { "restrict " }
     }
 }

@@ -1,15 +1,14 @@
-//! One variant of a kernel: its types, its procedures, and the loops of its schedule.
+//! One variant of a kernel: its types, its procedures and its declarations.
 
 use super::aliasing::Aliasing;
 use super::body::Writer;
 use super::frame::VarHome;
 use super::scalar::{c_type, constant};
 use super::team::{self, Runner};
-use super::{Context, Pointer, Signature, Word, inlining, line_to};
+use super::{Context, Pointer, Signature, inlining, line_to};
 use crate::error::Result;
 use crate::kernel::ir::{ArrayId, CheckSet, Home, Kernel};
 use crate::kernel::scalar::{Scalar, Value};
-use crate::kernel::schedule::{Batch, Schedule};
 use std::mem::take;
 
 /// Adds a variant to `text`.
@@ -148,164 +147,6 @@ impl Writer<'_> {
         self.line(format!("Frame{variant} frame = {{0}}, *const f = &frame;"));
         for (_, name) in self.lent() {
             self.line(format!("f->{name} = {name};"));
-        }
-    }
-
-    /// All that one work-item does. One that fails a check still takes its part in the reductions.
-    fn work_item(&mut self) {
-        self.depth = 1;
-        self.seed_reductions();
-        self.start_scratch();
-        if self.runs_tiles() {
-            self.tiles();
-        } else if self.context.staging.is_some() && self.context.teams.is_none() {
-            self.tiles_in_step();
-        } else {
-            self.declare_windows("(uint)get_local_id(2)");
-            self.until_fault();
-        }
-        self.leave_partials();
-        self.depth = 0;
-    }
-
-    /// For the schedules in which a work-item takes its iterations in order.
-    fn until_fault(&mut self) {
-        match self.context.target.schedule {
-            _ if let Some(teams) = &self.context.teams => self.gangs(teams),
-            Schedule::Lanes => self.lanes(),
-            Schedule::Runs => self.runs(),
-        }
-        self.line("goto finish;");
-        self.line("fail:;");
-        self.record_fault();
-        self.line("finish:;");
-    }
-
-    pub(super) fn record_fault(&mut self) {
-        if let Some(words) = self.fault_words {
-            let operands = (0..words).map(|n| format!("f->operand{n}")).collect();
-            if self.context.teams.is_some() {
-                self.line("if (f->message == ACC_NO_MESSAGE) goto finish;");
-            }
-            self.record("acc_fault", "f->message", operands);
-        }
-    }
-
-    /// The trip count of loop `level`. A kernel with no loops has one of one trip.
-    pub(super) fn trips(&mut self, level: usize) -> String {
-        match self.context.kernel.counters.len() {
-            0 => self.word(Word::OuterTrips(0)),
-            _ => self.word(Word::Trips(level)),
-        }
-    }
-
-    /// Declares the counters `c0..` of the outermost `levels` loops, from their joint position.
-    pub(super) fn split(&mut self, position: &str, levels: usize) {
-        self.line(format!("ulong c0 = {position};"));
-        for level in (1..levels).rev() {
-            let trips = self.trips(level);
-            self.line(format!("ulong c{level} = c0 % {trips};"));
-            self.line(format!("c0 /= {trips};"));
-        }
-    }
-
-    fn lanes(&mut self) {
-        let kernel = self.context.kernel;
-        let (levels, depth, batch) =
-            (kernel.counters.len().max(1), self.depth, Batch::of(self.context.original));
-        let outer = levels.saturating_sub(2);
-        if outer > 0 {
-            let trips = self.word(Word::OuterTrips(outer));
-            self.stride("outer", 2, &trips);
-            self.split("outer", outer);
-        }
-        for level in outer..levels {
-            let (dimension, trips) = (levels - 1 - level, self.trips(level));
-            match batch.filter(|batch| batch.dimension() == dimension) {
-                Some(batch) => self.stride_by_batches(batch, &trips),
-                None => self.stride(&format!("c{level}"), dimension, &trips),
-            }
-        }
-        if let Some(batch) = batch {
-            // The other variants seldom run, and are not worth the time that this takes to compile.
-            self.line(if self.variant == 0 { "#pragma unroll" } else { "#pragma unroll 1" });
-            self.open(format!("for (uint nth = 0; nth < {}; nth++)", batch.most()));
-            self.line("if (nth * gap >= reach) break;");
-            self.line(format!(
-                "const ulong c{} = batch + nth * gap;",
-                levels - 1 - batch.dimension()
-            ));
-        }
-        self.iteration();
-        while self.depth > depth {
-            self.close();
-        }
-    }
-
-    fn stride(&mut self, counter: &str, dimension: usize, trips: &str) {
-        let (first, stride) =
-            (format!("ACC_FIRST({dimension})"), format!("ACC_STRIDE({dimension})"));
-        self.open_lane_loop(counter, &first, trips, &stride);
-    }
-
-    /// Declares `batch`, `gap` and `reach`: a batch's counters are `batch..batch + reach`, by `gap`.
-    fn stride_by_batches(&mut self, batch: Batch, trips: &str) {
-        let run = self.word(Word::Run);
-        let (first, gap) = match batch {
-            Batch::Strided => (format!("ACC_FIRST_OF({run}, 0)"), "ACC_WIDTH(0)"),
-            Batch::Rows => (format!("ACC_FIRST(1) * {run}"), "1"),
-        };
-        let stride = format!("ACC_STRIDE({}) * {run}", batch.dimension());
-        self.open_lane_loop("batch", &first, trips, &stride);
-        self.line(format!("const uint gap = {gap}, reach = min({trips} - batch, gap * {run});"));
-    }
-
-    pub(super) fn open_lane_loop(&mut self, counter: &str, first: &str, trips: &str, stride: &str) {
-        // Unrolling would cost each lane a division, to find that its loop runs once.
-        self.line("#pragma unroll 1");
-        self.open(format!(
-            "for (ulong {counter} = {first}; {counter} < {trips}; {counter} += {stride})"
-        ));
-    }
-
-    /// The innermost loop is a plain counting one, which the compiler can vectorise.
-    fn runs(&mut self) {
-        let counters = self.context.kernel.counters.len();
-        let last = counters.saturating_sub(1);
-        let (run, total) = (self.word(Word::Run), self.word(Word::OuterTrips(counters)));
-        let row = self.trips(last);
-        self.line(format!("const ulong start = get_group_id(0) * {run};"));
-        self.line(format!("ulong left = min({run}, {total} - start);"));
-        self.split("start", last + 1);
-        self.open("while (left > 0)");
-        self.line(format!("const ulong stop = c{last} + min(left, {row} - c{last});"));
-        self.line(format!("left -= stop - c{last};"));
-        self.open(format!("for (; c{last} < stop; c{last}++)"));
-        self.iteration();
-        self.close();
-        for level in (1..=last).rev() {
-            let trips = self.trips(level);
-            self.line(format!("if (c{level} == {trips}) c{level} = 0, c{}++;", level - 1));
-        }
-        self.close();
-    }
-
-    pub(super) fn iteration(&mut self) {
-        self.start_iteration();
-        self.block(&self.context.kernel.body);
-    }
-
-    pub(super) fn start_iteration(&mut self) {
-        let kernel = self.context.kernel;
-        self.declare_locals();
-        for (level, &counter) in kernel.counters.iter().enumerate() {
-            self.line(format!("{} = c{level};", self.var(counter)));
-        }
-        // Only records read it, so the compiler moves it to them or drops it.
-        self.line("f->iteration = c0;");
-        for level in 1..kernel.counters.len() {
-            let trips = self.trips(level);
-            self.line(format!("f->iteration = f->iteration * {trips} + c{level};"));
         }
     }
 }

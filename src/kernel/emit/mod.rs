@@ -10,10 +10,13 @@ mod entry;
 mod fast_math;
 mod frame;
 mod inlining;
+mod lanes;
 mod lockstep;
 mod needs;
+mod nest;
 pub(crate) mod record;
 mod reduce;
+mod runs;
 mod scalar;
 mod scratch;
 mod signature;
@@ -33,6 +36,7 @@ pub(crate) use signature::{AxisField, Pointer, Signature, Word};
 use super::cache::Plan;
 use super::ir::{CheckSet, Kernel};
 use super::layout::Form;
+use super::order::Order;
 use super::schedule::Schedule;
 use super::scratch::Scratch;
 use super::team::{Shape, Support, Teams};
@@ -76,6 +80,8 @@ pub(crate) struct Source {
     pub(crate) variants: Vec<Signature>,
     /// The contents of [`Pointer::Tables`].
     pub(crate) tables: Vec<u8>,
+    /// How the grid's dimensions lie along the loops.
+    pub(crate) order: Order,
     /// What chooses the grid in place of the schedule, if teams share inner loops.
     pub(crate) teams: Option<Shape>,
     /// What `cache` keeps in local memory.
@@ -99,6 +105,7 @@ struct Context<'a> {
     tables: &'a tables::Tables,
     /// For each variable, the function that keeps it.
     homes: Vec<frame::VarHome>,
+    order: &'a Order,
     teams: Option<Teams>,
     staging: Option<Plan>,
     scratch: Vec<Scratch>,
@@ -118,7 +125,13 @@ pub(crate) fn emit(
         (target.schedule == Schedule::Lanes).then(|| Teams::of(kernel, target.teams)).flatten();
     let staging = Plan::of(kernel, target.schedule, teams.as_ref());
     let scratch = Scratch::all(kernel, teams.as_ref());
+    // A team's lanes lie along an inner loop, and a window along the user's innermost.
+    let order = match teams.is_some() || staging.is_some() {
+        true => Order::written(kernel),
+        false => Order::of(kernel, forms),
+    };
     let context = Context {
+        order: &order,
         scratch,
         staging,
         kernel,
@@ -154,5 +167,5 @@ pub(crate) fn emit(
     }
     let Context { teams, staging, scratch, .. } = context;
     let teams = teams.map(|teams| teams.shape);
-    Ok(Source { text, options, variants, tables: tables.buffer, teams, staging, scratch })
+    Ok(Source { text, options, variants, tables: tables.buffer, order, teams, staging, scratch })
 }

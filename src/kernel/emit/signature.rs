@@ -18,6 +18,8 @@ pub(crate) enum Word {
     Trips(usize),
     /// The product of this many of the outermost trip counts.
     OuterTrips(usize),
+    /// `u64::MAX` over the trip count of one of the collapsed loops.
+    Reciprocal(usize),
     /// `Grid::run`.
     Run,
     /// The size of a tile along this many loops out from the innermost.

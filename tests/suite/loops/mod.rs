@@ -7,3 +7,4 @@ mod output;
 mod races;
 mod reductions;
 mod refusals;
+mod schedules;

@@ -6,6 +6,7 @@ mod footprints;
 mod generator;
 mod interpreter;
 mod levels;
+mod order;
 mod races;
 mod random;
 mod scale;
