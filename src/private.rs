@@ -17,7 +17,7 @@ pub use crate::launch::constant::Probe;
 pub use crate::launch::host::Chunk;
 pub use crate::launch::host::atomic;
 pub use crate::launch::host::depth::Depth;
-pub use crate::launch::host::elements::{Container, Measured, at};
+pub use crate::launch::host::elements::{Container, Indexable, Measured, at};
 pub use crate::launch::host::partial::Reducing;
 pub use crate::launch::host::private::Room;
 pub use crate::launch::host::proved::{AsItIs, Indexed};
@@ -29,6 +29,7 @@ pub use crate::launch::named::Named;
 pub use crate::launch::order::{Order, in_sequence};
 pub use crate::launch::reduction::{Reduction, Total};
 pub use crate::launch::returned::knowing;
+pub use crate::launch::shapes::has_fixed_shape;
 pub use crate::launch::space::{Extent, Space, pieces, space};
 pub use inventory;
 

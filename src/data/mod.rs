@@ -35,7 +35,10 @@ pub use copy::{copy_present, copy_present_async};
 pub use declare::Declare;
 pub(crate) use declare::{Declared, State};
 pub use describe::DeepCopy;
+pub(crate) use describe::axes::{NdArray, Refusal, Walk};
 pub(crate) use describe::duplicate::Duplicate;
+#[cfg(feature = "ndarray")]
+pub(crate) use describe::ndarray::Storage;
 pub(crate) use describe::parts::INLINE_SEQUENCES;
 pub(crate) use describe::parts::Raw;
 pub use describe::parts::{Parts, Seq};

@@ -27,6 +27,18 @@ impl Name {
         Self { ordinal: Some(ordinal), ..self }
     }
 
+    /// Refuses the variable if an array of `ndarray` in it is not contiguous.
+    ///
+    /// # Safety
+    ///
+    /// `value` is live.
+    #[inline]
+    pub(super) unsafe fn check_contiguous(&self, value: Raw) -> Result<(), Error> {
+        // SAFETY: the caller's.
+        unsafe { value.check_contiguous() }
+            .map_err(|refusal| refusal.about(&self.member(&refusal.path)).at(self.line))
+    }
+
     /// The name of what `path` leads to from here.
     pub(super) fn member(&self, path: &str) -> String {
         let (mut own, mut next) = (String::new(), 0);

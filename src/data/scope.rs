@@ -94,6 +94,8 @@ impl Scope {
     ) -> Result<()> {
         let (variable, name) = (self.variables.len(), Name::new(label, value.repr, line));
         self.variables.push((clause, name));
+        // SAFETY: the caller's.
+        unsafe { name.check_contiguous(value) }?;
         let _stream = self.stream.enter();
         // SAFETY: the caller's.
         for (ordinal, piece) in unsafe { value.sequences() }.iter().enumerate() {

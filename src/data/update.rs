@@ -155,12 +155,13 @@ pub fn update_device_member<T: DeepCopy, M: DeepCopy + ?Sized>(
 /// ```
 pub fn is_present<T: DeepCopy + ?Sized>(value: &T) -> bool {
     let Ok(device) = current_device() else { return false };
+    let value = Raw::new(value);
     let is_found = |piece: &Piece| {
         piece.seq.is_void()
             || matches!(present::find(&device, piece.seq, Intent::Require), Ok(Some(_)))
     };
     // SAFETY: the value is borrowed.
-    unsafe { pieces(&device, Raw::new(value)) }.0.iter().all(is_found)
+    unsafe { value.check_contiguous().is_ok() && pieces(&device, value).0.iter().all(is_found) }
 }
 
 /// The sequences of a value. One that lies in a mapped element has its scalars on the device too,
@@ -224,7 +225,8 @@ impl Update {
     pub(super) unsafe fn find_all(&self, value: Raw, must_be_present: bool) -> Result<Moving> {
         let name = Name::new(None, value.repr, self.line);
         // SAFETY: the caller's.
-        let (pieces, is_whole) = unsafe { pieces(&self.device, value) };
+        let (pieces, is_whole) =
+            unsafe { name.check_contiguous(value).map(|()| pieces(&self.device, value)) }?;
         let is_to_host = self.direction == Direction::ToHost;
         if is_to_host && !pieces.is_empty() && pieces.iter().all(|piece| piece.is_shared) {
             return Err(report::behind_shared_reference(&name));
@@ -253,6 +255,7 @@ impl Update {
         unsafe {
             let piece = elements.sequences()[0];
             let (seq, name) = (piece.seq, Name::new(None, elements.repr, self.line));
+            name.check_contiguous(elements)?;
             let Some(mapping) = self.find(&piece, &name, true)? else { return Ok(()) };
             let mut each = (0..seq.len).map(|index| seq.start.add(index * seq.element.size));
             let mut picked = Picked::new(Plan::of(seq.element));

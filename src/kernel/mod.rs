@@ -2,6 +2,7 @@
 //! scheduled and emitted as OpenCL C.
 
 pub(crate) mod analyse;
+pub(crate) mod arrangement;
 pub(crate) mod builtins;
 pub(crate) mod cache;
 mod checks;
@@ -23,6 +24,7 @@ pub(crate) mod overload;
 pub(crate) mod passes;
 mod reduction;
 pub(crate) mod scalar;
+mod scalarise;
 pub(crate) mod schedule;
 pub(crate) mod scratch;
 pub mod shadow;

@@ -94,7 +94,9 @@ impl Shape {
                 self.add_axis(element, Some(axis), Some(*len as u64), path, policy)
             }
             Ty::Slice(element) => self.add_axis(element, Some(axis), None, path, policy),
-            Ty::Box(target) | Ty::Ref(target) => self.add(target, axis, path, policy),
+            Ty::Box(target) | Ty::Ref(target) | Ty::NdArray(_, target) => {
+                self.add(target, axis, path, policy)
+            }
         }
     }
 }

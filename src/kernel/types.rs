@@ -24,6 +24,8 @@ pub enum Ty {
     Box(Box<Ty>),
     /// `&T` or `&mut T`.
     Ref(Box<Ty>),
+    /// An array of `ndarray`: its number of axes, and the `Box` or `Ref` of its slice.
+    NdArray(usize, Box<Ty>),
 }
 
 /// A struct or an enum.

@@ -7,6 +7,7 @@ use super::host::private::Privates;
 use super::input::Captured;
 use super::launcher::Launcher;
 use super::reduction::Reduction;
+use super::shapes::Shapes;
 use super::site::Site;
 use super::space::Extent;
 use crate::data::{self, Declared, INLINE_SEQUENCES, Need, Parts};
@@ -39,6 +40,7 @@ impl Given<'_> {
             captures: self.captures.iter().map(|capture| (capture.ty)()).collect(),
             reductions: self.reductions.iter().map(Reduction::describe).collect::<Result<_>>()?,
             arrays: self.arrays.iter().map(ArrayReduction::describe).collect::<Result<_>>()?,
+            arrangements: Vec::new(),
         })
     }
 
@@ -63,8 +65,8 @@ pub(super) type Needs = SmallVec<[Need<'static>; INLINE_SEQUENCES]>;
 
 /// The arguments of one launch.
 ///
-/// The sequences are those of assigned scalars, the user's, those of reductions into arrays, and
-/// then those of `Declare` variables.
+/// The sequences are those of assigned scalars, the user's, those of reductions into arrays, the
+/// tables of shapes, and then those of `Declare` variables.
 pub(super) struct Gathered<'a> {
     /// Those of all the loops, of which the first `parallel` are.
     pub(super) trips: &'a [u64],
@@ -73,9 +75,11 @@ pub(super) struct Gathered<'a> {
     lens: SmallVec<[u64; INLINE_SEQUENCES]>,
     /// Where the reductions' seeds are among the params.
     seeds: Range<usize>,
-    /// Where the user's sequences end, and where those of reductions do.
+    /// Where the user's sequences end, where those of reductions do, and where the tables do.
     users: usize,
+    pub(super) reduced: usize,
     captured: usize,
+    shapes: Shapes,
     pub(super) staging: Staging<'a>,
     pub(super) privates: Privates,
     pub(super) declared: Declared,
@@ -94,7 +98,9 @@ impl<'a> Gathered<'a> {
             lens: SmallVec::new(),
             seeds: 0..0,
             users: 0,
+            reduced: 0,
             captured: 0,
+            shapes: Shapes::default(),
             staging: Staging::new(&site.assigned, &launcher.device),
             privates: Privates::default(),
             declared: Declared::now(&site.declared),
@@ -102,15 +108,17 @@ impl<'a> Gathered<'a> {
         }
     }
 
+    /// It gives `site`, or the same loop as it is lowered for the order of these `ndarray` arrays.
+    ///
     /// # Safety
     /// The captures are live, and `site` was lowered for them.
     #[inline]
     pub(super) unsafe fn fill(
         &mut self,
         launcher: &Launcher,
-        site: &Site,
+        mut site: &'static Site,
         given: &mut Given<'_>,
-    ) -> Result<()> {
+    ) -> Result<&'static Site> {
         let (device, parts) = (&launcher.device, &mut self.parts);
         given.heads.iter().for_each(|head| head.parts(parts));
         self.parallel = given.sharing.loops();
@@ -142,10 +150,15 @@ impl<'a> Gathered<'a> {
         for array in &mut *given.arrays {
             array.start(device, launcher.offload, parts)?;
         }
+        self.reduced = parts.sequences.len();
+        if !site.ndarrays.is_empty() {
+            // SAFETY: the caller's.
+            site = unsafe { self.shapes.supply(site, given, parts) }?;
+        }
         self.captured = parts.sequences.len();
         self.declared.values().for_each(|value| value.parts(parts));
         parts.sequences.iter().for_each(|seq| self.lens.push(seq.len() as u64));
-        Ok(())
+        Ok(site)
     }
 
     #[inline]

@@ -246,6 +246,21 @@ impl<M, T> IndexMut<Lend<M>> for [T] {
     }
 }
 
+// Indexing looks no further than the first type that has any `Index`.
+impl<M, T> Index<Lend<M>> for Vec<T> {
+    type Output = Lent<M, T>;
+
+    fn index(&self, lend: Lend<M>) -> &Lent<M, T> {
+        &self.as_slice()[lend]
+    }
+}
+
+impl<M, T> IndexMut<Lend<M>> for Vec<T> {
+    fn index_mut(&mut self, lend: Lend<M>) -> &mut Lent<M, T> {
+        &mut self.as_mut_slice()[lend]
+    }
+}
+
 impl<T> Lent<Shared, T> {
     /// Nothing to write through.
     pub fn address(&self) -> Option<*mut u8> {

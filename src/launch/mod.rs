@@ -17,6 +17,7 @@ mod observed;
 pub(crate) mod order;
 pub(crate) mod reduction;
 pub(crate) mod returned;
+pub(crate) mod shapes;
 pub(crate) mod site;
 pub(crate) mod space;
 mod steps;

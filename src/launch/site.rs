@@ -5,10 +5,11 @@ use crate::data::{ColumnSet, Seq, State};
 use crate::device::{Device, Program, remark};
 use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::analyse::{self, MemberLen, Proof, Summary};
+use crate::kernel::arrangement::Arrangement;
 use crate::kernel::ir::{Arguments, CheckSet, Home, Kernel, Op, Stmt};
 use crate::kernel::layout::{AxisLayout, Form};
 use crate::kernel::limits::PrivateBytes;
-use crate::kernel::lower::{Assigned, Called, Compiled, Nest, Reduced, Sharing};
+use crate::kernel::lower::{Assigned, Called, Compiled, NdInput, Nest, Reduced, Sharing};
 use crate::kernel::message::Raise;
 use crate::kernel::scratch;
 use crate::observe::Kind;
@@ -53,6 +54,7 @@ pub(super) struct Site {
     /// The checks that, in sequence, the value of a reduction variable might skip.
     pub(super) undecided: CheckSet,
     pub(super) called: Vec<Called>,
+    pub(super) ndarrays: Vec<NdInput>,
     pub(super) prints: bool,
     pub(super) has_loops: bool,
     /// Whether it asks where it runs.
@@ -69,6 +71,8 @@ pub(super) struct Site {
     programs: OnceLock<Box<Built>>,
     /// The same loop, with the nested loops on these lines in sequence.
     variants: RwLock<Vec<(Vec<Line>, &'static Site)>>,
+    /// The same loop, for `ndarray` arrays that lie otherwise.
+    arranged: RwLock<Vec<&'static Site>>,
     /// Held while building, so that threads that arrive together build once.
     building: Mutex<()>,
 }
@@ -141,7 +145,7 @@ impl Site {
                     tracing::info!(target: "acc", %line, "this nested loop runs in sequence, because its iterations may meet");
                 }
                 let variant = &*Box::leak(Box::new(Self::lower(
-                    nest()?,
+                    Nest { arrangements: self.arrangements().collect(), ..nest()? },
                     &[&self.in_sequence, &lines[..]].concat(),
                 )?));
                 self.variants.write().push((lines.clone(), variant));
@@ -151,10 +155,32 @@ impl Site {
         variant.choose(arguments, nest)
     }
 
+    /// The loop for `ndarray` arrays that lie like this.
+    pub(super) fn arranged(
+        &'static self,
+        wanted: impl Iterator<Item = Arrangement> + Clone,
+        nest: &dyn Fn() -> Result<Nest>,
+    ) -> Result<&'static Self> {
+        let suits = |site: &&Self| site.arrangements().eq(wanted.clone());
+        let known = || self.arranged.read().iter().copied().find(suits);
+        if let Some(site) = Some(self).filter(suits).or_else(known) {
+            return Ok(site);
+        }
+        let site = Self::lower(Nest { arrangements: wanted.collect(), ..nest()? }, &[])?;
+        let site = &*Box::leak(Box::new(site));
+        self.arranged.write().push(site);
+        Ok(site)
+    }
+
+    fn arrangements(&self) -> impl Iterator<Item = Arrangement> {
+        self.ndarrays.iter().map(|array| array.arrangement)
+    }
+
     fn lower(nest: Nest, in_sequence: &[Line]) -> Result<Self> {
         let _span = tracing::debug_span!(target: "acc", "lower", line = %nest.line).entered();
         let (reductions, raise) = (nest.reductions.clone(), nest.unit.raise);
-        let Compiled { kernel, declared, assigned, undecided, called } = nest.lower(in_sequence)?;
+        let Compiled { kernel, declared, assigned, undecided, called, ndarrays } =
+            nest.lower(in_sequence)?;
         let declared =
             declared.into_iter().filter_map(|handle| (handle as &dyn Any).downcast_ref()).collect();
         let summary = Summary::of(&kernel);
@@ -187,6 +213,7 @@ impl Site {
             assigned,
             undecided,
             called,
+            ndarrays,
             prints,
             has_loops,
             asks_device,
@@ -197,6 +224,7 @@ impl Site {
             member_proofs: Mutex::default(),
             programs: OnceLock::new(),
             variants: RwLock::default(),
+            arranged: RwLock::default(),
             building: Mutex::new(()),
         })
     }

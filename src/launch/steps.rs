@@ -34,7 +34,7 @@ impl Launcher {
         let mut outcome = Outcome::default();
         // SAFETY: the captures are live throughout the loop, and the rest is the caller's.
         unsafe {
-            gathered.fill(self, site, given)?;
+            let site = gathered.fill(self, site, given)?;
             self.prove_and_run(site, given, &gathered, attempt, &mut outcome)?;
         }
         if !attempt.has_begun {
@@ -72,7 +72,7 @@ impl Launcher {
         let proved = Proved::new(self, (site, &proof), given, gathered);
         if let Some(review) = &mut attempt.review {
             let (needs, has_mapped_scalars) =
-                (&needs[gathered.staging.len()..], gathered.has_mapped_scalars);
+                (&needs[gathered.staging.len()..gathered.reduced], gathered.has_mapped_scalars);
             match review(&Planned { site, proof: &proof, needs, has_mapped_scalars })? {
                 Verdict::Run => {}
                 Verdict::RunOnHost => {

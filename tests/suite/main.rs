@@ -17,6 +17,7 @@ mod language;
 mod levels;
 mod loops;
 mod manual;
+mod ndarray;
 mod observe;
 mod oracle;
 mod private;

@@ -106,6 +106,9 @@ fn in_index(index: &mut Expr, visit: Visit<'_>) {
 
 /// Visits the variables and fields in arithmetic that needs nothing else, and tells whether it is that.
 fn operands(value: &mut Expr, visit: Visit<'_>) -> bool {
+    if let Some(array) = crate::nest::shapes::measured(value) {
+        return is_measurable(array, visit);
+    }
     match value {
         Expr::Lit(_) => true,
         Expr::Path(path) if path.qself.is_some() || path.path.segments.len() > 1 => true,
@@ -121,11 +124,7 @@ fn operands(value: &mut Expr, visit: Visit<'_>) -> bool {
                 && operands(&mut binary.right, visit)
         }
         Expr::MethodCall(call) => match (call.method.to_string().as_str(), call.args.len()) {
-            ("len", 0) => {
-                let mut are_plain = true;
-                let mut index = |index: &mut Expr| are_plain &= operands(index, visit);
-                in_place(&mut call.receiver, &mut index).is_some() && are_plain
-            }
+            ("len", 0) => is_measurable(&mut call.receiver, visit),
             ("min" | "max" | "saturating_sub" | "div_ceil", 1) => {
                 operands(&mut call.receiver, visit) && operands(&mut call.args[0], visit)
             }
@@ -139,6 +138,13 @@ fn operands(value: &mut Expr, visit: Visit<'_>) -> bool {
             is_place
         }
     }
+}
+
+/// As [`operands`], for a place whose length or shape is asked.
+fn is_measurable(place: &mut Expr, visit: Visit<'_>) -> bool {
+    let mut are_plain = true;
+    let mut index = |index: &mut Expr| are_plain &= operands(index, visit);
+    in_place(place, &mut index).is_some() && are_plain
 }
 
 /// Whether the host can compute it.

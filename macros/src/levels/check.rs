@@ -177,7 +177,7 @@ fn check_collapse(each: &ExprForLoop, clauses: &Clauses) -> syn::Result<()> {
     let (mut joined, depth) = (Clauses::default(), depth(clauses));
     let at = clauses.word("collapse").or(clauses.word("tile"));
     joined.collapse = at.map(|at| (depth, syn::LitInt::new(&depth.to_string(), at.span())));
-    heads::check_rectangular(&heads::collapsed(each, &joined)?, &[], &joined)
+    heads::check_rectangular(&heads::collapsed(each, &joined)?, &[], &joined, false).map(drop)
 }
 
 /// The variables that some code declares.

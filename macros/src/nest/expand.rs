@@ -43,7 +43,10 @@ pub(crate) fn expand(
     if is_independent {
         independent::mark_elements(&mut body.code, &captures);
     }
-    heads::check_rectangular(&loops, &captures, clauses)?;
+    // `auto` can do without `collapse`, and `kernels!` looks into a user's method at its launch.
+    let may_ask_shapes = form.is_piece() || !form.may_assign();
+    let mut arrays = heads::check_rectangular(&loops, &captures, clauses, may_ask_shapes)?;
+    arrays.retain(|_| !form.is_piece());
     check_default_none(clauses, &captures)?;
     let mut sources = Vec::new();
     let spaces = loops
@@ -98,6 +101,7 @@ pub(crate) fn expand(
     });
     let (label, private) = (&innermost.label, private::mentions(clauses, &loops));
     let witness = translator.witness(quote! {
+        #(__acc::has_fixed_shape(&#arrays);)*
         #totals
         #label loop { #(let #params = __acc::Space::item(&#space_names);)* #code }
     });

@@ -2,12 +2,14 @@
 
 use super::captures::Capture;
 use super::places::{Place, Usage, chain, each_use};
+use super::shapes::Shapes;
 use crate::body::spelling;
 use crate::clauses::Clauses;
 use crate::tokens::{FirstError, anchor, generated, last_name, refuse, text, unparenthesised};
 use proc_macro2::TokenStream;
 use quote::quote_spanned;
 use syn::visit::Visit;
+use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprForLoop, PatIdent, Stmt};
 
 /// The loops that `collapse` joins, outermost first.
@@ -49,11 +51,13 @@ pub(crate) fn collapsed<'a>(
 }
 
 /// An inner loop's range is computed once, so it must be the same on every trip of the outer ones.
+/// If it `may_ask_shapes`, it gives the written places whose shapes it takes not to change.
 pub(crate) fn check_rectangular(
     loops: &[&ExprForLoop],
     captures: &[Capture],
     clauses: &Clauses,
-) -> syn::Result<()> {
+    may_ask_shapes: bool,
+) -> syn::Result<Vec<Expr>> {
     #[derive(Default)]
     struct Bindings<'a>(Vec<&'a PatIdent>);
 
@@ -67,9 +71,14 @@ pub(crate) fn check_rectangular(
     const HELP: &str =
         "lower the `collapse` depth, so that this loop runs in sequence inside the outer ones";
     let (mut outer, mut error) = (Bindings::default(), FirstError::default());
+    let mut shapes = Shapes { captures, arrays: Vec::new() };
     for pair in loops.windows(2) {
         outer.visit_pat(&pair[0].pat);
-        each_use(&mut pair[1].expr.clone(), &mut |expr, usage| {
+        let mut head = (*pair[1].expr).clone();
+        if may_ask_shapes {
+            shapes.visit_expr_mut(&mut head);
+        }
+        each_use(&mut head, &mut |expr, usage| {
             let Some(place) = chain(expr).find_map(Place::of) else { return };
             let is_whole =
                 |capture: &Capture| capture.place.is(expr) && !matches!(expr, Expr::Unary(_));
@@ -98,7 +107,7 @@ pub(crate) fn check_rectangular(
             "copy it with `let mut` in the body",
         ));
     }
-    error.finish()
+    error.finish().map(|()| shapes.arrays)
 }
 
 /// An expression for the `Space` of a loop head. `sources` gets the name of each range or slice in it.

@@ -41,7 +41,7 @@ pub(super) fn block(
     let span = Span::mixed_site();
     let pointers = captures.iter().enumerate().filter(|(_, capture)| !capture.may_be_item()).map(|(number, capture)| {
         let [input, pointer, slice] = ["input", "pointer", "slice"].map(|family| numbered(family, number));
-        let slice = sliced.contains(&number).then(|| quote_spanned!(capture.place.root.span()=> let #slice = __acc::Container::elements(#pointer);));
+        let slice = sliced.contains(&number).then(|| quote_spanned!(capture.place.root.span()=> let #slice = __acc::Indexable::handle(#pointer);));
         let scratch = numbered("scratch", number);
         let hoisted = |place| quote!(let mut #scratch = __acc::Scratch::NEW; let #pointer = __acc::hoist(#place, &mut #scratch););
         match (capture.raw || capture.called, capture.passed) {
@@ -175,7 +175,7 @@ impl Places<'_> {
                     quote!(#slice)
                 } else {
                     let container = self.pointer(&mut index.expr, at);
-                    quote_spanned!(at=> __acc::Container::elements(#container))
+                    quote_spanned!(at=> __acc::Indexable::handle(#container))
                 };
                 let index = &index.index;
                 quote_spanned!(at=> __acc::at(#slice, #index))

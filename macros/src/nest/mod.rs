@@ -13,6 +13,7 @@ pub(crate) mod private;
 mod receivers;
 pub(crate) mod reduced;
 pub(crate) mod reductions;
+pub(crate) mod shapes;
 mod totals;
 
 use crate::clauses::{Clauses, Construct};

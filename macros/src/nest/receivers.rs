@@ -91,7 +91,7 @@ pub(super) fn lend(value: &Expr, calls: &[&Call], on_elements: &[&Ident]) -> Opt
     let slots: Vec<_> = calls.iter().map(|call| &call.slot).collect();
     if !on_elements.is_empty() {
         let slots = on_elements.iter().chain(&slots);
-        return Some(quote_spanned!(at=> .lent_if(#value[..][#(#slots.mode())|*].address())));
+        return Some(quote_spanned!(at=> .lent_if(#value[#(#slots.mode())|*].address())));
     }
     let code = calls.iter().map(|call| &call.code);
     (!calls.is_empty()).then(|| {

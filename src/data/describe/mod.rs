@@ -1,7 +1,10 @@
 //! What the runtime knows of a user's type: one constant, from which everything else is read.
 
+pub(crate) mod axes;
 pub(crate) mod duplicate;
 mod impls;
+#[cfg(feature = "ndarray")]
+pub(crate) mod ndarray;
 mod nesting;
 pub(crate) mod parts;
 pub(crate) mod repr;
@@ -16,7 +19,8 @@ use unwrap::Unwrap;
 /// A type whose values can be mapped to a device, with everything that they own.
 ///
 /// Numbers, `bool`, `char`, arrays, slices, tuples, `Option`, `Result`, `Vec`, `Box` and
-/// references have it. Derive it for your own structs and enums:
+/// references have it, and under the feature `ndarray` so do that crate's `Array`, `ArrayView`,
+/// `ArrayViewMut` and `ArrayRef`. Derive it for your own structs and enums:
 ///
 /// ```
 /// #[derive(acc::DeepCopy)]

@@ -1,5 +1,6 @@
 //! How a type lies in host memory.
 
+use super::axes::Axes;
 use super::duplicate::Duplicate;
 use crate::kernel::scalar::Scalar;
 use crate::kernel::types::{self, Adt, Policy, Ty};
@@ -25,6 +26,8 @@ pub struct Repr {
     pub(crate) has_blank: bool,
     /// Whether part of a value may lie behind a pointer.
     pub(crate) is_deep: bool,
+    /// How many places in the type have an array of `ndarray`.
+    pub(crate) ndarrays: usize,
     derives: &'static [&'static str],
 }
 
@@ -57,6 +60,8 @@ pub(crate) struct Pointer {
     /// Whether the live pointers that start at an address, a stride apart, have these addresses
     /// and this length. A launch asks it of every member, which is too many for a call each.
     pub(crate) all_point_to: unsafe fn(*const u8, usize, &[usize], usize) -> bool,
+    /// Set for an array of `ndarray`.
+    pub(crate) axes: Option<Axes>,
 }
 
 /// A type whose `Repr` is a [`Pointer`].
@@ -78,7 +83,7 @@ impl Pointer {
             });
             differences == 0
         };
-        Self { ownership, target, follow: P::follow, detach: P::detach, all_point_to }
+        Self { ownership, target, follow: P::follow, detach: P::detach, all_point_to, axes: None }
     }
 }
 
@@ -143,6 +148,7 @@ impl Repr {
             id: typeid::of::<T>,
             name: std::any::type_name::<T>,
             size,
+            ndarrays: kind.ndarrays(),
             kind,
             has_blank,
             is_deep,
@@ -251,10 +257,14 @@ impl Repr {
             }
             Kind::Array(element, len) => Ty::Array(Box::new(element.ty()), *len),
             Kind::Slice(element) => Ty::Slice(Box::new(element.ty())),
-            Kind::Pointer(Pointer { ownership: Ownership::Owned, target, .. }) => {
-                Ty::Box(Box::new(target.ty()))
+            Kind::Pointer(Pointer { ownership, target, axes, .. }) => {
+                let around = if *ownership == Ownership::Owned { Ty::Box } else { Ty::Ref };
+                let pointer = around(Box::new(target.ty()));
+                match axes {
+                    Some(axes) => Ty::NdArray(axes.rank, Box::new(pointer)),
+                    None => pointer,
+                }
             }
-            Kind::Pointer(Pointer { target, .. }) => Ty::Ref(Box::new(target.ty())),
         }
     }
 

@@ -28,7 +28,7 @@ fn is_in_sight(ty: &Ty) -> bool {
         Ty::Tuple(fields) => fields.iter().all(is_in_sight),
         Ty::Array(element, _) => is_in_sight(element),
         Ty::Adt(adt) => adt.name == "std::Option" || routine_for(adt.id).is_some(),
-        Ty::Slice(_) | Ty::Box(_) | Ty::Ref(_) => false,
+        Ty::Slice(_) | Ty::Box(_) | Ty::Ref(_) | Ty::NdArray(..) => false,
     }
 }
 
@@ -49,7 +49,7 @@ impl Ty {
                 let mut fields = adt.variants.iter().flat_map(|variant| &variant.fields);
                 fields.any(|field| field.ty.as_ref().is_none_or(Self::has_pointer))
             }
-            Self::Slice(_) | Self::Box(_) | Self::Ref(_) => true,
+            Self::Slice(_) | Self::Box(_) | Self::Ref(_) | Self::NdArray(..) => true,
         }
     }
 }

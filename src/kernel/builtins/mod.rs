@@ -18,6 +18,8 @@ mod float;
 mod functions;
 mod integer;
 mod iter;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod operators;
 mod option;
 mod order;
@@ -47,6 +49,8 @@ pub mod twins {
     pub use super::float::Float as _;
     pub use super::integer::{Integer as _, Signed as _, Unsigned as _};
     pub use super::iter::{IntoIter as _, Iter as _, OptionIter as _, Peek as _};
+    #[cfg(feature = "ndarray")]
+    pub use super::ndarray::{Matrix as _, Shaped as _, Views as _};
     pub use super::option::{Bool as _, NestedOption as _, OptionOfReference as _, Optional as _};
     pub use super::order::Order as _;
     pub use super::overflow::{Overflow as _, SignedOverflow as _, UnsignedOverflow as _};

@@ -45,7 +45,7 @@ impl Lowering {
         Ok(())
     }
 
-    /// `None` for a reference that may point to several places.
+    /// `None` for a reference that may point to several places, or an index of several axes.
     fn corner(&mut self, place: &Place, steps: &'static [Step]) -> Lowered<Option<Corner>> {
         let Place::One(spot) = self.base(place)? else { return Ok(None) };
         let ranges = spot.indices.iter().map(|&index| [index, self.following(index)]).collect();
@@ -53,6 +53,7 @@ impl Lowering {
         for step in steps {
             let place = match step {
                 Step::Field(name) => self.named_field(&Place::One(corner.spot), name)?,
+                Step::Index(_) if corner.spot.node.is_ndarray() => return Ok(None),
                 Step::Index(index) => {
                     let index = self.expr(index)?;
                     let (start, end) = self.named_range(&index)?;

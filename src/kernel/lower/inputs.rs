@@ -89,6 +89,9 @@ impl Lowering {
             Ty::Slice(element) => self.next_row(element, None, name, source),
             Ty::Box(inner) => Node::Boxed(Rc::new(self.assemble(inner, name, source))),
             Ty::Ref(inner) => Node::Borrowed(Rc::new(self.assemble(inner, name, source))),
+            Ty::NdArray(rank, pointer) => {
+                self.ndarray_input(name, *rank, |cx| cx.assemble(pointer, name, source))
+            }
         }
     }
 

@@ -19,6 +19,7 @@ mod format;
 mod independent;
 mod inputs;
 mod levels;
+mod ndarray;
 mod nest;
 mod node;
 mod operator;
@@ -34,6 +35,7 @@ pub(crate) use atomic::may_be_atomic;
 pub(crate) use called::Called;
 pub(crate) use elements::ReducedArray;
 pub(crate) use flow::Exit;
+pub(crate) use ndarray::NdInput;
 pub use nest::Head;
 pub(crate) use nest::{Compiled, Nest, Reduced, Sharing};
 pub(crate) use node::{Kind, Node};
@@ -72,6 +74,7 @@ pub(crate) struct Lowering {
     declared: Vec<(super::unit::Declared, Node)>,
     levels: levels::Levels,
     privates: private::Privates,
+    ndarrays: ndarray::NdArrays,
     /// Inside an update that names its element more than once, what the indices have read.
     index_reads: Option<super::effects::Effects>,
     assignments: assigned::Assignments,

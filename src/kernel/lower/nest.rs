@@ -7,9 +7,11 @@ use super::node::Record;
 use super::place::{Reach, Spot};
 use super::{Frame, Kind, Lowered, Lowering, Node, Place, Stop};
 use crate::error::{Line, Result};
+use crate::kernel::arrangement::Arrangement;
 use crate::kernel::ir::{Binary, Block, CheckSet, Kernel, Op, Operand, Reduction, Stmt, Var};
 use crate::kernel::limits::{check_depth, on_large_stack};
 use crate::kernel::scalar::{Scalar, Value};
+use crate::kernel::scalarise::scalarise;
 use crate::kernel::simplify::simplify;
 use crate::kernel::syntax::Syntax;
 use crate::kernel::types::Ty;
@@ -17,7 +19,8 @@ use crate::kernel::unit::{Declared, Unit};
 use std::rc::Rc;
 
 /// A parallel loop with its types. A launch supplies the parts of its heads, then the trip counts
-/// of those that run in order, then the parts of its captures, then each reduction's seed, then the parts of each reduced array.
+/// of those that run in order, then the parts of its captures, then each reduction's seed, then the parts of each reduced array,
+/// then the shapes of its `ndarray` arrays.
 pub(crate) struct Nest {
     pub(crate) unit: Unit,
     pub(crate) line: Line,
@@ -26,6 +29,8 @@ pub(crate) struct Nest {
     pub(crate) captures: Vec<Ty>,
     pub(crate) reductions: Vec<Reduced>,
     pub(crate) arrays: Vec<ReducedArray>,
+    /// Those of its `ndarray` arrays, or none if each is the usual one.
+    pub(crate) arrangements: Vec<Arrangement>,
 }
 
 /// Which of a nest's loops run in parallel.
@@ -53,6 +58,7 @@ pub(crate) struct Compiled {
     /// The checks that, in sequence, the value of a reduction variable might skip.
     pub(crate) undecided: CheckSet,
     pub(crate) called: Vec<super::Called>,
+    pub(crate) ndarrays: Vec<super::NdInput>,
 }
 
 /// How a loop's item follows from its counter. A head's own parts come before its children's.
@@ -123,6 +129,9 @@ impl Nest {
                 Ok(assigned) => {
                     check_depth(&cx.kernel)?;
                     simplify(&mut cx.kernel);
+                    if scalarise(&mut cx.kernel, &cx.ndarrays.small) {
+                        simplify(&mut cx.kernel);
+                    }
                     crate::kernel::fast_math::relax(&mut cx.kernel);
                     crate::kernel::cache::hoist(&mut cx.kernel);
                     let declared = cx.declared.into_iter().map(|(handle, _)| handle).collect();
@@ -132,6 +141,7 @@ impl Nest {
                         assigned,
                         undecided: cx.undecided,
                         called: cx.called,
+                        ndarrays: cx.ndarrays.into_inputs(),
                     });
                 }
             }
@@ -165,6 +175,7 @@ impl Nest {
             undecided: CheckSet::default(),
             atomic_vars: Default::default(),
             privates: Default::default(),
+            ndarrays: Default::default(),
             index_reads: None,
             targets: Default::default(),
             growth: Default::default(),
@@ -224,6 +235,7 @@ impl Lowering {
             self.frame.accumulators.push(Accumulator::Scalar { var, shadow });
         }
         arrays.iter().for_each(|array| self.reduced_array(array));
+        self.supply_shapes(&nest.arrangements);
         let all = self.leavable(|cx, end| {
             cx.frame.loops.push((0, Some(end.clone()), None));
             match sharing {

@@ -94,7 +94,7 @@ pub(crate) struct Row {
     pub(super) element: Node,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Len {
     Fixed(u64),
     Axis { sequence: usize, axis: usize },

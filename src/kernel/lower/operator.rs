@@ -155,6 +155,9 @@ impl Lowering {
     ) -> Lowered<Place> {
         let base = self.place(base, exclusive)?;
         let base = self.base(&base)?;
+        if base.sample().is_ndarray() {
+            return self.index_ndarray(&base, index);
+        }
         let index = self.expr(index)?;
         if base.sample().formed()?.is_row() {
             return self.index(&base, &index);

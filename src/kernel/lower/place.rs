@@ -89,7 +89,7 @@ impl Lowering {
         }
     }
 
-    fn project(
+    pub(super) fn project(
         &mut self,
         place: &Place,
         step: &mut dyn FnMut(&mut Self, &Spot) -> Lowered<Place>,

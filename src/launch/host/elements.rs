@@ -55,6 +55,67 @@ containers! {
     [C: Container + DeepCopy] Resident<C> => C::Element, |this| C::elements(Resident::address(&*this));
 }
 
+/// What a loop may write by index.
+#[diagnostic::on_unimplemented(
+    message = "a parallel loop cannot index `{Self}` in this way",
+    label = "not a slice, an array or a `Vec`",
+    note = "borrow a slice of it before the loop, as in `let u = &mut u[..];`; if its `Index` is your own, index the field that it leads to"
+)]
+pub trait Indexable {
+    /// What [`at`] takes.
+    type Handle: Copy;
+
+    /// Its elements, with whatever right to write them it has.
+    ///
+    /// # Safety
+    /// `this` is live.
+    unsafe fn handle(this: *mut Self) -> Self::Handle;
+}
+
+macro_rules! indexables {
+    ($([$($generics:tt)*] $ty:ty => $handle:ty, |$this:ident| $elements:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Indexable for $ty {
+            type Handle = $handle;
+
+            #[inline]
+            unsafe fn handle($this: *mut Self) -> $handle {
+                // SAFETY: as for a `Container`.
+                unsafe { $elements }
+            }
+        }
+    )*};
+}
+
+indexables! {
+    [T] [T] => *mut [T], |this| Self::elements(this);
+    [T, const N: usize] [T; N] => *mut [T], |this| Self::elements(this);
+    [T] Vec<T> => *mut [T], |this| Self::elements(this);
+    [C: Indexable + ?Sized] &C => C::Handle, |this| C::handle(this.cast::<*mut C>().read());
+    [C: Indexable + ?Sized] &mut C => C::Handle, |this| C::handle(this.cast::<*mut C>().read());
+    [C: Indexable + ?Sized] Box<C> => C::Handle, |this| C::handle(this.cast::<*mut C>().read());
+    [C: Indexable + DeepCopy] Resident<C> => C::Handle, |this| C::handle(Resident::address(&*this));
+}
+
+/// The handle of an [`Indexable`] that a `P` indexes.
+pub trait Locate<P> {
+    /// An element or a slice.
+    type Output: ?Sized;
+
+    /// The place at this position, or the panic of the type's own `Index`.
+    fn locate(self, position: P) -> *mut Self::Output;
+}
+
+impl<T, P: Position<T>> Locate<P> for *mut [T] {
+    type Output = P::Output;
+
+    #[inline(always)]
+    #[track_caller]
+    fn locate(self, position: P) -> *mut P::Output {
+        position.of(self)
+    }
+}
+
 /// An index or a range.
 pub trait Position<T> {
     /// An element or a slice.
@@ -64,11 +125,11 @@ pub trait Position<T> {
     fn of(self, slice: *mut [T]) -> *mut Self::Output;
 }
 
-/// `&raw mut (*slice)[position]`.
+/// `&raw mut (*elements)[position]`.
 #[inline]
 #[track_caller]
-pub fn at<T, P: Position<T>>(slice: *mut [T], position: P) -> *mut P::Output {
-    position.of(slice)
+pub fn at<H: Locate<P>, P>(elements: H, position: P) -> *mut H::Output {
+    elements.locate(position)
 }
 
 /// A slice as long as `slice` that covers no memory, on which Rust makes its own checks.

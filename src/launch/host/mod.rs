@@ -3,6 +3,8 @@
 pub mod atomic;
 pub(crate) mod depth;
 pub(crate) mod elements;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 pub(crate) mod partial;
 pub(crate) mod private;
 pub(crate) mod proved;

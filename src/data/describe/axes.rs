@@ -1,0 +1,197 @@
+//! Finds the `ndarray` arrays in a value, and reads their shapes.
+//!
+//! To the rest of the data layer such an array is a pointer to a slice: its memory, from the lowest
+//! address. One that is not contiguous has no such slice, and points to an empty one. So every way
+//! in refuses it first.
+
+use super::parts::{Raw, Seq};
+use super::repr::{Field, Kind, Offset, Variant};
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::arrangement::Order;
+use smallvec::SmallVec;
+
+/// What an array has besides its slice.
+#[derive(Debug)]
+pub(crate) struct Axes {
+    pub(crate) rank: usize,
+    /// Where the live array at an address keeps its shape and its strides.
+    pub(crate) find: unsafe fn(*const u8) -> (*const usize, *const isize),
+}
+
+impl Kind {
+    /// See `Repr::ndarrays`.
+    pub(super) const fn ndarrays(&self) -> usize {
+        match self {
+            Self::Scalar(_) => 0,
+            Self::Tuple(fields) | Self::Struct(_, fields) => in_fields(fields),
+            Self::Enum(adt) => in_variants(adt.variants),
+            Self::Array(element, _) | Self::Slice(element) => element.ndarrays,
+            Self::Pointer(pointer) => pointer.axes.is_some() as usize + pointer.target.ndarrays,
+        }
+    }
+}
+
+const fn in_fields(mut fields: &[Field]) -> usize {
+    let mut count = 0;
+    while let [field, rest @ ..] = fields {
+        if let Some(repr) = field.repr {
+            count += repr.ndarrays;
+        }
+        fields = rest;
+    }
+    count
+}
+
+const fn in_variants(mut variants: &[Variant]) -> usize {
+    let mut count = 0;
+    while let [variant, rest @ ..] = variants {
+        (count, variants) = (count + in_fields(variant.fields), rest);
+    }
+    count
+}
+
+/// One array in a value.
+pub(crate) struct NdArray<'a> {
+    /// Which of the type's arrays it is, in depth-first order.
+    pub(crate) number: usize,
+    /// Its position in each sequence above it.
+    pub(crate) indices: &'a [usize],
+    pub(crate) shape: &'a [usize],
+    pub(crate) strides: &'a [isize],
+}
+
+impl NdArray<'_> {
+    /// Its order, or else the end of a message.
+    #[inline]
+    pub(crate) fn order(&self) -> Result<Order, Refusal> {
+        let Self { number, shape, strides, .. } = *self;
+        Order::of(shape, strides).ok_or_else(|| Refusal {
+            number,
+            path: String::new(),
+            layout: format!("the shape {shape:?} and the strides {strides:?}"),
+        })
+    }
+}
+
+/// An array that is not contiguous.
+pub(crate) struct Refusal {
+    pub(crate) number: usize,
+    /// The way to it, such as `[3].u`.
+    pub(crate) path: String,
+    layout: String,
+}
+
+impl Refusal {
+    pub(crate) fn about(&self, subject: &str) -> Error {
+        let what = format!("{subject} is not contiguous in memory: it has {}", self.layout);
+        Error::new(ErrorKind::Unsupported, what).help(
+            "use the whole array and index the part that you need, or make a contiguous copy with \
+             `as_standard_layout().into_owned()`",
+        )
+    }
+
+    fn below(self, step: impl std::fmt::Display) -> Self {
+        Self { path: format!("{step}{}", self.path), ..self }
+    }
+}
+
+/// Visits the arrays of one value after another, and numbers them throughout.
+pub(crate) struct Walk<F> {
+    next: usize,
+    indices: SmallVec<[usize; 4]>,
+    visit: F,
+}
+
+impl<F: FnMut(&NdArray<'_>) -> Result<(), Refusal>> Walk<F> {
+    pub(crate) fn new(visit: F) -> Self {
+        Self { next: 0, indices: SmallVec::new(), visit }
+    }
+
+    /// # Safety
+    ///
+    /// The value is live.
+    pub(crate) unsafe fn value(&mut self, value: Raw) -> Result<(), Refusal> {
+        let (Raw { at, repr, .. }, end) = (value, self.next + value.repr.ndarrays);
+        // SAFETY: `repr` describes the value, and so each of its parts.
+        unsafe {
+            match &repr.kind {
+                _ if repr.ndarrays == 0 => {}
+                Kind::Scalar(_) => {}
+                Kind::Tuple(fields) | Kind::Struct(_, fields) => self.fields(at, fields)?,
+                Kind::Enum(adt) => {
+                    let (before, rest) = adt.variants.split_at((adt.tag)(at));
+                    self.next += in_variants(before);
+                    self.fields(at, rest[0].fields)?;
+                }
+                Kind::Array(..) | Kind::Slice(_) => self.elements(value.target().0)?,
+                Kind::Pointer(pointer) => {
+                    if let Some(Axes { rank, find }) = pointer.axes {
+                        let (shape, strides) = find(at);
+                        (self.visit)(&NdArray {
+                            number: self.next,
+                            indices: &self.indices,
+                            shape: std::slice::from_raw_parts(shape, rank),
+                            strides: std::slice::from_raw_parts(strides, rank),
+                        })?;
+                        self.next += 1;
+                    }
+                    if pointer.target.ndarrays > 0 {
+                        let (at, len) = (pointer.follow)(at);
+                        self.value(Raw { at, len, repr: pointer.target })?;
+                    }
+                }
+            }
+        }
+        self.next = end;
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// The sequence is live.
+    pub(crate) unsafe fn elements(&mut self, seq: Seq) -> Result<(), Refusal> {
+        let (first, repr) = (self.next, seq.element);
+        for k in 0..if repr.ndarrays > 0 { seq.len } else { 0 } {
+            self.next = first;
+            self.indices.push(k);
+            // SAFETY: the caller's.
+            unsafe { self.value(Raw { at: seq.start.add(k * repr.size), len: 1, repr }) }
+                .map_err(|refusal| refusal.below(format_args!("[{k}]")))?;
+            self.indices.pop();
+        }
+        self.next = first + repr.ndarrays;
+        Ok(())
+    }
+
+    unsafe fn fields(&mut self, at: *mut u8, fields: &[Field]) -> Result<(), Refusal> {
+        for field in fields {
+            let Some(repr) = field.repr.filter(|repr| repr.ndarrays > 0) else { continue };
+            // SAFETY: the value at `at` has these fields.
+            unsafe {
+                let offset = match field.offset {
+                    Offset::Fixed(offset) => offset,
+                    Offset::Live(offset) => offset(at),
+                };
+                self.value(Raw { at: at.add(offset), len: 1, repr })
+                    .map_err(|refusal| refusal.below(format_args!(".{}", field.name)))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Raw {
+    /// Finds the first array in the value that is not contiguous.
+    ///
+    /// # Safety
+    ///
+    /// The value is live.
+    #[inline]
+    pub(crate) unsafe fn check_contiguous(self) -> Result<(), Refusal> {
+        if self.repr.ndarrays == 0 {
+            return Ok(());
+        }
+        // SAFETY: the caller's.
+        unsafe { Walk::new(|array: &NdArray<'_>| array.order().map(drop)).value(self) }
+    }
+}
