@@ -5,10 +5,10 @@
 use std::process::ExitCode;
 use std::time::Instant;
 
-const SWEEPS: usize = 1000;
+pub(crate) const SWEEPS: usize = 1000;
 
 /// Sets each inner point of `next` to the average of its neighbours, and returns the largest change.
-fn sweep(grid: &[f64], next: &mut [f64], n: usize) -> acc::Result<f64> {
+pub(crate) fn sweep(grid: &[f64], next: &mut [f64], n: usize) -> acc::Result<f64> {
     let mut change = 0.0_f64;
     acc::parallel_loop!(collapse(2), present(grid, next), reduction(max: change),
         for j in 1..n - 1 {

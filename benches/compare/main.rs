@@ -17,9 +17,11 @@ mod lu;
 mod mapping;
 mod peer;
 mod pipeline;
+mod solve;
 mod spmv;
 mod stencil;
 mod stream;
+mod sweeps;
 mod table;
 mod transfer;
 
@@ -40,7 +42,9 @@ struct Section {
 const SECTIONS: &[Section] = &[
     stream::SECTION,
     stencil::SECTION,
+    sweeps::SECTION,
     spmv::SECTION,
+    solve::SECTION,
     histogram::SECTION,
     launch::SECTION,
     cubecl::SECTION,

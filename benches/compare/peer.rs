@@ -37,6 +37,7 @@ pub const OPENACC: Toolchain = Toolchain {
         "-foffload-options=nvptx-none=-misa=sm_80",
         "-fcf-protection=none",
         "-fno-stack-protector",
+        "-lm",
     ],
 };
 
@@ -90,7 +91,7 @@ impl Toolchain {
     fn build(&self, program: &str, path: &Path) -> Result<()> {
         let Self { compiler, flags, extension, .. } = self;
         let source = format!("benches/peers/{program}.{extension}");
-        let output = Command::new(compiler).args(*flags).args([&source, "-o"]).arg(path).output();
+        let output = Command::new(compiler).arg(&source).args(*flags).arg("-o").arg(path).output();
         let output = output.map_err(|error| format!("cannot run {compiler}: {error}"))?;
         if !output.status.success() {
             let errors = String::from_utf8_lossy(&output.stderr);

@@ -2,10 +2,11 @@
 
 #[path = "../../examples/nas_cg"]
 #[allow(dead_code)]
-mod example {
+pub mod example {
     pub mod class;
     pub mod generate;
     pub mod matrix;
+    pub mod solve;
 }
 
 use crate::peer::CUDA;

@@ -16,8 +16,21 @@ pub const SECTION: Section = Section {
 fn run(options: &Options, n: usize) -> Result<()> {
     println!("On {}.\n", acc::current_device()?);
     let mut entries = vec![Entry::new("acc", Acc::new(n)?)];
-    entries.extend([CUDA, OPENACC].map(|peer| peer.start(options, "stencil", &[n])));
+    entries.extend(peers(options, n, 0));
     row(&mut Table::new(options, entries), n)
+}
+
+/// They have room for a square and for a cube with these sides.
+pub fn peers(options: &Options, n: usize, cube: usize) -> impl Iterator<Item = Entry> {
+    let cuda = CUDA.start(options, "stencil", &[n, cube]);
+    [cuda].into_iter().chain(in_both_forms(options, "stencil", &[n, cube]))
+}
+
+/// An OpenACC peer with the `collapse` clause that acc's loop has, and with its levels spelled out.
+pub fn in_both_forms(options: &Options, program: &str, sizes: &[usize]) -> [Entry; 2] {
+    [("GCC collapse", 1), ("GCC gang, vector", 0)].map(|(name, collapses)| {
+        Entry(name, OPENACC.start(options, program, &[sizes, &[collapses]].concat()).1)
+    })
 }
 
 pub fn row(table: &mut Table, n: usize) -> Result<()> {
@@ -28,9 +41,14 @@ pub fn row(table: &mut Table, n: usize) -> Result<()> {
 pub fn expected(n: usize) -> u64 {
     let is_inner = |index| (1..n - 1).contains(&index);
     digest(n * n, |k| match is_inner(k / n) && is_inner(k % n) {
-        true => [k - 1, k + 1, k - n, k + n].map(first_value).iter().sum::<f64>() / 4.0,
+        true => average(k, n),
         false => 0.0,
     })
+}
+
+/// Of the first values around point `k`.
+pub fn average(k: usize, n: usize) -> f64 {
+    [k - 1, k + 1, k - n, k + n].map(first_value).iter().sum::<f64>() / 4.0
 }
 
 /// Of the grid that is read. It is not linear, or the stencil would only copy it.

@@ -88,6 +88,11 @@ impl Table {
         Self { entries, rounds: options.rounds }
     }
 
+    /// For work that takes seconds.
+    pub fn with_at_most(self, rounds: usize) -> Self {
+        Self { rounds: self.rounds.min(rounds), ..self }
+    }
+
     /// Fails unless every contender's result has the digest `expected`.
     pub fn row(&mut self, work: &str, amount: Amount, expected: u64) -> Result<()> {
         let mut samples = vec![Vec::new(); self.entries.len()];
