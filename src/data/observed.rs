@@ -37,15 +37,17 @@ impl Need<'_> {
         Step::when(is_observed(), || about(&subject(self.name, ""), self.name))
     }
 
-    /// As [`crossed`], for the part that the loop touches.
+    /// As [`crossed`], for the part that the loop touches. Most of a sequence counts as all of it,
+    /// since a stencil reads more of an array than the loop before it wrote.
     ///
     /// # Safety
     ///
     /// The sequence is live.
     pub(crate) unsafe fn crossed(&self, way: Command) {
         let _name = self.moves();
+        let part = if self.touched.len() > self.seq.len() / 2 { self.seq } else { self.part() };
         // SAFETY: the caller's.
-        unsafe { crossed(way, self.part(), false) }
+        unsafe { crossed(way, part, false) }
     }
 }
 

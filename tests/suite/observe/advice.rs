@@ -47,6 +47,23 @@ fn implicit_copies_get_the_region_that_would_keep_them() {
 }
 
 #[test]
+fn both_arrays_of_a_stencil_that_swaps_them() {
+    let advice = advice(use_host, |is_corrected| {
+        let (mut u, mut next) = data();
+        acc::data(|r| r.copy(&mut u).copy(&mut next).when(is_corrected)).run(|(mut u, mut next)| {
+            for _ in 0..STEPS {
+                acc::parallel_loop!(for i in 1..N - 1 {
+                    next[i] = u[i - 1] + u[i + 1];
+                })?;
+                std::mem::swap(&mut u, &mut next);
+            }
+            Ok(())
+        })
+    });
+    assert_has(&advice, &["are copied implicitly", ".copy(&mut u)", ".copy(&mut next)"]);
+}
+
+#[test]
 fn a_loops_own_clauses_in_a_time_loop() {
     let advice = advice(use_host, |is_corrected| {
         let (x, mut y) = data();
