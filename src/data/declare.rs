@@ -82,10 +82,11 @@ impl<T: DeepCopy + Copy + Send + Sync + fmt::Debug + 'static> fmt::Debug for Dec
     }
 }
 
-// SAFETY: it describes no memory. A loop captures the static by name, and reads it by `Snapshot`.
+// SAFETY: it describes no memory, and none is ever made. A loop captures the static by name, and
+// reads it by `Snapshot`.
 unsafe impl<T> DeepCopy for Declare<T> {
     type __Unwrap = Itself;
-    const __REPR: &'static Repr = &Repr::of_struct::<Self>("Declare", &[]);
+    const __REPR: &'static Repr = &Repr::of_struct::<Self>("Declare", &[]).without_blank();
 }
 
 /// The current value of one variable.

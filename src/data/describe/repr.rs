@@ -161,6 +161,11 @@ impl Repr {
         Self { derives, ..self }
     }
 
+    /// For a type with memory that is not described, and so cannot be made from zeros.
+    pub(crate) const fn without_blank(self) -> Self {
+        Self { has_blank: false, ..self }
+    }
+
     /// The struct `T`.
     pub const fn of_struct<T>(name: &'static str, fields: &'static [Field]) -> Self {
         Self::new::<T>(Kind::Struct(name, fields))

@@ -201,3 +201,14 @@ fn values_with_heap_members() {
         round_trip::<Either<Either<bool, [u8; 3]>, Block<f32, String, 4>>>();
     });
 }
+
+/// Zeros are no valid `Declare`, so a copy-back must not choose a variant that holds one.
+#[test]
+fn a_declare_is_never_made_from_zeros() {
+    crate::support::on_each_device(|| {
+        let mut values: [Result<acc::Declare<u8>, u8>; 1] = [Err(7)];
+        // The check device reports that nothing wrote it.
+        _ = acc::data(|r| r.copyout(&mut values)).run(|_| Ok(()));
+        assert!(values[0].is_err());
+    });
+}
