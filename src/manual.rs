@@ -24,6 +24,9 @@ mod devices {}
 #[doc = include_str!("../docs/directives.md")]
 mod directives {}
 
+#[doc = include_str!("../docs/glossary.md")]
+mod glossary {}
+
 #[doc = include_str!("../docs/interop.md")]
 mod interop {}
 
@@ -59,3 +62,6 @@ mod testing {}
 
 #[doc = include_str!("../docs/tuning.md")]
 mod tuning {}
+
+#[doc = include_str!("../docs/tutorial.md")]
+mod tutorial {}
