@@ -1,7 +1,7 @@
 //! The clauses of a construct that are fixed when it is compiled.
 //!
-//! They travel in the syntax tree. To add one, add a field here and a pair in the macros'
-//! `nest/options.rs`, which writes only those that differ from the default.
+//! They travel in the syntax tree. The macros' `nest/options.rs` writes only those that differ from
+//! the default.
 
 use super::ir::Op;
 use super::syntax::Level;
