@@ -5,6 +5,11 @@ use std::fmt;
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, for a program that wants to react to it.
+///
+/// ```
+/// let absent = acc::update_device(&vec![1.0; 8]);
+/// assert_eq!(absent.unwrap_err().kind(), acc::ErrorKind::NotPresent);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -37,6 +42,16 @@ pub enum ErrorKind {
 }
 
 /// A failure, with a message that says what, where, and what to do about it.
+///
+/// A bug in a loop's body, such as an index out of bounds, is a panic instead.
+///
+/// ```
+/// let mut a = [1, 2, 3, 4];
+/// let error = acc::parallel_loop!(for i in 1..4 { a[i] += a[i - 1]; }).unwrap_err();
+/// assert_eq!(error.kind(), acc::ErrorKind::MayRace);
+/// assert!(error.to_string().contains("help: "));
+/// assert_eq!(a, [1, 2, 3, 4]);
+/// ```
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 

@@ -12,6 +12,28 @@
 //! # acc::Result::Ok(())
 //! ```
 //!
+//! # How it works
+//!
+//! - **A loop's body is your own Rust**, and computes what the sequential loop does. At its first
+//!   launch on a GPU it is translated to OpenCL C and built. Code that cannot be translated
+//!   exactly is refused.
+//! - **Races are ruled out first.** A loop whose iterations may meet on an element is an [`Error`],
+//!   and nothing runs. A bad index panics with Rust's message and your line.
+//! - **A GPU has memory of its own.** A loop copies what it uses there and back, unless a region
+//!   holds it there. Then the host's copy is separate: call [`update_self`] before the host reads,
+//!   and [`update_device`] after it writes.
+//! - **No GPU is needed.** The default device is the first GPU, or else the host.
+//!
+//! | run with | to |
+//! |---|---|
+//! | `ACC_DEVICE_TYPE=check` | find missing updates, on any machine |
+//! | `ACC_DEVICE_TYPE=gpu`, `host`, .. | insist on a kind of device |
+//! | `ACC_PROFILE=1` | see each line's time and transfers, with advice |
+//!
+//! The manual is the `docs` folder of the source. Start with `docs/tutorial.md`.
+//!
+//! # Where to look
+//!
 //! | to | use |
 //! |---|---|
 //! | run a loop | [`parallel_loop!`] |
@@ -19,12 +41,21 @@
 //! | run a block, in order or as parallel as it can be | [`serial!`], [`kernels!`] |
 //! | call a function from one | [`routine`] |
 //! | keep data on the device between loops | [`data()`], [`data_region`], [`Resident`], [`Declare`] |
-//! | bring your own types | [`DeepCopy`](trait@DeepCopy) |
+//! | move values between the two copies | [`update_self`], [`update_device`] |
+//! | bring your own types | [`DeepCopy`](derive@DeepCopy) |
+//! | be generic over `f32` and `f64` | [`Real`] |
 //! | overlap loops and transfers | [`Queue`], [`QueuePool`], [`update_device_async`], [`update_self_async`], [`wait`] |
 //! | call an OpenCL library, or a kernel of your own | [`host_data`], [`opencl::Program`] |
 //! | find a missing update without a GPU | [`Device::check`] |
 //! | see what is on a device | [`present_table`], [`stats`] |
 //! | choose a device | [`devices`], [`Device::find`], [`with_device`], [`set_device`] |
+//!
+//! # Features
+//!
+//! | feature | lets loops and regions take |
+//! |---|---|
+//! | `ndarray` | `ndarray`'s arrays and contiguous views, indexed as `a[[j, i]]` |
+//! | `num-complex` | `Complex<f32>` and `Complex<f64>` |
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("acc needs a 64-bit target");
@@ -47,88 +78,7 @@ pub mod opencl;
 mod real;
 mod workers;
 
-pub use acc_offload_macros::DeepCopy;
-
-/// ```
-/// let (nx, ny) = (4, 3);
-/// let (mut grid, mut largest) = (vec![0; nx * ny], 0);
-/// acc::parallel_loop!(collapse(2), reduction(max: largest),
-///     for j in 0..ny {
-///         for i in 0..nx {
-///             grid[j * nx + i] = i * j;
-///             largest = largest.max(i * j);
-///         }
-///     }
-/// )?;
-/// assert_eq!((grid[7], largest), (3, 6));
-/// # acc::Result::Ok(())
-/// ```
-pub use acc_offload_macros::parallel_loop;
-
-/// ```
-/// let (mut a, mut first_over) = (vec![3, 1, 4, 1, 5], None);
-/// acc::serial!(copy(a), {
-///     for i in 1..a.len() {
-///         a[i] += a[i - 1];
-///     }
-///     first_over = a.iter().position(|&sum| sum > 5);
-/// })?;
-/// assert_eq!((a[4], first_over), (14, Some(2)));
-/// # acc::Result::Ok(())
-/// ```
-pub use acc_offload_macros::serial;
-
-/// ```
-/// let (mut a, mut b, mut largest) = (vec![1_u64; 100], vec![0; 100], 0);
-/// acc::kernels!({
-///     // In sequence, since each iteration needs the one before.
-///     for i in 1..a.len() {
-///         a[i] += a[i - 1];
-///     }
-///     let total = a[99];
-///     // In parallel, with a reduction.
-///     for i in 0..b.len() {
-///         b[i] = total - a[i];
-///         largest = largest.max(b[i]);
-///     }
-/// })?;
-/// assert_eq!((b[98], largest), (1, 99));
-/// # acc::Result::Ok(())
-/// ```
-pub use acc_offload_macros::kernels;
-
-/// ```
-/// #[acc::routine]
-/// fn norm(v: &[f64]) -> f64 {
-///     v.iter().map(|x| x * x).sum::<f64>().sqrt()
-/// }
-///
-/// let (vectors, mut norms) = (vec![3.0, 4.0, 5.0, 12.0], [0.0; 2]);
-/// acc::parallel_loop!(for (v, out) in vectors.chunks(2).zip(&mut norms) { *out = norm(v); })?;
-/// assert_eq!(norms, [5.0, 13.0]);
-/// # acc::Result::Ok(())
-/// ```
-pub use acc_offload_macros::routine;
-
-/// ```
-/// #[acc::directives]
-/// fn relax(a: &mut [f64], next: &mut [f64], steps: usize) {
-///     let n = a.len();
-///     #[acc(data, copy(a), create(next))]
-///     for _ in 0..steps {
-///         #[acc(parallel_loop)]
-///         for i in 1..n - 1 { next[i] = 0.5 * (a[i - 1] + a[i + 1]); }
-///         #[acc(parallel_loop)]
-///         for i in 1..n - 1 { a[i] = next[i]; }
-///     }
-/// }
-///
-/// let mut a = [4.0, 0.0, 0.0, 0.0];
-/// relax(&mut a, &mut [0.0; 4], 2);
-/// assert_eq!(a, [4.0, 2.0, 1.0, 0.0]);
-/// ```
-pub use acc_offload_macros::directives;
-
+pub use acc_offload_macros::{DeepCopy, directives, kernels, parallel_loop, routine, serial};
 pub use data::{
     Clauses, Data, Declare, DeepCopy, Region, Resident, ResidentError, data, data_region,
     enter_data_copyin, enter_data_create, is_present, shutdown, update_device,

@@ -14,6 +14,16 @@ use std::panic::Location;
 ///
 /// Data that is present already is only counted: the first entry copies in, and the last exit
 /// copies out.
+///
+/// ```
+/// let (x, mut work, mut y) = (vec![3; 8], vec![0; 8], vec![0; 8]);
+/// acc::data(|r| r.copyin(&x).create(&mut work).copyout(&mut y)).run(|(x, work, y)| {
+///     acc::parallel_loop!(for i in 0..8 { work[i] = x[i] * x[i]; })?;
+///     acc::parallel_loop!(for i in 0..8 { y[i] = work[7 - i] + 1; })
+/// })?;
+/// assert_eq!(y, [10; 8]);
+/// # acc::Result::Ok(())
+/// ```
 #[must_use = "return it from the closure"]
 pub struct Clauses<V> {
     pub(super) variables: V,

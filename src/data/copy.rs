@@ -38,6 +38,14 @@ pub fn copy_present<T: Number>(
 }
 
 /// As [`copy_present`], on a queue. A copy that goes through the host waits for `from`.
+///
+/// ```
+/// let a = acc::enter_data_copyin(vec![1, 2, 3])?;
+/// let mut b = acc::enter_data_create(vec![0; 3])?;
+/// acc::copy_present_async(&mut b, &a, 1)?;
+/// assert_eq!(b.exit_copyout()?, [1, 2, 3]);
+/// # acc::Result::Ok(())
+/// ```
 #[track_caller]
 pub fn copy_present_async<T: Number>(
     to: &mut (impl NumbersMut<Number = T> + ?Sized),

@@ -94,6 +94,14 @@ impl Pending {
     /// Waits for the download, and stores it in `value`, which is what it was started for. Those
     /// are the device's values at that point of the queue, whatever has run since.
     ///
+    /// ```
+    /// let mut u = acc::enter_data_copyin(vec![1; 8])?;
+    /// acc::parallel_loop!(async(1), for x in u.iter_mut() { *x += 1; })?;
+    /// acc::update_self_async(&u, 1)?.wait(&mut u)?;
+    /// assert_eq!(u[..], [2; 8]);
+    /// # acc::Result::Ok(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// `Config` if `value` is other data, or more or less of it, and `Reallocated` if a member of

@@ -139,6 +139,16 @@ impl<V: Variables> Data<V> {
 ///
 /// Dropping it ends the region as [`end`](Self::end) does, and panics on an error. While a panic
 /// unwinds, it only unmaps.
+///
+/// ```
+/// let (mut u, mut sum) = (vec![2; 8], 0);
+/// let mut region = acc::data_region(|r| r.copy(&mut u))?;
+/// let (held,) = region.vars();
+/// acc::parallel_loop!(reduction(+: sum), for x in held.iter() { sum += x; })?;
+/// region.end()?;
+/// assert_eq!((sum, acc::is_present(&u)), (16, false));
+/// # acc::Result::Ok(())
+/// ```
 #[must_use = "the region ends when this is dropped"]
 pub struct Region<V: Variables> {
     variables: V,

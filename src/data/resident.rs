@@ -53,6 +53,19 @@ pub fn enter_data_create<T: DeepCopy>(value: T) -> Result<Resident<T>, ResidentE
 /// It dereferences to the host's copy: to `[T]` for a `Vec<T>`, and otherwise to the value.
 /// Dropping it deletes the device's copy. Unless a panic is unwinding already, that raises the fault
 /// of a loop that nothing has waited for yet.
+///
+/// ```
+/// struct Solver {
+///     u: acc::Resident<Vec<f64>>,
+/// }
+///
+/// let mut solver = Solver { u: acc::enter_data_copyin(vec![1.0; 100])? };
+/// for _ in 0..3 {
+///     acc::parallel_loop!(for i in 0..100 { solver.u[i] *= 2.0; })?;
+/// }
+/// assert_eq!(solver.u.exit_copyout()?, [8.0; 100]);
+/// # acc::Result::Ok(())
+/// ```
 pub struct Resident<T> {
     /// A `Box`, so that arrays in the value keep their addresses when the handle moves. It is raw
     /// because a loop writes through it while it has only the handle's address.
@@ -221,6 +234,15 @@ impl<T: fmt::Debug> fmt::Debug for Resident<T> {
 
 /// The failure of an `enter_data_*` or an `exit_*`, with the value, which is not mapped.
 /// `?` turns it into an [`Error`].
+///
+/// ```
+/// let mut rows = acc::enter_data_copyin(vec![vec![1.0; 4]; 2])?;
+/// rows[0].push(5.0);
+/// let error = rows.exit_copyout().unwrap_err();
+/// assert_eq!(error.kind(), acc::ErrorKind::Reallocated);
+/// assert_eq!(error.into_inner()[0].len(), 5);
+/// # acc::Result::Ok(())
+/// ```
 pub struct ResidentError<T> {
     error: Error,
     value: Box<T>,

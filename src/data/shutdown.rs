@@ -7,6 +7,13 @@ use crate::error::Result;
 use std::panic::Location;
 
 /// [`Device::shutdown`] for the current device.
+///
+/// ```
+/// acc::shutdown()?;
+/// // The next use opens it again.
+/// assert!(acc::is_present(&acc::enter_data_copyin(vec![1.0; 8])?));
+/// # acc::Result::Ok(())
+/// ```
 #[track_caller]
 pub fn shutdown() -> Result<()> {
     current_device()?.shutdown()

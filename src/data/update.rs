@@ -21,9 +21,11 @@ use std::sync::Arc;
 /// an element or a member of one. Fields in it that are marked `copyin` or `create` stay as they are.
 ///
 /// ```
-/// let mut u = acc::enter_data_copyin(vec![1.0; 100])?;
-/// acc::update_self(&mut u[..10])?;
-/// # Ok::<(), acc::Error>(())
+/// let mut u = acc::enter_data_create(vec![0; 100])?;
+/// acc::parallel_loop!(for i in 0..100 { u[i] = i * i; })?;
+/// acc::update_self(&mut u[..4])?;
+/// assert_eq!(u[..4], [0, 1, 4, 9]);
+/// # acc::Result::Ok(())
 /// ```
 ///
 /// # Errors
@@ -44,10 +46,11 @@ pub fn update_self<T: DeepCopy + ?Sized>(value: &mut T) -> Result<()> {
 /// has the same errors. Fields in it that are marked `create` stay as they are.
 ///
 /// ```
-/// let mut u = acc::enter_data_create(vec![0.0; 100])?;
-/// u.fill(1.0);
-/// acc::update_device(&u)?;
-/// # Ok::<(), acc::Error>(())
+/// let mut u = acc::enter_data_copyin(vec![0; 4])?;
+/// u[0] = 7;
+/// acc::update_device(&u[..1])?;
+/// assert_eq!(u.exit_copyout()?, [7, 0, 0, 0]);
+/// # acc::Result::Ok(())
 /// ```
 #[track_caller]
 pub fn update_device<T: DeepCopy + ?Sized>(value: &T) -> Result<()> {
@@ -77,8 +80,9 @@ pub fn update_device_async<T: DeepCopy + ?Sized>(value: &T, queue: impl Into<Que
 /// As [`update_self`], but data that is absent is skipped.
 ///
 /// ```
-/// acc::update_self_if_present(&mut vec![1, 2, 3])?;
-/// # Ok::<(), acc::Error>(())
+/// let mut u = vec![1, 2, 3];
+/// assert!(acc::update_self(&mut u).is_err());
+/// assert!(acc::update_self_if_present(&mut u).is_ok());
 /// ```
 #[track_caller]
 pub fn update_self_if_present<T: DeepCopy + ?Sized>(value: &mut T) -> Result<()> {
@@ -89,8 +93,9 @@ pub fn update_self_if_present<T: DeepCopy + ?Sized>(value: &mut T) -> Result<()>
 /// As [`update_device`], but data that is absent is skipped.
 ///
 /// ```
-/// acc::update_device_if_present(&vec![1, 2, 3])?;
-/// # Ok::<(), acc::Error>(())
+/// let u = vec![1, 2, 3];
+/// assert!(acc::update_device(&u).is_err());
+/// assert!(acc::update_device_if_present(&u).is_ok());
 /// ```
 #[track_caller]
 pub fn update_device_if_present<T: DeepCopy + ?Sized>(value: &T) -> Result<()> {
@@ -106,9 +111,11 @@ pub fn update_device_if_present<T: DeepCopy + ?Sized>(value: &T) -> Result<()> {
 /// struct Cell { y: Vec<f64>, history: Vec<f64> }
 ///
 /// let cell = Cell { y: vec![0.0; 3], history: vec![0.0; 90] };
-/// let mut cells = acc::enter_data_copyin(vec![cell; 1000])?;
+/// let mut cells = acc::enter_data_copyin(vec![cell; 100])?;
+/// acc::parallel_loop!(for i in 0..100 { cells[i].y[0] = i as f64; })?;
 /// acc::update_self_member(&mut cells, |cell| &mut cell.y)?;
-/// # Ok::<(), acc::Error>(())
+/// assert_eq!(cells[99].y[0], 99.0);
+/// # acc::Result::Ok(())
 /// ```
 #[track_caller]
 pub fn update_self_member<T: DeepCopy, M: DeepCopy + ?Sized>(
@@ -126,10 +133,11 @@ pub fn update_self_member<T: DeepCopy, M: DeepCopy + ?Sized>(
 /// As [`update_self_member`], from the host to the device.
 ///
 /// ```
-/// let mut cells = acc::enter_data_copyin(vec![(0.0, vec![0_u8; 40]); 1000])?;
+/// let mut cells = acc::enter_data_copyin(vec![(0.0, vec![0_u8; 40]); 100])?;
 /// cells.iter_mut().for_each(|cell| cell.0 = 300.0);
 /// acc::update_device_member(&cells, |cell| &cell.0)?;
-/// # Ok::<(), acc::Error>(())
+/// assert_eq!(cells.exit_copyout()?[99].0, 300.0);
+/// # acc::Result::Ok(())
 /// ```
 #[track_caller]
 pub fn update_device_member<T: DeepCopy, M: DeepCopy + ?Sized>(

@@ -68,6 +68,11 @@ impl Condition {
 
 impl Device {
     /// Begins a search among all the [`devices`], the host included.
+    ///
+    /// ```
+    /// assert_eq!(acc::Device::find().kind(acc::DeviceKind::Check).first()?, acc::Device::check());
+    /// # acc::Result::Ok(())
+    /// ```
     pub fn find() -> DeviceFinder {
         DeviceFinder { conditions: Vec::new(), order: Vec::new() }
     }

@@ -5,6 +5,13 @@ use crate::error::{Error, ErrorKind, Result};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// [`Device::init`] for the current device.
+///
+/// ```
+/// if let Err(error) = acc::init() {
+///     eprintln!("{error}");
+///     acc::set_device(&acc::Device::host());
+/// }
+/// ```
 pub fn init() -> Result<()> {
     current_device()?.init()
 }

@@ -60,6 +60,12 @@ impl Listed {
 ///
 /// `ACC_OPENCL_DEVTYPE` and `ACC_OPENCL_VENDOR` hide OpenCL devices, and `ACC_OPENCL_DEVSPLIT` puts
 /// a device's parts in its place.
+///
+/// ```
+/// let devices = acc::devices();
+/// devices.iter().for_each(|device| println!("{device}"));
+/// assert!(devices.ends_with(&[acc::Device::host(), acc::Device::check()]));
+/// ```
 pub fn devices() -> Vec<Device> {
     OPENCL.visible.iter().cloned().chain([Device::host(), Device::check()]).collect()
 }

@@ -79,6 +79,15 @@ pub enum DeviceKind {
 }
 
 /// A place where loops run. It is a handle, and cheap to clone.
+///
+/// [`current_device`] is the one in use, and [`devices`] and [`Device::find`] give the others.
+///
+/// ```
+/// let device = acc::current_device()?;
+/// println!("{device} is a {:?} with {} cores", device.kind(), device.cores());
+/// assert!(acc::devices().contains(&device));
+/// # acc::Result::Ok(())
+/// ```
 #[derive(Clone)]
 pub struct Device(&'static State);
 
@@ -115,6 +124,13 @@ impl Device {
     }
 
     /// The host, which always exists. Asking for it does not load OpenCL.
+    ///
+    /// ```
+    /// let mut x = [1, 2, 3];
+    /// acc::with_device(&acc::Device::host(), || acc::parallel_loop!(for x in &mut x { *x *= 2 }))?;
+    /// assert_eq!(x, [2, 4, 6]);
+    /// # acc::Result::Ok(())
+    /// ```
     pub fn host() -> Self {
         static HOST: LazyLock<Device> = LazyLock::new(|| Device::new(0, Info::of_host(), None));
         HOST.clone()

@@ -99,6 +99,10 @@ thread_local! {
 }
 
 /// The queue that a bare `async` means on this thread.
+///
+/// ```
+/// assert_eq!(acc::get_default_async(), acc::Queue::DEFAULT);
+/// ```
 pub fn get_default_async() -> Queue {
     DEFAULT.get()
 }

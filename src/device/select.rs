@@ -20,6 +20,11 @@ thread_local! {
 /// the one that the `ACC_DEVICE_*` and `ACC_OPENCL_*` variables name; the first GPU, or under MPI
 /// or Slurm the GPU of the process's rank on its machine; the host.
 ///
+/// ```
+/// println!("loops run on {}", acc::current_device()?);
+/// # acc::Result::Ok(())
+/// ```
+///
 /// # Errors
 ///
 /// [`Config`](crate::ErrorKind::Config) for a setting that makes no sense, and
@@ -37,6 +42,13 @@ pub fn current_device() -> Result<Device> {
 }
 
 /// Makes `device` the default of every thread, whatever the environment says.
+///
+/// ```
+/// acc::set_device(&acc::Device::check());
+/// let elsewhere = std::thread::spawn(acc::current_device).join().unwrap()?;
+/// assert_eq!(elsewhere, acc::Device::check());
+/// # acc::Result::Ok(())
+/// ```
 pub fn set_device(device: &Device) {
     FOR_PROCESS.store(std::ptr::from_ref(device.0).cast_mut(), Release);
     Verbose::Devices.tell(format_args!("using {device}, because of `set_device`"));

@@ -44,6 +44,15 @@ totals! {
 }
 
 /// The current device's totals. They are all 0 if [`current_device`] is an error.
+///
+/// ```
+/// let mut u = acc::enter_data_copyin(vec![1.0; 100])?;
+/// let before = acc::stats();
+/// acc::parallel_loop!(for x in u.iter_mut() { *x *= 2.0; })?;
+/// assert_eq!(acc::stats().launches, before.launches + 1);
+/// assert_eq!(acc::stats().transfers, before.transfers);
+/// # acc::Result::Ok(())
+/// ```
 pub fn stats() -> Stats {
     current_device().map(|device| device.counters().read()).unwrap_or_default()
 }

@@ -27,6 +27,15 @@ pub fn wait(queue: impl Into<Queue>) -> Result<()> {
 /// Waits until the current device has finished everything queued on it, and prints what this
 /// thread's loops have printed.
 ///
+/// ```
+/// let mut u = acc::enter_data_copyin(vec![1.0; 100])?;
+/// let started = std::time::Instant::now();
+/// acc::parallel_loop!(for x in u.iter_mut() { *x *= 2.0; })?; // may return at once
+/// acc::wait_all()?;
+/// println!("{:?}", started.elapsed());
+/// # acc::Result::Ok(())
+/// ```
+///
 /// # Panics
 ///
 /// With the first fault of this thread's loops, or else with one left by a thread that has exited.
@@ -47,6 +56,11 @@ pub fn wait_async(queue: impl Into<Queue>, waiter: impl Into<Queue>) -> Result<(
 }
 
 /// As [`wait_async`], for the work that is on any queue now.
+///
+/// ```
+/// acc::wait_all_async(2)?; // OpenACC's `wait async(2)`
+/// # acc::Result::Ok(())
+/// ```
 pub fn wait_all_async(waiter: impl Into<Queue>) -> Result<()> {
     let device = current_device()?;
     device.wait(None, device.stream(waiter.into()))
@@ -92,6 +106,12 @@ pub fn async_test(queue: impl Into<Queue>) -> bool {
 }
 
 /// Whether [`async_test`] is true of every queue.
+///
+/// ```
+/// acc::wait_all()?;
+/// assert!(acc::async_test_all());
+/// # acc::Result::Ok(())
+/// ```
 pub fn async_test_all() -> bool {
     current_device().map_or(true, |device| Stream::others().all(|stream| device.is_idle(stream)))
 }

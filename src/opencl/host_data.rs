@@ -74,16 +74,22 @@ tuples!(A B C D E F G H I J K L);
 /// one that is lent by `&` must only be read. Work on any other queue must be over by the time that
 /// `body` returns, and must not start until this one has been finished.
 ///
-/// ```no_run
-/// use acc::opencl::opencl3::memory::ClMem;
-/// # use std::ffi::c_void;
-/// # unsafe fn daxpy(_: usize, _: f64, _: *mut c_void, _: usize, _: *mut c_void, _: usize, _: *mut c_void) {}
+/// ```
+/// let device = &acc::devices()[0];
+/// if device.kind() == acc::DeviceKind::Host {
+///     println!("there is no OpenCL device");
+///     return Ok(());
+/// }
+/// acc::set_device(device);
 ///
-/// let x = acc::enter_data_copyin(vec![1.0; 100])?;
-/// let mut y = acc::enter_data_copyin(vec![2.0; 100])?;
-/// acc::host_data((&x, &mut y), |queue, (x, y)| unsafe {
-///     daxpy(x.len(), 3.0, x.buffer().get(), x.offset(), y.buffer().get(), y.offset(), queue.get())
+/// let mut y = acc::enter_data_copyin(vec![1.0_f32; 4])?;
+/// let queued = acc::host_data(&mut y[2..], |queue, y| {
+///     let (offset, bytes) = (y.byte_offset(), y.len() * size_of::<f32>());
+///     // SAFETY: the range is the array's own, which was lent by `&mut`.
+///     unsafe { queue.enqueue_fill_buffer(y.buffer_mut(), &[7.0], offset, bytes, &[]) }
 /// })?;
+/// queued.expect("the driver takes the command");
+/// assert_eq!(y.exit_copyout()?, [1.0, 1.0, 7.0, 7.0]);
 /// # acc::Result::Ok(())
 /// ```
 ///
@@ -105,6 +111,20 @@ pub fn host_data<L: Lendable, R>(
 
 /// As [`host_data`], with the OpenCL queue behind `queue`. It never waits, so the fault of an
 /// earlier loop comes at the next look at an array that is lent by `&mut`.
+///
+/// ```
+/// # let device = &acc::devices()[0];
+/// # if device.kind() == acc::DeviceKind::Host {
+/// #     println!("there is no OpenCL device");
+/// #     return Ok(());
+/// # }
+/// # acc::set_device(device);
+/// let x = acc::enter_data_copyin(vec![1.0; 100])?;
+/// let mut y = acc::enter_data_copyin(vec![2.0; 100])?;
+/// let lens = acc::host_data_async((&x[..10], &mut y), 1, |_queue, (x, y)| (x.len(), y.len()))?;
+/// assert_eq!(lens, (10, 100));
+/// # acc::Result::Ok(())
+/// ```
 #[track_caller]
 pub fn host_data_async<L: Lendable, R>(
     arrays: L,

@@ -10,7 +10,14 @@ use std::sync::Arc;
 
 /// OpenCL C of your own, built for one device.
 ///
-/// ```no_run
+/// ```
+/// let device = &acc::devices()[0];
+/// if device.kind() == acc::DeviceKind::Host {
+///     println!("there is no OpenCL device");
+///     return Ok(());
+/// }
+/// acc::set_device(device);
+///
 /// let source = "kernel void scale(float a, global float *x) { x[get_global_id(0)] *= a; }";
 /// let scale = acc::opencl::Program::build(source)?.kernel("scale")?;
 /// let mut x = acc::enter_data_copyin(vec![1.0_f32; 1024])?;
