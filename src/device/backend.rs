@@ -157,6 +157,11 @@ pub(super) trait Executable: Send + Sync {
         totals: &mut [Value],
     ) -> Result<()>;
 
+    /// The most work-items in one of its groups.
+    fn most_lanes(&self) -> u64 {
+        1
+    }
+
     /// Whether its launches write to device memory of its own that is still in use when they
     /// return. Then no two of them overlap, even on different streams.
     fn has_scratch(&self) -> bool {

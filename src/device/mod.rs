@@ -35,6 +35,7 @@ mod stream;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod variants;
 mod wait;
 
 pub(crate) use buffer::{Buffer, Part};

@@ -1,12 +1,11 @@
 //! A kernel that is ready to run on one device.
 
-use super::backend::Executable;
 use super::compare::Comparison;
-use super::lease::Remade;
 use super::log::Marks;
 use super::order::{ALL, Access, Accesses, History, Manner};
 use super::settings::SETTINGS;
 use super::spans::spans;
+use super::variants::{Build, Built, Variants};
 use super::{Buffer, Device, DeviceKind, Fault, Stream};
 use crate::error::Result;
 use crate::kernel::analyse::Footprint;
@@ -26,7 +25,7 @@ pub(crate) struct Launch<'a> {
     pub(crate) sequences: &'a [Option<(&'a Buffer, &'a Layout)>],
     /// The elements that it touches, for each sequence. Without one, that may be any.
     pub(crate) footprints: &'a [Footprint],
-    /// The checks that cannot fail at these arguments.
+    /// What a variant may omit at these arguments.
     pub(crate) proved: &'a CheckSet,
     /// Requests, of any size from 1.
     pub(crate) gangs: Option<u64>,
@@ -59,23 +58,9 @@ pub(crate) struct Program {
     kernel: &'static Kernel,
     /// Names it in a log.
     number: u32,
-    built: Remade<Built>,
-    /// The fastest is first, and the last omits no check.
-    variants: Vec<Variant>,
+    variants: Variants,
     sequences: Vec<SequenceUse>,
     comparison: Option<Comparison>,
-}
-
-struct Built {
-    executable: Box<dyn Executable>,
-    /// That of the executable's own memory, if launches share any.
-    scratch: Option<History>,
-}
-
-struct Variant {
-    omitted: CheckSet,
-    /// Whether a check or a print is left.
-    logs: bool,
 }
 
 struct SequenceUse {
@@ -92,37 +77,21 @@ impl Device {
         forms: &[Vec<Form>],
         proved: &CheckSet,
     ) -> Result<Program> {
-        let none = CheckSet::default();
-        let mut omitted = vec![proved, &none];
-        omitted.dedup();
         let mut program = Program {
             device: self.clone(),
             kernel,
             number: 0,
-            built: self.remade(),
-            variants: omitted.into_iter().map(|omitted| Variant::of(kernel, omitted)).collect(),
+            variants: Variants::new(self, kernel, proved),
             sequences: SequenceUse::all(kernel, forms),
             comparison: (SETTINGS.compare && self.kind() != DeviceKind::Check)
                 .then(|| Comparison::of(kernel))
                 .flatten(),
         };
         let _lease = self.lease();
-        program.built().map_err(|error| error.at(kernel.line))?;
+        program.built(&program.variants.first).map_err(|error| error.at(kernel.line))?;
         // A number is kept for good, so a build that fails each time must not take one each time.
         program.number = self.0.logs.register(kernel);
         Ok(program)
-    }
-}
-
-impl Variant {
-    fn of(kernel: &Kernel, omitted: &CheckSet) -> Self {
-        let mut logs = false;
-        kernel.visit(|stmt| match stmt {
-            Stmt::Check { message, .. } => logs |= !omitted.contains(*message),
-            Stmt::Print { .. } => logs = true,
-            _ => {}
-        });
-        Self { omitted: omitted.clone(), logs }
     }
 }
 
@@ -169,13 +138,13 @@ impl Program {
     }
 
     /// It is built again after a shutdown.
-    fn built(&self) -> Result<Arc<Built>> {
-        self.built.get_or_make(|| {
+    fn built(&self, build: &Build) -> Result<Arc<Built>> {
+        build.built.get_or_make(|| {
             let Self { device, kernel, .. } = self;
             let _span =
                 tracing::info_span!(target: "acc", "build", %device, line = %kernel.line).entered();
             let forms: Vec<_> = self.sequences.iter().map(|usage| usage.forms.clone()).collect();
-            let omitted: Vec<_> = self.variants.iter().map(|variant| &variant.omitted).collect();
+            let omitted: Vec<_> = build.variants.iter().map(|variant| &variant.omitted).collect();
             let _step = device.building(kernel.line, self.number);
             let started = std::time::Instant::now();
             let executable = device.backend().build(device, kernel, &forms, &omitted)?;
@@ -189,12 +158,17 @@ impl Program {
         let synchronous = SETTINGS.synchronous.clone()?;
         // A buffer has a lease of its own.
         let _lease = launch.sequences.iter().all(Option::is_none).then(|| self.device.lease());
-        let known = self.built.peek();
+        // On other grids, a later build would change the order of a reduction.
+        let lanes = |build: &Build| self.built(build).map(|built| built.executable.most_lanes());
+        let compile = |build: &Build| Ok(lanes(build)? == lanes(&self.variants.first)?);
+        let (build, variant) =
+            self.variants.choose((&self.device, self.kernel), launch.proved, compile)?;
+        let known = build.built.peek();
         let rebuilt;
         let Built { executable, scratch } = match known.as_deref() {
             Some(built) => built,
             None => {
-                rebuilt = self.built()?;
+                rebuilt = self.built(build)?;
                 &*rebuilt
             }
         };
@@ -221,14 +195,12 @@ impl Program {
             }
         }
 
-        let usable = |variant: &Variant| variant.omitted.is_subset(launch.proved);
-        let variant = self.variants.iter().position(usable).expect("the last omits no check");
         let stream = Stream::current();
         let reduces = !self.kernel.reductions.is_empty();
         let manner = if reduces { Manner::Blocking } else { Manner::Queued };
         let histories = bound().map(|(_, buffer, _)| buffer.history()).chain(scratch);
         let accesses = || self.accesses(launch, scratch);
-        if self.variants[variant].logs {
+        if build.variants[variant].logs {
             marks.add(self.device.logged(stream, self.number, |ticket| {
                 let run = || executable.launch(stream, variant, launch, Some(ticket), totals);
                 self.device.ordered((stream, manner), histories, accesses, run)

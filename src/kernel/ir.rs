@@ -4,7 +4,7 @@
 //! implicit: every condition that would panic in Rust is a [`Stmt::Check`] ahead of the operation
 //! that needs it, and every operation is defined exactly, for every back end alike.
 
-pub(crate) use super::checks::CheckSet;
+pub(crate) use super::checks::{CheckSet, Size};
 use super::message::Message;
 use super::options::Options;
 use super::scalar::{Scalar, Value};

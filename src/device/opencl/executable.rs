@@ -285,6 +285,10 @@ impl Executable for Compiled {
         Ok(())
     }
 
+    fn most_lanes(&self) -> u64 {
+        self.limits.lanes
+    }
+
     fn has_scratch(&self) -> bool {
         self.state.lock().variants.iter().any(|variant| variant.words_buffer.is_some())
     }

@@ -4,6 +4,8 @@
 mod accesses;
 mod affine;
 mod arithmetic;
+mod callers;
+mod carried;
 mod conditions;
 mod coverage;
 mod facts;
@@ -17,6 +19,7 @@ mod solver;
 mod state;
 mod strides;
 mod summary;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -34,7 +37,7 @@ use std::ops::Range;
 /// What is true of one launch.
 #[derive(Clone, Debug)]
 pub(crate) struct Proof {
-    /// The checks that are reached and cannot fail at these arguments.
+    /// The checks that are reached and cannot fail at these arguments, and what else a variant may omit.
     pub(crate) proved: CheckSet,
     /// One for each of [`Kernel::sequences`].
     pub(crate) footprints: Vec<Footprint>,
@@ -65,7 +68,13 @@ pub(crate) struct MemberLen {
     pub(crate) len: u64,
 }
 
-/// The checks that are reached and cannot fail at these arguments and lengths.
+impl MemberLen {
+    fn find(all: &[Self], sequence: usize, axis: usize) -> Option<u64> {
+        all.iter().find(|m| (m.sequence, m.axis) == (sequence, axis)).map(|m| m.len)
+    }
+}
+
+/// As [`Proof::proved`] but for the guards, at these arguments and lengths.
 pub(crate) fn prove_checks(
     kernel: &Kernel,
     summary: &Summary,

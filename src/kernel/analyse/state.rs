@@ -92,6 +92,11 @@ impl<'a> State<'a> {
         form
     }
 
+    /// Whether it has been assigned or read since it was last forgotten.
+    pub(super) fn is_known(&self, var: Var) -> bool {
+        self.slots[var.index()].is_some()
+    }
+
     pub(super) fn assign(&mut self, var: Var, form: Affine, range: Interval) {
         self.held.push(Held { form, range });
         self.set(var, Some(self.held.len() as u32 - 1));

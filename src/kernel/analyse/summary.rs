@@ -1,6 +1,7 @@
 //! What is true of a kernel whatever its arguments.
 
 use super::interval::Interval;
+use super::survey::Outline;
 use crate::kernel::ir::{Array, Binary, Claim, Home, Kernel, Op, Operand, Stmt, Var, visit_block};
 use crate::kernel::scalar::Scalar;
 
@@ -25,7 +26,10 @@ pub(crate) struct Summary {
     pub(super) reassigned: Vec<bool>,
     /// For each procedure, the deciding variables that a call of it can set.
     pub(super) clobbered: Vec<Vec<Var>>,
+    /// For each procedure, those whose values it may take from its callers.
+    pub(super) inputs: Vec<Vec<Var>>,
     pub(super) arrays: Vec<ArrayUse>,
+    pub(super) outline: Outline,
 }
 
 /// What a kernel may do with an array.
@@ -112,6 +116,8 @@ impl Summary {
         let cost = cost(&kernel.body, &procedures).max(1);
         let (reassigned, clobbered) = (reassigned(kernel), clobbered(kernel, &deciding_vars));
         Self {
+            inputs: super::callers::inputs(kernel, &deciding_vars, &reassigned),
+            outline: Outline::of(kernel),
             sequences,
             deciding_params,
             measured_axes,

@@ -3,12 +3,15 @@
 use super::MemberLen;
 use super::accesses::{Accesses, Level};
 use super::affine::{Affine, Symbol};
+use super::callers::Callers;
+use super::carried::Carried;
 use super::hope::Wrapping;
 use super::interval::Interval;
 use super::region::Extent;
 use super::shrinking::shrinking;
 use super::state::{Join, State};
 use super::summary::{Summary, each_set};
+use super::survey::Survey;
 use super::values::Function;
 use crate::kernel::effects::Effects;
 use crate::kernel::ir::{
@@ -28,6 +31,7 @@ pub(super) fn run<'a>(
     wrapping: Wrapping,
 ) -> (CheckSet, Accesses<'a>) {
     let mut state = State::new(&kernel.vars);
+    let mut survey = Survey::new(kernel, &summary.outline, arguments.trips);
     let mut sweeps = Vec::new();
     for (&counter, &trips) in kernel.counters.iter().zip(arguments.trips) {
         let range = Interval::new(0, i128::from(trips) - 1);
@@ -37,6 +41,7 @@ pub(super) fn run<'a>(
             sweeps.push((symbol, trips.into()));
             form = symbol.into();
         }
+        survey.assigned(counter, Some(&form), &state.values.facts);
         state.assign(counter, form, range);
     }
     let workers = sweeps.iter().map(|sweep| sweep.0).collect();
@@ -52,21 +57,21 @@ pub(super) fn run<'a>(
         wrapping,
         state,
         accesses,
-        proved: CheckSet::default(),
+        survey,
         blocks: Vec::new(),
-        called: vec![false; kernel.procedures.len()],
+        callers: Callers::new(kernel, summary),
     };
     walk.block(&kernel.body);
 
-    // Each procedure is walked once, knowing nothing of its callers, and after all of them.
+    // Each procedure is walked once, after all of its callers, and knowing only ranges from them.
     walk.accesses.in_procedure = true;
     for (position, procedure) in kernel.procedures.iter().enumerate().rev() {
-        if walk.called[position] {
-            walk.state.undo(start);
+        walk.state.undo(start);
+        if walk.callers.enter(position, &mut walk.state) {
             walk.block(procedure);
         }
     }
-    (walk.proved, walk.accesses)
+    (walk.survey.finish(arguments, member_lens), walk.accesses)
 }
 
 /// Visits each statement at most once. Its methods tell whether control can pass what they visit.
@@ -78,10 +83,10 @@ struct Walk<'a> {
     wrapping: Wrapping,
     state: State<'a>,
     accesses: Accesses<'a>,
-    proved: CheckSet,
+    survey: Survey<'a>,
     /// The enclosing blocks, outermost first.
     blocks: Vec<(Label, Join)>,
-    called: Vec<bool>,
+    callers: Callers<'a>,
 }
 
 // The methods that recurse keep their work in methods that do not, so that their frames are small.
@@ -152,7 +157,9 @@ impl Walk<'_> {
     fn repeat(&mut self, body: &[Stmt]) -> bool {
         self.forget_set_in(body);
         let outer = self.accesses.coverage.enter();
+        let entered = self.survey.enter(Interval::at_least(1));
         self.block(body);
+        self.survey.leave(entered, None);
         self.accesses.coverage.leave(outer);
         false
     }
@@ -171,21 +178,29 @@ impl Walk<'_> {
         if range.hi < 1 {
             return true;
         }
+        let mut carried = Vec::new();
         match spread {
             // A symbol that is older than the loop's would be taken for the same in all its trips.
             Some(_) => each_set(body, &self.summary.clobbered, |var| self.state.forget(var)),
-            None => self.forget_set_in(body),
+            None => {
+                carried = Carried::of(var, body, (self.kernel, self.summary), &mut self.state);
+                self.forget_set_in(body);
+            }
         }
         let head = self.state.mark();
         let outer = self.accesses.coverage.enter();
         if self.state.values.assume(&trips, Interval::at_least(1)).is_ok() {
             let spread = spread.filter(|_| self.accesses.level == Level::Trips);
             let effects = spread.map(|_| self.read_invariants(var, body));
-            let trip = self.begin_trip(var, &start, &end, range.as_point());
+            let trip = self.begin_trip(var, &start, &end, range.as_point(), &mut carried);
             if let Some((spread, effects)) = spread.zip(effects) {
                 self.accesses.levels.open(self.kernel, spread, &effects, trip);
             }
-            self.block(body);
+            let entered = self.survey.enter(range);
+            if self.block(body) {
+                carried.iter_mut().for_each(|carried| carried.end_trip(&mut self.state));
+            }
+            self.survey.leave(entered, Some((var, range)));
             if let Some(spread) = spread {
                 self.accesses.levels.close(self.kernel, spread);
             }
@@ -195,6 +210,8 @@ impl Walk<'_> {
             self.accesses.coverage.end_sweep(inner);
         }
         self.state.undo(head);
+        let trips = Some(&trips).filter(|_| range.lo >= 0);
+        carried.iter().for_each(|carried| carried.end_loop(trips, &mut self.state));
         true
     }
 
@@ -217,6 +234,7 @@ impl Walk<'_> {
         start: &Affine,
         end: &Affine,
         trips: Option<i128>,
+        carried: &mut [Carried],
     ) -> Option<Symbol> {
         let values = &mut self.state.values;
         let whole = Interval::of(self.kernel.vars[var.index()]);
@@ -236,11 +254,15 @@ impl Walk<'_> {
                 (item, Some(trip))
             }
         };
+        let made = values.sub(&form, start);
+        carried.iter_mut().for_each(|carried| carried.begin_trip(&made, &mut self.state));
+        self.survey.assigned(var, Some(&form), &self.state.values.facts);
         self.state.assign(var, form, whole);
         trip
     }
 
     fn simple(&mut self, stmt: &Stmt) -> bool {
+        self.survey.statement(stmt);
         match stmt {
             Stmt::Set(var, op) => self.set(*var, op),
             Stmt::Store { array, indices, line, .. } => {
@@ -257,7 +279,7 @@ impl Walk<'_> {
             Stmt::Check { holds, message, .. } => {
                 let holds = self.state.read(*holds);
                 match self.state.values.truth(&holds) {
-                    Some(true) => self.proved.insert(*message),
+                    Some(true) => self.survey.proved.insert(*message),
                     Some(false) => return false,
                     None => return self.state.values.assume_that(&holds, true).is_ok(),
                 }
@@ -270,7 +292,7 @@ impl Walk<'_> {
                 return false;
             }
             Stmt::Call(procedure) => {
-                self.called[*procedure] = true;
+                self.callers.call(*procedure, &mut self.state);
                 self.accesses.levels.call(&self.state.values, self.kernel, *procedure);
                 self.summary.clobbered[*procedure].iter().for_each(|&var| self.state.forget(var));
             }
@@ -315,11 +337,12 @@ impl Walk<'_> {
             _ => {}
         }
         if !self.summary.deciding_vars[var.index()] {
-            return;
+            return self.survey.assigned(var, None, &self.state.values.facts);
         }
         let ty = self.kernel.vars[var.index()];
         let form = self.evaluate(op, indices, ty);
         let form = self.state.values.tidy(form, ty);
+        self.survey.assigned(var, Some(&form), &self.state.values.facts);
         // Only a variable that is set twice is ever merged.
         let range = match self.summary.reassigned[var.index()] {
             true => self.state.values.range_of(&form, ty),
@@ -382,8 +405,7 @@ impl Walk<'_> {
         let shape = &self.kernel.sequences[sequence].shape;
         let known =
             if axis == 0 { Some(self.arguments.lens[sequence]) } else { shape.axes[axis].fixed };
-        let member = self.member_lens.iter().find(|m| (m.sequence, m.axis) == (sequence, axis));
-        if let Some(len) = known.or(member.map(|member| member.len)) {
+        if let Some(len) = known.or(MemberLen::find(self.member_lens, sequence, axis)) {
             return i128::from(len).into();
         }
         let len = self.state.values.apply(Function::Len { sequence, axis }, Scalar::U64, indices);

@@ -24,7 +24,7 @@ const MOST_BRACES: usize = 32;
 pub(super) struct Writer<'a> {
     pub(super) context: &'a Context<'a>,
     pub(super) variant: usize,
-    omitted: &'a CheckSet,
+    pub(super) omitted: &'a CheckSet,
     pub(super) exits: Exits<'a>,
     /// The arrays that this variant loads and stores as `volatile`.
     pub(super) guarded: Vec<ArrayId>,
@@ -111,6 +111,7 @@ impl<'a> Writer<'a> {
 
     pub(super) fn operand(&self, operand: Operand) -> String {
         match operand {
+            Operand::Var(var) if self.is_narrow(var) => format!("((ulong){})", self.var(var)),
             Operand::Var(var) => self.var(var),
             Operand::Const(value) => constant(value),
         }
@@ -119,7 +120,8 @@ impl<'a> Writer<'a> {
     /// Gives the variable a value too, since C makes reading one that has none undefined.
     pub(super) fn declare(&mut self, var: Var) {
         let ty = self.context.kernel.vars[var.index()];
-        self.line(format!("{} v{} = {};", c_type(ty), var.0, constant(Value::zero(ty))));
+        let name = if self.is_narrow(var) { "int" } else { c_type(ty) };
+        self.line(format!("{name} v{} = {};", var.0, constant(Value::zero(ty))));
     }
 
     /// Declares the variables that the current function keeps, apart from the reductions'.
@@ -215,7 +217,9 @@ impl<'a> Writer<'a> {
     fn repeat(&mut self, range: Option<(Var, Operand, Operand)>, body: &[Stmt]) {
         let n = self.fresh();
         let [first, more, enter, next] = match range {
-            Some(range) => self.counting(n, range),
+            Some(range) => {
+                self.narrow_counting(n, range).unwrap_or_else(|| self.counting(n, range))
+            }
             None => ["", "true", "", ""].map(String::from),
         };
         let rolled =
@@ -327,6 +331,7 @@ impl<'a> Writer<'a> {
         let value = match *op {
             _ if let Some(staged) = staged => staged,
             _ if let Some(fast) = self.fast(op, ty) => fast,
+            _ if let Some(narrow) = self.narrow_value(var, op) => narrow,
             Op::Copy(a) => text(a),
             Op::Param(param) => {
                 scalar::from_words(ty, |part| self.word(Word::Param { param, part }))

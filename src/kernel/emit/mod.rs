@@ -12,6 +12,7 @@ mod frame;
 mod inlining;
 mod lanes;
 mod lockstep;
+mod narrow;
 mod needs;
 mod nest;
 pub(crate) mod record;

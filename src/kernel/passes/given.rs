@@ -1,24 +1,34 @@
 //! Drops the checks that a variant omits, and puts in the numbers that it is built for.
 
 use super::Setting;
-use crate::kernel::ir::{Kernel, Op, Operand, Stmt, visit_block_mut};
+use crate::kernel::ir::{Kernel, Op, Size, Stmt, visit_block_mut};
 use crate::kernel::layout::Form;
+use crate::kernel::scalar::Value;
 
 /// Leaves the folding to `simplify`.
-pub(super) fn apply(kernel: &mut Kernel, Setting { omitted, forms }: Setting<'_>) {
+pub(super) fn apply(kernel: &mut Kernel, setting: Setting<'_>) {
     for block in kernel.procedures.iter_mut().chain([&mut kernel.body]) {
         visit_block_mut(block, &mut |stmt| match stmt {
-            Stmt::Check { holds, message, .. } if omitted.contains(*message) => {
+            Stmt::Check { holds, message, .. } if setting.omitted.contains(*message) => {
                 *holds = true.into()
             }
-            Stmt::Set(_, op) => {
-                if let Op::Len { sequence, axis, .. } = *op
-                    && let Form::Fixed { len, .. } = forms[sequence][axis]
-                {
-                    *op = Op::Copy(Operand::from(u64::from(len)));
+            Stmt::Set(var, op) => {
+                if let Some(number) = number(op, setting) {
+                    *op = Op::Copy(Value::int(kernel.vars[var.index()], number).into());
                 }
             }
             _ => {}
         });
+    }
+}
+
+fn number(op: &Op, Setting { omitted, forms, .. }: Setting<'_>) -> Option<i128> {
+    match *op {
+        Op::Param(param) => omitted.size(Size::Param(param)).map(i128::from),
+        Op::Len { sequence, axis, .. } => match forms[sequence][axis] {
+            Form::Fixed { len, .. } => Some(len.into()),
+            _ => omitted.size(Size::Len { sequence, axis }).map(i128::from),
+        },
+        _ => None,
     }
 }

@@ -108,6 +108,40 @@ fn inner_loops() {
 }
 
 #[test]
+fn indices_that_a_loop_carries() {
+    all_proved([4], 24, |[i], a| {
+        let (at, step) = (declare(U64), size(4));
+        at.assign(i);
+        each(0, size(5), |_| (touch(a, at), at.assign(at + step)).1);
+        a.get(at)
+    });
+    all_proved([3], 9, |[k], a| {
+        let best = declare(U64);
+        best.assign(k);
+        each(k + 1, size(3), |i| when(a.get(i * 3 + k).gt(7), || best.assign(i)));
+        each(0, size(3), |j| touch(a, best * 3 + j));
+        k
+    });
+}
+
+#[test]
+fn a_procedure_knows_the_ranges_of_its_arguments() {
+    let calls = |last| {
+        kept(false, [4], 9, |[i], a| {
+            let at = declare(U64);
+            let inner = procedure(|| touch(a, at + 1));
+            let outer = procedure(|| emit(Stmt::Call(inner)));
+            for offset in [0, last] {
+                at.assign(i + offset);
+                emit(Stmt::Call(outer));
+            }
+            i
+        })
+    };
+    assert_eq!([4, 5].map(calls), [0, 1]);
+}
+
+#[test]
 fn divisors_and_shift_counts() {
     all_proved([9], 9, |[i], a| (a.get(i) / size(3) % (i + 1)) << param(5_u32));
     all_proved([9], 9, |[i], a| (a.get(i).cast(I32) / param(-2)).usize() >> i.cast(U32));

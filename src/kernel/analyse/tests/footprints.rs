@@ -44,12 +44,12 @@ fn touched_is_tight() {
 }
 
 #[test]
-fn a_procedure_touches_only_what_is_claimed() {
+fn a_procedure_touches_only_what_its_arguments_reach() {
     let body = |[i]: [E; 1], a: Slice| {
         let part = a.borrow(i * 4 + 8, i * 4 + 12, true).passed();
         emit(Stmt::Call(procedure(|| part.set(1, 0))));
     };
-    assert_eq!(touched([3], body), 8..20);
+    assert_eq!(touched([3], body), 9..18);
 }
 
 #[test]

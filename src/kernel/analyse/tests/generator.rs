@@ -262,7 +262,10 @@ impl Generator {
                     1 => start + self.below(4) as i128,
                     _ => self.value(ty, 1),
                 };
-                each(start, end, |item| self.scoped(|| (bind(item), inner()).1));
+                match self.chance(2) {
+                    true => self.carrying_loop(start, end, inner),
+                    false => each(start, end, |item| self.scoped(|| (bind(item), inner()).1)),
+                }
             }
             24..28 => self.spread_loop(if self.chance(3) { ty } else { U64 }, inner),
             _ => {
@@ -274,6 +277,38 @@ impl Generator {
                 }
             }
         }
+    }
+
+    /// A loop with a running index or a best position, and an access that moves with its item.
+    fn carrying_loop(&self, start: E, end: E, inner: impl FnOnce()) {
+        let var = self.one_of(&self.mutable[..4]);
+        let (ty, by) = (var.ty(), self.value(var.ty(), self.below(2) as u32));
+        if self.chance(2) {
+            var.assign(self.value(ty, 0));
+        }
+        let (base, stride) = (self.value(end.ty(), 1), self.value(end.ty(), 0));
+        each(start, end, |item| {
+            self.scoped(|| {
+                self.in_scope.borrow_mut().push(item);
+                if self.chance(2) {
+                    let op = self.one_of(&[Binary::Add, Binary::Add, Binary::Sub]);
+                    let moved = if self.chance(2) { item * stride } else { item };
+                    let value = self.slices[1].get(base.checked(op, moved).usize());
+                    self.in_scope.borrow_mut().push(value);
+                }
+                self.print(var);
+                match self.below(4) {
+                    0 => var.assign(var + by),
+                    1 => var.assign(var - by),
+                    2 => when(self.value(Bool, 2), || var.assign(item.cast(ty))),
+                    _ => var.assign(self.value(Bool, 1).select(self.value(ty, 1), var)),
+                }
+                if self.chance(2) {
+                    inner();
+                }
+            })
+        });
+        self.print(var);
     }
 
     /// The proof does not rely on the rules of a `Spread`, so `inner` need not keep them.

@@ -5,7 +5,9 @@ use super::generator::Sighting;
 use crate::error::Line;
 use crate::kernel::analyse::Proof;
 use crate::kernel::eval;
-use crate::kernel::ir::{ArrayId, Compare, Home, Label, MessageId, Op, Operand, Stmt};
+use crate::kernel::ir::{
+    ArrayId, CheckSet, Compare, Home, Label, MessageId, Op, Operand, Stmt, Var,
+};
 use crate::kernel::scalar::Value;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -21,6 +23,9 @@ pub(super) struct Run {
     pub(super) effects: Vec<Effect>,
     pub(super) stop: Option<Stop>,
     pub(super) sighting: Sighting,
+    /// Each value that a variable was given.
+    assigned: Vec<(Var, Value)>,
+    checked: Vec<MessageId>,
     loads: Vec<Element>,
     /// The sequence and the index on axis 0 of each inner `Len`.
     measured: Vec<(usize, u64)>,
@@ -52,7 +57,7 @@ pub(super) fn run(case: &Case) -> Vec<Run> {
         let mut machine =
             Machine { case, vars, memory: HashMap::new(), fuel: FUEL, run: Run::default() };
         for (counter, trips) in kernel.counters.iter().zip(&case.trips) {
-            machine.vars[counter.index()] = (iteration % trips).into();
+            machine.assign(*counter, (iteration % trips).into());
             machine.run.sighting.counters.push(iteration % trips);
             iteration /= trips;
         }
@@ -83,6 +88,11 @@ impl Machine<'_> {
         }
     }
 
+    fn assign(&mut self, var: Var, value: Value) {
+        self.vars[var.index()] = value;
+        self.run.assigned.push((var, value));
+    }
+
     fn indices(&self, indices: &[Operand]) -> Vec<u64> {
         indices.iter().map(|&index| self.get(index).bits() as u64).collect()
     }
@@ -99,7 +109,10 @@ impl Machine<'_> {
     fn statement(&mut self, stmt: &Stmt) -> Result<(), Stop> {
         let kernel = &self.case.kernel;
         match stmt {
-            Stmt::Set(var, op) => self.vars[var.index()] = self.compute(op, var.index()),
+            Stmt::Set(var, op) => {
+                let value = self.compute(op, var.index());
+                self.assign(*var, value);
+            }
             Stmt::Store { array, indices, value, .. } => {
                 let (element, value) = ((*array, self.indices(indices)), self.get(*value));
                 self.run.accesses.push((element.clone(), true));
@@ -125,7 +138,7 @@ impl Machine<'_> {
                 let record = self.run.spread.len();
                 self.run.spread.extend(spread.iter().map(|spread| (spread.line, Vec::new())));
                 while eval::compare(Compare::Lt, item, end) {
-                    self.vars[var.index()] = item;
+                    self.assign(*var, item);
                     let (first, trip) = (self.run.accesses.len(), self.trip(body));
                     if spread.is_some() {
                         self.run.spread[record].1.push(first..self.run.accesses.len());
@@ -134,10 +147,12 @@ impl Machine<'_> {
                     item = Value::from_bits(item.ty(), item.bits().wrapping_add(1));
                 }
             }
-            Stmt::Check { holds, message, .. } if self.get(*holds).bits() == 0 => {
-                return Err(Stop::Fault(*message));
+            Stmt::Check { holds, message, .. } => {
+                self.run.checked.push(*message);
+                if self.get(*holds).bits() == 0 {
+                    return Err(Stop::Fault(*message));
+                }
             }
-            Stmt::Check { .. } => {}
             Stmt::Print { message, operands, .. } => {
                 for &operand in operands {
                     self.run.effects.push(Effect::Output(self.get(operand)));
@@ -237,9 +252,36 @@ pub(super) fn audit(case: &Case, runs: &[Run], proof: &Proof) -> Result<(), Stri
             }
         }
     }
+    audit_variants(runs, &proof.proved)?;
     audit_trips(runs, proof)?;
     keep_apart(&elements)?;
     if proof.borrows_disjoint { keep_apart(&claims) } else { Ok(()) }
+}
+
+/// Holds against `runs` each variant that `proved` allows: not only the one that it describes.
+fn audit_variants(runs: &[Run], proved: &CheckSet) -> Result<(), String> {
+    let allows = |omit: &dyn Fn(&mut CheckSet)| {
+        let mut omitted = CheckSet::default();
+        omit(&mut omitted);
+        proved.allows(&omitted)
+    };
+    for run in runs {
+        for &check in &run.checked {
+            if allows(&|set| set.insert(check)) && !proved.contains(check) {
+                return Err(format!("{check:?} is reached"));
+            }
+        }
+        for &(var, value) in &run.assigned {
+            let number = value.bits() as i64;
+            let is_wide = value.ty().bits() != 64 || i32::try_from(number).is_err();
+            if is_wide && allows(&|set| set.insert_narrow(var, false))
+                || number < 0 && allows(&|set| set.insert_narrow(var, true))
+            {
+                return Err(format!("{var:?} is narrow, and holds {value:?}"));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Holds each spread loop that `proof` passed against its runs, and counts those in which several trips stored.

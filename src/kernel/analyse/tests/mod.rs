@@ -11,3 +11,4 @@ mod races;
 mod random;
 mod scale;
 mod simplify;
+mod variants;
