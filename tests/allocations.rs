@@ -80,7 +80,22 @@ fn a_warm_launch_on_present_data_allocates_nothing() {
                 })
             });
 
-            assert_eq!([axpy, checked_interior, reduction], [0; 3], "on {device}");
+            let (mut z, mut turn) = (present(0.0), 0);
+            let mut on_a_queue = || {
+                turn = (turn + 1) % 2;
+                let part = &mut z[turn..];
+                acc::parallel_loop!(async(1), for i in 0..1 {
+                    part[i] += x[i];
+                })
+            };
+            // The lists of what the queue is using grow at first.
+            (0..4 * LEN).for_each(|_| on_a_queue().unwrap());
+            let before = ALLOCATIONS.get();
+            (0..2 * LEN).for_each(|_| on_a_queue().unwrap());
+            let queued = ALLOCATIONS.get() - before;
+
+            assert_eq!([axpy, checked_interior, reduction, queued], [0; 4], "on {device}");
+            assert_eq!(z.exit_copyout().unwrap()[..3], [24.0, 24.0, 0.0]);
             assert_eq!(sum, 21.0 * 231.0 * LEN as f64);
             assert_eq!(grid.exit_copyout().unwrap()[1][2], 21.0);
             assert_eq!(particles.exit_copyout().unwrap()[1].position, 42.0);

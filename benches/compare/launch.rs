@@ -1,4 +1,5 @@
 //! The cost of a launch: many small loops are queued on present data, and then waited for.
+//! In the work `waited for`, each is waited for before the next.
 
 #[path = "../peers/opencl.rs"]
 mod by_hand;
@@ -23,6 +24,7 @@ fn run(options: &Options, launches: usize) -> Result<()> {
     let entries = vec![Entry::new("acc", Acc::new(launches)?), Entry::new("OpenCL", bare)];
     let (mut table, expected) = (Table::new(options, entries), expected());
     table.row("queued", Amount::Times(launches), expected)?;
+    table.row("waited for", Amount::Times(launches), expected)?;
     let others = (0..OTHERS).map(|_| acc::enter_data_create(vec![0.0; LEN]));
     let _others = others.collect::<std::result::Result<Vec<_>, _>>()?;
     table.row("queued, with 10,000 live mappings", Amount::Times(launches), expected)
@@ -50,12 +52,15 @@ impl Acc {
 }
 
 impl Contender for Acc {
-    fn run(&mut self, _: &str) -> Result<()> {
-        let (x, y) = (&self.x[..], &mut self.y[..]);
+    fn run(&mut self, work: &str) -> Result<()> {
+        let (x, y, waits) = (&self.x[..], &mut self.y[..], work == "waited for");
         for _ in 0..self.launches {
             acc::parallel_loop!(for i in 0..LEN {
                 y[i] = 2.0 * x[i];
             })?;
+            if waits {
+                acc::wait_all()?;
+            }
         }
         Ok(acc::wait_all()?)
     }

@@ -46,7 +46,8 @@ impl Scale {
 }
 
 impl Contender for Scale {
-    fn run(&mut self, _: &str) -> Result<()> {
+    fn run(&mut self, work: &str) -> Result<()> {
+        let waits = work == "waited for";
         let library = cl3::load_library().as_ref().map_err(|_| "OpenCL is not loaded")?;
         let (queue, kernel, len) = (self.queue.get(), self.kernel.get(), &raw const self.len);
         for _ in 0..self.launches {
@@ -63,6 +64,9 @@ impl Contender for Scale {
             );
             if status != Some(0) {
                 return Err(format!("clEnqueueNDRangeKernel returned {status:?}").into());
+            }
+            if waits {
+                self.queue.finish()?;
             }
         }
         Ok(self.queue.finish()?)

@@ -1,6 +1,7 @@
 //! Gives a loop its data: what is present where it is, and the rest mapped for that loop alone.
 
 use super::present::{self, ColumnSet, Hit, Intent, Key, Mapping, Table};
+use super::rebind::Rebinding;
 use super::report::{self, subject};
 use super::store::{Columns, Fill, Placement, View};
 use super::{INLINE_SEQUENCES, Seq};
@@ -219,25 +220,50 @@ impl Binding {
     ///
     /// `needs` are those that were bound, and the written ones are exclusively borrowed.
     pub(crate) unsafe fn finish(&self, needs: &[Need<'_>]) -> Result<Option<Fault>> {
-        let mut has_unheld = false;
         for (need, bound) in needs.iter().zip(&self.bound).filter(|(need, _)| need.written) {
-            match bound {
-                Some(Bound { mapping: Some(mapping), .. }) => {
-                    mapping.note_write(need.part(), need.overwritten)
-                }
-                Some(bound) => has_unheld |= bound.is_temporary_buffer(),
-                None => {}
+            if let Some(Bound { mapping: Some(mapping), .. }) = bound {
+                mapping.note_write(need.part(), need.overwritten);
             }
         }
-        // A loop that is certain to fault touches nothing, and one that only asserts writes nothing.
-        let is_held = self.bound.iter().flatten().any(|bound| bound.mapping.is_some());
-        let is_idle =
-            |need: &Need<'_>| need.written && need.touched.is_empty() && !need.seq.is_void();
-        if !has_unheld && is_held && !needs.iter().any(is_idle) {
+        if !self.must_wait(needs) {
             return Ok(None);
         }
         // SAFETY: the caller's.
         unsafe { self.fetch_unheld(needs) }
+    }
+
+    /// Whether data must come back, or a fault would have no later look at held data to raise it.
+    pub(crate) fn must_wait(&self, needs: &[Need<'_>]) -> bool {
+        let comes_back = |(need, bound): (&Need<'_>, &Option<Bound>)| {
+            need.written && bound.as_ref().is_some_and(Bound::is_temporary_buffer)
+        };
+        // A loop that is certain to fault touches nothing, and one that only asserts writes nothing.
+        let is_held = self.bound.iter().flatten().any(|bound| bound.mapping.is_some());
+        let is_idle =
+            |need: &Need<'_>| need.written && need.touched.is_empty() && !need.seq.is_void();
+        !self.device.is_host()
+            && (!is_held
+                || needs.iter().zip(&self.bound).any(comes_back)
+                || needs.iter().any(is_idle))
+    }
+
+    /// After `finish`, records where the data is, if neither binding nor finishing the same needs
+    /// again would do anything. Otherwise it is false, and changes nothing.
+    pub(crate) fn keep(&self, needs: &[Need<'_>], kept: &mut Rebinding) -> bool {
+        // Only a swap of members gives a mapping another placement.
+        let stays = |bound: &Bound| bound.mapping.as_ref().is_some_and(|m| !m.key.element.is_deep);
+        if self.must_wait(needs) || !self.bound.iter().flatten().all(stays) {
+            return false;
+        }
+        kept.0.clear();
+        kept.0.extend(self.bound.iter().map(|bound| {
+            let bound = bound.as_ref().filter(|bound| bound.placement.buffer().is_some())?;
+            Some((
+                Arc::downgrade(&bound.placement),
+                bound.layout.map(|at| self.layouts[at].clone()),
+            ))
+        }));
+        true
     }
 
     /// The rest of `finish`, for a launch that must be waited for.

@@ -4,13 +4,26 @@
 
 use super::Seq;
 use super::describe::parts::{Part, Raw, Way};
-use super::describe::repr::Kind;
+use super::describe::repr::{Kind, Repr};
 use super::present::{self, Conflict, Hit, Intent, Table};
 use super::report::{self, subject};
 use super::store::set_variant;
 use crate::device::Device;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::scalar::Value;
+use std::cell::Cell;
+use std::ptr;
+
+const UNMAPPED_KEPT: usize = 64;
+
+/// A scalar's address and type, a device, and the generation of the table.
+type Question = (usize, *const Repr, usize, u64);
+
+thread_local! {
+    /// Some that were found to lie in no mapping, as nearly all do.
+    static UNMAPPED: [Cell<Question>; UNMAPPED_KEPT] =
+        const { [const { Cell::new((0, ptr::null(), 0, 0)) }; UNMAPPED_KEPT] };
+}
 
 /// Where one scalar or enum is in a mapping.
 #[derive(Debug)]
@@ -28,11 +41,27 @@ impl Home {
         }
     }
 
+    #[inline]
     fn look_up(device: &Device, value: Raw) -> Result<Option<Self>, Conflict> {
         let key = Seq { start: value.at, len: 1, element: value.repr };
         if key.start.is_null() || key.is_void() {
             return Ok(None);
         }
+        let asked =
+            (value.at.addr(), ptr::from_ref(value.repr), device.index(), present::generation());
+        let slot = value.at.addr() / 4 % UNMAPPED_KEPT;
+        if UNMAPPED.with(|unmapped| unmapped[slot].get()) == asked {
+            return Ok(None);
+        }
+        let home = Self::search(device, key)?;
+        if home.is_none() {
+            UNMAPPED.with(|unmapped| unmapped[slot].set(asked));
+        }
+        Ok(home)
+    }
+
+    #[inline(never)]
+    fn search(device: &Device, key: Seq) -> Result<Option<Self>, Conflict> {
         Ok(present::find(device, key, Intent::Read)?.map(|hit| Self { key, hit }))
     }
 
@@ -82,10 +111,16 @@ impl Home {
 /// # Safety
 ///
 /// `value` is live.
+#[inline]
 pub(crate) unsafe fn refresh(device: &Device, value: Raw, params: &mut [Value]) -> Result<bool> {
     if params.is_empty() || device.is_host() || Table::occupied().next().is_none() {
         return Ok(false);
     }
+    // SAFETY: the caller's.
+    unsafe { refresh_each(device, value, params) }
+}
+
+unsafe fn refresh_each(device: &Device, value: Raw, params: &mut [Value]) -> Result<bool> {
     let (mut next, mut result) = (0, Ok(false));
     let mut each = |part: Part<'_>| {
         let Part::Scalar(_, scalar) = part else { return };

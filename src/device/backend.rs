@@ -62,6 +62,11 @@ pub(super) trait Backend: Any + Send + Sync {
         Ok(())
     }
 
+    /// The streams that may have had a command, each as its [`Stream::bit`].
+    fn used_streams(&self) -> u64 {
+        u64::MAX
+    }
+
     /// Stands for every command so far on `stream`. `None` says that they are over.
     fn signal(&self, _stream: Stream) -> Result<Option<Arc<dyn Signal>>> {
         Ok(None)

@@ -42,7 +42,7 @@ pub(super) struct Access<'a> {
     pub(super) writes: bool,
 }
 
-pub(super) type Accesses<'a> = SmallVec<[Access<'a>; 4]>;
+pub(super) type Accesses<'a> = SmallVec<[Access<'a>; 16]>;
 
 /// Whether a command is over when its call returns.
 #[derive(Clone, Copy, PartialEq)]

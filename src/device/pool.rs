@@ -133,16 +133,22 @@ impl Device {
 
     /// Runs one command, and if memory runs out, once more with the pool emptied. NVIDIA allocates
     /// a buffer at its first use, so any command can run out.
+    #[inline]
     pub(super) fn with_room<T>(&self, mut command: impl FnMut() -> Result<T>) -> Result<T> {
         match command() {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
-                self.0.pool.release();
-                // Memory is only freed when the commands that use it have run.
-                self.finish()?;
-                self.0.staging.release();
-                command()
+                self.make_room().and_then(|()| command())
             }
             result => result,
         }
+    }
+
+    #[cold]
+    fn make_room(&self) -> Result<()> {
+        self.0.pool.release();
+        // Memory is only freed when the commands that use it have run.
+        self.finish()?;
+        self.0.staging.release();
+        Ok(())
     }
 }

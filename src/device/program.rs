@@ -33,6 +33,8 @@ pub(crate) struct Launch<'a> {
     pub(crate) vector_length: Option<u64>,
     /// If the kernel is tiled.
     pub(crate) tile: Option<Tile>,
+    /// Launches of one program that have the same number are the same in all of the above.
+    pub(crate) serial: Option<u64>,
 }
 
 impl<'a> Launch<'a> {
@@ -96,6 +98,13 @@ impl Device {
 }
 
 impl SequenceUse {
+    /// A mistake would compute with the wrong elements, and no driver would object.
+    fn check_forms(&self, layout: &Layout) {
+        let mut pairs = layout.axes.iter().zip(&self.forms);
+        let agree = pairs.all(|(axis, &form)| axis.has_form(form));
+        assert!(agree && layout.axes.len() == self.forms.len(), "built for other forms");
+    }
+
     fn all(kernel: &Kernel, forms: &[Vec<Form>]) -> Vec<Self> {
         let unused =
             |forms: &Vec<Form>| Self { forms: forms.clone(), loaded: false, stored: false };
@@ -179,17 +188,11 @@ impl Program {
 
         let mut marks = Marks::default();
         for (usage, buffer, layout) in bound() {
-            // Either mistake would compute with the wrong elements, and no driver would object.
-            assert_eq!(*buffer.device(), self.device);
-            assert!(
-                layout.axes.len() == usage.forms.len()
-                    && layout
-                        .axes
-                        .iter()
-                        .zip(&usage.forms)
-                        .all(|(axis, &form)| axis.has_form(form)),
-                "built for other forms"
-            );
+            // One with a number repeats the data of an earlier launch.
+            if launch.serial.is_none() {
+                assert_eq!(*buffer.device(), self.device);
+                usage.check_forms(layout);
+            }
             if usage.loaded {
                 buffer.add_marks_to(&mut marks);
             }

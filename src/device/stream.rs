@@ -22,9 +22,13 @@ impl Stream {
         Self(index as u8)
     }
 
-    /// Every stream but the main one.
-    pub(super) fn others() -> impl Iterator<Item = Self> {
-        (1..Self::COUNT).map(Self::new)
+    /// The members of a set, the main one first.
+    pub(super) fn among(mut set: u64) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let first = (set != 0).then(|| Self(set.trailing_zeros() as u8))?;
+            set &= !first.bit();
+            Some(first)
+        })
     }
 
     pub(super) fn index(self) -> usize {

@@ -113,7 +113,9 @@ pub fn async_test(queue: impl Into<Queue>) -> bool {
 /// # acc::Result::Ok(())
 /// ```
 pub fn async_test_all() -> bool {
-    current_device().map_or(true, |device| Stream::others().all(|stream| device.is_idle(stream)))
+    current_device().map_or(true, |device| {
+        device.is_host() || device.streams().all(|stream| device.is_idle(stream))
+    })
 }
 
 impl Device {
@@ -126,16 +128,16 @@ impl Device {
         let _lease = self.lease();
         let only = queue.map(|queue| self.stream(queue));
         let is_awaited = |stream| only.is_none_or(|only| only == stream);
-        let mut awaited = [Stream::MAIN].into_iter().chain(Stream::others());
+        let mut awaited = self.streams().filter(|&stream| is_awaited(stream));
         if waiter != Stream::MAIN {
-            for stream in awaited.filter(|&stream| is_awaited(stream) && stream != waiter) {
+            for stream in awaited.filter(|&stream| stream != waiter) {
                 if let Some(signal) = self.backend().signal(stream)? {
                     self.backend().follow(waiter, &*signal)?;
                 }
             }
             return Ok(());
         }
-        awaited.try_for_each(|s| if is_awaited(s) { self.backend().finish(s) } else { Ok(()) })?;
+        awaited.try_for_each(|stream| self.backend().finish(stream))?;
         if let Some(fault) = self.look_after_waiting(is_awaited)? {
             fault.raise()
         }
@@ -150,8 +152,12 @@ impl Device {
 
     /// Waits for every command so far, and raises nothing.
     pub(super) fn finish(&self) -> Result<()> {
-        self.backend().finish(Stream::MAIN)?;
-        Stream::others().try_for_each(|stream| self.backend().finish(stream))
+        self.streams().try_for_each(|stream| self.backend().finish(stream))
+    }
+
+    /// Those that may have work.
+    fn streams(&self) -> impl Iterator<Item = Stream> {
+        Stream::among(self.backend().used_streams())
     }
 
     /// Work with no `async` counts as finished, as it is in OpenACC.

@@ -8,57 +8,46 @@ use super::launcher::Launcher;
 use super::observed::Implicit;
 use super::site::Site;
 use crate::data::{self, Binding, Declared, INLINE_SEQUENCES, Need};
-use crate::device::{Launch, is_observed, remark};
+use crate::device::{Buffer, Launch, Program, is_observed, remark};
 use crate::error::Result;
 use crate::kernel::analyse::Proof;
-use crate::kernel::ir::Arguments;
+use crate::kernel::ir::{Arguments, CheckSet};
+use crate::kernel::layout::Layout;
 use crate::kernel::scalar::Value;
 use crate::kernel::tile::Tile;
-use crate::observe::Kind;
+use crate::observe::{Kind, Step};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
 impl Launcher {
-    /// Fills `outcome`, which starts empty.
+    /// Binds the data, runs the loop, and fills `outcome`. That and the binding start empty.
     ///
     /// # Safety
     /// As for [`Binding::bind`].
     pub(super) unsafe fn execute(
         &self,
         proved: &Proved<'_>,
-        needs: &[Need<'_>],
+        (binding, needs): (&mut Binding, &[Need<'_>]),
         is_users: impl Fn(usize) -> bool,
         outcome: &mut Outcome,
-    ) -> Result<()> {
-        let Proved { site, proof, arguments, tile, declared, .. } = *proved;
-        let [gangs, workers, vector_length] = super::nested::sizes(
-            [self.gangs, self.workers, self.vector_length],
-            &site.kernel,
-            arguments.params,
-        )?;
-        site.private_bytes.check(self.device.is_host()).map_err(|error| error.at(self.line))?;
+    ) -> Result<Option<Prepared>> {
+        let sizes = self.sizes(proved)?;
+        let private_bytes = proved.site.private_bytes;
+        private_bytes.check(self.device.is_host()).map_err(|error| error.at(self.line))?;
         if !self.offload {
             data::refuse_held(needs, self.line)?;
         }
-        let mut binding = Binding::new(&self.device, self.line);
         // SAFETY: the caller's.
         unsafe { binding.bind(needs) }?;
         let tells = is_observed() && self.offload && !(self.is_inner && self.device.is_host());
         // SAFETY: the caller's.
-        let implicit = tells.then(|| unsafe { Implicit::sent(&binding, needs, is_users) });
-        let trips = proved.trips;
-        let announce = || {
-            let step = self.device.launching(|| site.size(trips));
-            self.device.count_launch();
-            tracing::debug!(target: "acc", name = site.kernel.options.name, line = %self.line, device = self.device.name(), "launch");
-            step
-        };
+        let implicit = tells.then(|| unsafe { Implicit::sent(binding, needs, is_users) });
+        let mut prepared = None;
         if self.device.is_host() {
-            let _launch = announce();
-            *outcome = proved.run_on_host();
+            self.run_here(proved, outcome);
         } else {
             let mut tables = SmallVec::<[_; 4]>::new();
-            for value in declared.values() {
+            for value in proved.declared.values() {
                 tables.push(value.on(&self.device, self.line)?);
             }
             let mut sequences = SmallVec::<[_; INLINE_SEQUENCES]>::new();
@@ -66,28 +55,8 @@ impl Launcher {
             for (table, count) in &tables {
                 (0..*count).for_each(|need| sequences.push(table.get(need)));
             }
-            let sequences = &sequences[..];
-            let layout = |sequence: usize, axis: usize| Some(sequences[sequence]?.1.axes[axis]);
-            let proved = site.prove_members(proof, arguments, layout);
-            let proved = proved.as_deref().unwrap_or(&proof.proved);
-            let program = site.program(&self.device, proved, layout)?;
-            let launch = Launch {
-                arguments,
-                sequences,
-                footprints: &proof.footprints,
-                proved,
-                gangs,
-                workers,
-                vector_length,
-                tile,
-            };
-            for reduction in &site.kernel.reductions {
-                outcome.0.push(Value::zero(site.kernel.vars[reduction.var.index()]));
-            }
-            let _launch = announce();
-            if let Some(fault) = program.launch(&launch, &mut outcome.0)? {
-                fault.raise();
-            }
+            let prepared = prepared.insert(self.prepare(proved, &sequences)?);
+            self.offload((proved, prepared), sizes, &sequences, None, outcome)?;
         }
         // SAFETY: the caller's.
         if let Some(fault) = unsafe { binding.finish(needs) }? {
@@ -96,8 +65,79 @@ impl Launcher {
         if let Some(implicit) = implicit {
             implicit.fetched();
         }
+        Ok(prepared)
+    }
+
+    /// The numbers of gangs, of workers and of lanes that are asked for.
+    #[inline(always)]
+    pub(super) fn sizes(&self, proved: &Proved<'_>) -> Result<[Option<u64>; 3]> {
+        let own = [self.gangs, self.workers, self.vector_length];
+        super::nested::sizes(own, &proved.site.kernel, proved.arguments.params)
+    }
+
+    fn prepare(&self, proved: &Proved<'_>, sequences: &Sequences<'_>) -> Result<Prepared> {
+        let Proved { site, proof, arguments, .. } = *proved;
+        let layout = |sequence: usize, axis: usize| Some(sequences[sequence]?.1.axes[axis]);
+        let checks = site.prove_members(proof, arguments, layout);
+        let proved = checks.as_deref().unwrap_or(&proof.proved);
+        Ok(Prepared { program: site.program(&self.device, proved, layout)?, checks })
+    }
+
+    #[inline(always)]
+    fn announce(&self, &Proved { site, trips, .. }: &Proved<'_>) -> Step {
+        let step = self.device.launching(|| site.size(trips));
+        self.device.count_launch();
+        tracing::debug!(target: "acc", name = site.kernel.options.name, line = %self.line, device = self.device.name(), "launch");
+        step
+    }
+
+    /// Runs the loop where the device is the host.
+    pub(super) fn run_here(&self, proved: &Proved<'_>, outcome: &mut Outcome) {
+        let _launch = self.announce(proved);
+        *outcome = proved.run_on_host();
+    }
+
+    /// Runs the loop on any other device. `serial` is that of a [`Launch`].
+    #[inline]
+    pub(super) fn offload(
+        &self,
+        (whole, Prepared { program, checks }): (&Proved<'_>, &Prepared),
+        [gangs, workers, vector_length]: [Option<u64>; 3],
+        sequences: &Sequences<'_>,
+        serial: Option<u64>,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
+        let Proved { site, proof, arguments, tile, .. } = *whole;
+        let proved = checks.as_deref().unwrap_or(&proof.proved);
+        let launch = Launch {
+            arguments,
+            sequences,
+            footprints: &proof.footprints,
+            proved,
+            gangs,
+            workers,
+            vector_length,
+            tile,
+            serial,
+        };
+        for reduction in &site.kernel.reductions {
+            outcome.0.push(Value::zero(site.kernel.vars[reduction.var.index()]));
+        }
+        let _launch = self.announce(whole);
+        if let Some(fault) = program.launch(&launch, &mut outcome.0)? {
+            fault.raise();
+        }
         Ok(())
     }
+}
+
+type Sequences<'a> = [Option<(&'a Buffer, &'a Layout)>];
+
+/// What a device runs, once the layout of a launch's data is known.
+pub(super) struct Prepared {
+    program: &'static Program,
+    /// Those that cannot fail, if the layout has more to say than the proof.
+    checks: Option<Arc<CheckSet>>,
 }
 
 /// A launch that the proof has allowed.
@@ -116,7 +156,7 @@ pub(super) struct Proved<'a> {
 }
 
 impl<'a> Proved<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(
         launcher: &Launcher,
         (site, proof): (&'static Site, &'a Arc<Proof>),

@@ -71,7 +71,7 @@ pub(super) struct Gathered<'a> {
     /// Those of all the loops, of which the first `parallel` are.
     pub(super) trips: &'a [u64],
     parallel: usize,
-    pub(super) parts: Parts,
+    pub(super) parts: &'a mut Parts,
     lens: SmallVec<[u64; INLINE_SEQUENCES]>,
     /// Where the reductions' seeds are among the params.
     seeds: Range<usize>,
@@ -90,11 +90,16 @@ pub(super) struct Gathered<'a> {
 impl<'a> Gathered<'a> {
     /// It is too large to move at each launch, so it starts empty and is filled where it stays.
     #[inline(always)]
-    pub(super) fn new(launcher: &'a Launcher, site: &'a Site, trips: &'a [u64]) -> Self {
+    pub(super) fn new(
+        launcher: &'a Launcher,
+        site: &'a Site,
+        trips: &'a [u64],
+        parts: &'a mut Parts,
+    ) -> Self {
         Self {
             trips,
             parallel: 0,
-            parts: Parts::default(),
+            parts,
             lens: SmallVec::new(),
             seeds: 0..0,
             users: 0,
@@ -119,7 +124,7 @@ impl<'a> Gathered<'a> {
         mut site: &'static Site,
         given: &mut Given<'_>,
     ) -> Result<&'static Site> {
-        let (device, parts) = (&launcher.device, &mut self.parts);
+        let (device, parts) = (&launcher.device, &mut *self.parts);
         given.heads.iter().for_each(|head| head.parts(parts));
         self.parallel = given.sharing.loops();
         self.trips[self.parallel..].iter().for_each(|&count| parts.params.push(count.into()));
@@ -161,7 +166,7 @@ impl<'a> Gathered<'a> {
         Ok(site)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn arguments(&self) -> Arguments<'_> {
         let trips = &self.trips[..self.parallel];
         Arguments { params: &self.parts.params, lens: &self.lens, trips }
@@ -170,6 +175,15 @@ impl<'a> Gathered<'a> {
     #[inline]
     pub(super) fn seeds(&self) -> &[Value] {
         &self.parts.params[self.seeds.clone()]
+    }
+
+    /// Whether its sequences are all the user's, and have no heap members.
+    #[inline]
+    pub(super) fn is_plain(&self) -> bool {
+        let sequences = &self.parts.sequences;
+        self.staging.len() == 0
+            && self.users == sequences.len()
+            && !sequences.iter().any(|seq| seq.element.is_deep)
     }
 
     /// Whether a sequence is data that the user could have mapped.

@@ -15,6 +15,7 @@ mod nested;
 mod numbers;
 mod observed;
 pub(crate) mod order;
+mod recent;
 pub(crate) mod reduction;
 pub(crate) mod returned;
 pub(crate) mod shapes;

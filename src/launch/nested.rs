@@ -5,6 +5,7 @@ use crate::kernel::ir::{Kernel, Op};
 use crate::kernel::scalar::Value;
 
 /// The numbers of gangs, of workers and of lanes: the construct's own, or else its nested loops'.
+#[inline(always)]
 pub(super) fn sizes(
     mut sizes: [Option<u64>; 3],
     kernel: &Kernel,

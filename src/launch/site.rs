@@ -1,6 +1,7 @@
 //! What is kept of a loop between launches: its IR, its proofs and its programs.
 
 use super::input::Captured;
+use super::recent::Recent;
 use crate::data::{ColumnSet, Seq, State};
 use crate::device::{Device, Program, remark};
 use crate::error::{Error, ErrorKind, Line, Result};
@@ -60,6 +61,8 @@ pub(super) struct Site {
     /// Whether it asks where it runs.
     pub(super) asks_device: bool,
     pub(super) raise: Raise,
+    /// No one waits for it: a thread that finds it taken works its launch out afresh.
+    pub(super) recent: Mutex<Recent>,
     /// The nested loops that it was lowered not to spread.
     in_sequence: Vec<Line>,
     /// With the arguments that decided it. Most loops never have others, and this needs no lock.
@@ -218,6 +221,7 @@ impl Site {
             has_loops,
             asks_device,
             raise,
+            recent: Mutex::default(),
             in_sequence: in_sequence.to_vec(),
             first_proof: OnceLock::new(),
             proofs: Mutex::default(),

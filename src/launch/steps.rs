@@ -5,7 +5,10 @@ use super::gather::{Gathered, Given, Needs};
 use super::host::Outcome;
 use super::launcher::Launcher;
 use super::order::{Attempt, Planned, Verdict};
+use super::recent::Recent;
 use super::site::Site;
+use crate::data::{Binding, Parts};
+use crate::device::{DeviceKind, is_observed};
 use crate::error::Result;
 use crate::observe::What;
 use smallvec::SmallVec;
@@ -30,19 +33,20 @@ impl Launcher {
         let _call =
             self.device.named_call(What::Loop, self.line, site.kernel.options.name.as_deref());
 
-        let mut gathered = Gathered::new(self, site, &trips);
+        let mut parts = Parts::default();
+        let mut gathered = Gathered::new(self, site, &trips, &mut parts);
         let mut outcome = Outcome::default();
         // SAFETY: the captures are live throughout the loop, and the rest is the caller's.
         unsafe {
             let site = gathered.fill(self, site, given)?;
-            self.prove_and_run(site, given, &gathered, attempt, &mut outcome)?;
+            self.repeat_or_prove(site, given, &gathered, attempt, &mut outcome)?;
         }
         if !attempt.has_begun {
             return Ok(());
         }
         if !self.device.is_host() && !site.assigned.is_empty() {
             // SAFETY: the user's code assigns what the IR does.
-            unsafe { gathered.staging.write_back(given.captures, &gathered.parts) }?;
+            unsafe { gathered.staging.write_back(given.captures, gathered.parts) }?;
         }
         if given.reductions.is_empty() && given.arrays.is_empty() {
             return Ok(());
@@ -52,7 +56,8 @@ impl Launcher {
 
     /// # Safety
     /// As for `launch`, and `gathered` was filled from `given`.
-    unsafe fn prove_and_run(
+    #[inline]
+    unsafe fn repeat_or_prove(
         &self,
         site: &'static Site,
         given: &Given<'_>,
@@ -60,7 +65,49 @@ impl Launcher {
         attempt: &mut Attempt<'_>,
         outcome: &mut Outcome,
     ) -> Result<()> {
-        let (site, proof) = site.choose(gathered.arguments(), || given.nest(self.line))?;
+        // The others have work to do at each launch, whatever the last one found.
+        let may_repeat = attempt.review.is_none()
+            && gathered.is_plain()
+            && self.device.kind() != DeviceKind::Check
+            && !is_observed();
+        let Some(mut recent) = may_repeat.then(|| site.recent.try_lock()).flatten() else {
+            // SAFETY: the caller's.
+            return unsafe { self.prove_and_run(site, (given, gathered), attempt, None, outcome) };
+        };
+        if let Some(known) = recent.find(self, site, given, gathered) {
+            let proved = Proved::new(self, (site, &known.proof), given, gathered);
+            let Some(prepared) = &known.prepared else {
+                self.sizes(&proved)?;
+                attempt.has_begun = true;
+                self.run_here(&proved, outcome);
+                return Ok(());
+            };
+            let (sizes, serial) = (self.sizes(&proved)?, Some(known.serial));
+            let ran = known.binding.with(|sequences| {
+                attempt.has_begun = true;
+                self.offload((&proved, prepared), sizes, sequences, serial, outcome)
+            });
+            if let Some(result) = ran {
+                return result;
+            }
+        }
+        let recent = Some(&mut *recent);
+        // SAFETY: the caller's.
+        unsafe { self.prove_and_run(site, (given, gathered), attempt, recent, outcome) }
+    }
+
+    /// # Safety
+    /// As for `repeat_or_prove`.
+    #[inline(never)]
+    unsafe fn prove_and_run(
+        &self,
+        own: &'static Site,
+        (given, gathered): (&Given<'_>, &Gathered<'_>),
+        attempt: &mut Attempt<'_>,
+        recent: Option<&mut Recent>,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
+        let (site, proof) = own.choose(gathered.arguments(), || given.nest(self.line))?;
         let sequences = &gathered.parts.sequences;
         site.check_writable(sequences, given.captures)?;
         if sequences.iter().any(|seq| seq.element.is_deep) {
@@ -83,9 +130,17 @@ impl Launcher {
             }
         }
         attempt.has_begun = true;
+        let mut binding = Binding::new(&self.device, self.line);
         // SAFETY: what the IR stores to, the user's loop writes, so the borrow checker has seen to it
         // that nothing else can reach it; `check_writable` has seen to the pointers.
-        unsafe { self.execute(&proved, &needs, |at| gathered.is_users(at), outcome) }
+        let prepared = unsafe {
+            self.execute(&proved, (&mut binding, &needs), |at| gathered.is_users(at), outcome)
+        }?;
+        // A variant of the loop may depend on params that the key leaves out.
+        if let Some(recent) = recent.filter(|_| std::ptr::eq(site, own)) {
+            recent.add((&proof, &gathered.parts.params), (&binding, &needs), prepared);
+        }
+        Ok(())
     }
 
     /// Folds the loop's totals into the variables and the arrays that it reduces into.

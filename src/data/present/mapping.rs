@@ -1,5 +1,6 @@
 //! One entry of the present table.
 
+use super::generation;
 use super::writes::{ColumnSet, Ending, SharedColumns, Writes};
 use crate::data::Seq;
 use crate::data::describe::repr::Repr;
@@ -11,7 +12,7 @@ use parking_lot::Mutex;
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 use std::thread::ThreadId;
 use std::time::Duration;
 
@@ -67,6 +68,8 @@ pub(in crate::data) struct Mapping {
     pub(super) successor: OnceLock<Arc<Mapping>>,
     is_frozen: AtomicBool,
     is_writable: AtomicBool,
+    /// Keeps a second writer back until the generation tells of the first.
+    thawing: Once,
     placement: Mutex<Arc<Placement>>,
     writes: Mutex<Writes>,
     /// Covers the columns that loops have stored to.
@@ -116,6 +119,7 @@ impl Mapping {
             successor: OnceLock::new(),
             is_frozen: AtomicBool::new(access == Access::Frozen),
             is_writable: AtomicBool::new(access == Access::Writable),
+            thawing: Once::new(),
             placement: Mutex::new(Arc::new(placement)),
             writes: Mutex::default(),
             stored: SharedColumns::default(),
@@ -137,8 +141,12 @@ impl Mapping {
     }
 
     pub(in crate::data) fn make_writable(&self) {
-        self.is_writable.store(true, Relaxed);
-        self.is_frozen.store(false, Relaxed);
+        self.thawing.call_once(|| {
+            self.is_frozen.store(false, Relaxed);
+            if !self.is_writable.swap(true, Relaxed) {
+                generation::advance();
+            }
+        });
     }
 
     pub(in crate::data) fn placement(&self) -> Arc<Placement> {

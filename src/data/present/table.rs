@@ -1,6 +1,7 @@
 //! One device's mappings, by host address.
 
 use super::bounds::ByBounds;
+use super::generation;
 use super::mapping::{Key, Mapping};
 use crate::data::describe::parts::Piece;
 use crate::device::Device;
@@ -58,6 +59,7 @@ impl Entries {
         let counters = mapping.device.counters();
         counters.mappings.fetch_add(1, Relaxed);
         counters.bytes_mapped.fetch_add(mapping.bytes, Relaxed);
+        generation::advance();
     }
 
     /// Takes one holder away, and says whether it was the last.
@@ -74,6 +76,7 @@ impl Entries {
         let counters = mapping.device.counters();
         counters.mappings.fetch_sub(1, Relaxed);
         counters.bytes_mapped.fetch_sub(mapping.bytes, Relaxed);
+        generation::advance();
         true
     }
 }

@@ -20,6 +20,8 @@ pub(super) struct Context {
     pub(super) handle: Handle,
     /// One for each stream, made at its first use.
     queues: [OnceLock<Queue>; Stream::COUNT],
+    /// Covers the streams that have one.
+    opened: AtomicU64,
     /// Maps pinned memory, which must not wait behind anyone's work.
     mapper: OnceLock<Queue>,
     /// Held while a queue is made.
@@ -46,13 +48,24 @@ impl Context {
         let create = || cl3::context::create_context(&[device.0.0], null(), None, null_mut());
         let handle = Handle(invoke("clCreateContext", create)?);
         let queues = [const { OnceLock::new() }; Stream::COUNT];
-        let (mapper, opening, uploads, clock) = Default::default();
-        Ok(Self { device, handle, queues, mapper, opening, uploads, clock })
+        let (opened, mapper, opening, uploads, clock) = Default::default();
+        Ok(Self { device, handle, queues, opened, mapper, opening, uploads, clock })
     }
 
+    #[inline]
     pub(super) fn queue(&self, stream: Stream) -> Result<&Queue> {
+        self.opened_queue(stream).map_or_else(|| self.open_queue(stream), Ok)
+    }
+
+    #[cold]
+    fn open_queue(&self, stream: Stream) -> Result<&Queue> {
+        self.opened.fetch_or(stream.bit(), Relaxed);
         let open = || Queue::open(self, stream != Stream::MAIN);
         get_or_open(&self.queues[stream.index()], &self.opening, open)
+    }
+
+    pub(super) fn opened_streams(&self) -> u64 {
+        self.opened.load(Relaxed)
     }
 
     pub(super) fn opened_queue(&self, stream: Stream) -> Option<&Queue> {

@@ -5,6 +5,8 @@ use crate::device::backend::Signal;
 use crate::error::{Error, ErrorKind, Result};
 use opencl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, get_event_info};
 use opencl3::types::cl_int;
+use smallvec::SmallVec;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
@@ -30,6 +32,32 @@ impl Event {
         let status = cl_int::from(attempt("clGetEventInfo", ask).ok()?);
         self.is_complete.fetch_or(status == CL_COMPLETE, Release);
         Some(status <= CL_COMPLETE)
+    }
+}
+
+/// The end of a queue's last command. Some earlier ones are kept, so that a new one can take the
+/// memory of one that nothing else wants any more.
+#[derive(Default)]
+pub(super) struct Latest(SmallVec<[Arc<Event>; 8]>);
+
+impl Latest {
+    pub(super) fn get(&self) -> Option<Arc<Event>> {
+        self.0.last().cloned()
+    }
+
+    pub(super) fn set(&mut self, event: Event) -> Arc<Event> {
+        let unwanted = self.0.iter_mut().position(|old| Arc::get_mut(old).is_some());
+        let oldest = (self.0.len() == self.0.inline_size()).then_some(0);
+        let mut old = unwanted.or(oldest).map(|position| self.0.remove(position));
+        let new = match old.as_mut().and_then(Arc::get_mut) {
+            Some(room) => {
+                *room = event;
+                old.expect("it has that room")
+            }
+            None => Arc::new(event),
+        };
+        self.0.push(new.clone());
+        new
     }
 }
 

@@ -41,6 +41,15 @@ pub(super) struct Compiled {
 struct State {
     variants: Vec<Variant>,
     reducer: Option<Reducer>,
+    last: Option<Last>,
+}
+
+/// The last launch, whose arguments its kernel still has.
+struct Last {
+    variant: usize,
+    serial: u64,
+    grid: Grid,
+    fit: Fit,
 }
 
 struct Variant {
@@ -121,7 +130,7 @@ impl Compiled {
             .staging
             .map(|plan| Staging::new(plan, &backend.target, functions))
             .transpose()?;
-        let state = Mutex::new(State { variants, reducer });
+        let state = Mutex::new(State { variants, reducer, last: None });
         let batch = Batch::of(kernel);
         Ok(Self {
             device: device.clone(),
@@ -229,8 +238,48 @@ impl Executable for Compiled {
         totals: &mut [Value],
     ) -> Result<()> {
         let queue = self.context.queue(stream)?;
-        let State { variants, reducer } = &mut *self.state.lock();
-        let (variant, schedule) = (&mut variants[variant], self.backend.target.schedule);
+        let state = &mut *self.state.lock();
+        let is_same = |last: &&Last| (last.variant, Some(last.serial)) == (variant, launch.serial);
+        let Some(Last { grid, fit, .. }) = state.last.as_ref().filter(is_same) else {
+            return self.launch_anew((stream, queue), (state, variant), launch, log, totals);
+        };
+        let variant = &mut state.variants[variant];
+        let kernel = if log.is_some() {
+            let partials = state.reducer.as_ref().map(|reducer| &reducer.partials);
+            self.enqueue(queue, variant, launch, (grid, fit), log, (partials, None))?
+        } else {
+            // SAFETY: as for the last launch, since this one has the same buffers and numbers.
+            self.device.with_room(|| unsafe { variant.function.enqueue(queue, grid) })?
+        };
+        debug_assert!(kernel.is_none(), "a launch that is timed is not kept");
+        match &mut state.reducer {
+            Some(reducer) => self.total(queue, reducer, grid.group_count(), totals).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    fn most_lanes(&self) -> u64 {
+        self.limits.lanes
+    }
+
+    fn has_scratch(&self) -> bool {
+        self.state.lock().variants.iter().any(|variant| variant.words_buffer.is_some())
+    }
+}
+
+impl Compiled {
+    /// A launch whose grid and arguments must be worked out.
+    #[inline(never)]
+    fn launch_anew(
+        &self,
+        (stream, queue): (Stream, &Queue),
+        (State { variants, reducer, last }, number): (&mut State, usize),
+        launch: &Launch<'_>,
+        log: Option<Ticket<'_>>,
+        totals: &mut [Value],
+    ) -> Result<()> {
+        *last = None;
+        let (variant, schedule) = (&mut variants[number], self.backend.target.schedule);
         let Launch { arguments, gangs, vector_length, .. } = *launch;
         let work = Work {
             trips: &self.order.arrange(arguments.trips),
@@ -281,16 +330,10 @@ impl Executable for Compiled {
         };
         if let Some(kernel) = kernel {
             queue.time_launch([kernel].into_iter().chain(gathers).chain(finishing));
+        } else if self.scratches.is_empty() {
+            *last = launch.serial.map(|serial| Last { variant: number, serial, grid, fit });
         }
         Ok(())
-    }
-
-    fn most_lanes(&self) -> u64 {
-        self.limits.lanes
-    }
-
-    fn has_scratch(&self) -> bool {
-        self.state.lock().variants.iter().any(|variant| variant.words_buffer.is_some())
     }
 }
 

@@ -107,6 +107,10 @@ impl Backend for OpenCl {
         context.opened_queue(stream).map_or(Ok(()), Queue::finish)
     }
 
+    fn used_streams(&self) -> u64 {
+        self.context.peek().as_ref().map_or(0, |context| context.opened_streams())
+    }
+
     fn signal(&self, stream: Stream) -> Result<Option<Arc<dyn Signal>>> {
         let Some(context) = self.context.get() else { return Ok(None) };
         let last = context.opened_queue(stream).map_or(Ok(None), Queue::last)?;

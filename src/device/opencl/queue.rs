@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::driver::{Handle, Mem, call, invoke, is_taking_turns};
-use super::event::Event;
+use super::event::{Event, Latest};
 use super::pace::Pace;
 use super::timing::{Timed, Timer};
 use crate::device::settings::SETTINGS;
@@ -19,7 +19,7 @@ pub(super) struct Queue {
     pub(super) handle: Handle,
     /// The end of its last command, on a queue that others are expected to follow. Such a queue also
     /// starts each command at once. The main one does neither, since both make a launch slower.
-    last: Option<Mutex<Option<Arc<Event>>>>,
+    last: Option<Mutex<Latest>>,
     /// If it keeps timestamps.
     timer: Option<Arc<Timer>>,
     /// Whether the driver failed to start its last command.
@@ -62,12 +62,11 @@ impl Queue {
         }
         let (last, mut event) = (self.last.as_ref().map(Mutex::lock), null_mut());
         enqueue(self.handle.0, &raw mut event)?;
-        let event = Arc::new(Event::new(Handle(event)));
-        if let Some(mut last) = last {
-            *last = Some(event.clone());
-            // The command is queued all the same, so this must not read as one to try again.
-            self.is_stalled.store(self.flush().is_err(), Relaxed);
-        }
+        let event = Event::new(Handle(event));
+        let Some(mut last) = last else { return Ok(Some(Arc::new(event))) };
+        let event = last.set(event);
+        // The command is queued all the same, so this must not read as one to try again.
+        self.is_stalled.store(self.flush().is_err(), Relaxed);
         Ok(Some(event))
     }
 
@@ -120,7 +119,7 @@ impl Queue {
     /// The end of all its commands so far, if it has had any.
     pub(super) fn last(&self) -> Result<Option<Arc<Event>>> {
         let last = match &self.last {
-            Some(last) => last.lock().clone(),
+            Some(last) => last.lock().get(),
             None => self.mark(End::ByEvent)?,
         };
         // Whoever polls or follows a command that has not been flushed may wait for ever.

@@ -65,6 +65,10 @@ impl Scratches {
         Ok(Self { device: device.clone(), schedule, names: names.join("`, `"), arrays, gathers })
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.arrays.is_empty()
+    }
+
     fn demand<'a>(&'a self, launch: &Launch<'a>) -> Demand<'a> {
         Demand { arrays: &self.arrays, schedule: self.schedule, lens: launch.arguments.lens }
     }

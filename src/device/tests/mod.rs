@@ -165,6 +165,7 @@ fn plain<'a>(
         workers: None,
         vector_length: None,
         tile: None,
+        serial: None,
     }
 }
 

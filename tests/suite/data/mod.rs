@@ -3,6 +3,7 @@
 mod forms;
 mod large;
 pub mod loops;
+mod repeats;
 mod table;
 
 use acc::ErrorKind;
