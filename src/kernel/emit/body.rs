@@ -36,6 +36,8 @@ pub(super) struct Writer<'a> {
     pub(super) renamed: HashMap<Label, usize>,
     /// The loads that need no test here, and whether each reads its window.
     pub(super) decided: HashMap<*const Op, bool>,
+    /// The divisions whose results their loops carry, with the C variable of each.
+    pub(super) carried: HashMap<*const Op, String>,
     pub(super) signature: Signature,
     /// For each sequence, whether anything is stored to it.
     pub(super) stored: Vec<bool>,
@@ -62,6 +64,7 @@ impl<'a> Writer<'a> {
             failure: Failure::to("fail"),
             renamed: HashMap::new(),
             decided: HashMap::new(),
+            carried: HashMap::new(),
             signature: Signature::named(context.kernel.options.name.as_deref(), variant),
             stored: vec![false; context.kernel.sequences.len()],
             fault_words: None,
@@ -222,6 +225,8 @@ impl<'a> Writer<'a> {
             }
             None => ["", "true", "", ""].map(String::from),
         };
+        let digits = range.map(|(var, start, _)| self.start_digits((var, start), body, ["0", "1"]));
+        let next = next + &digits.unwrap_or_default();
         let rolled =
             self.context.target.schedule == Schedule::Lanes && self.exits.may_be_miscounted(body);
         let was_in_rolled_loop = self.in_rolled_loop;
@@ -329,6 +334,7 @@ impl<'a> Writer<'a> {
         let staged = self.staged_load(op);
         let text = |operand| self.operand(operand);
         let value = match *op {
+            _ if let Some(digit) = self.carried.get(&std::ptr::from_ref(op)) => digit.clone(),
             _ if let Some(staged) = staged => staged,
             _ if let Some(fast) = self.fast(op, ty) => fast,
             _ if let Some(narrow) = self.narrow_value(var, op) => narrow,

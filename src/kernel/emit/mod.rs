@@ -6,6 +6,7 @@ mod address;
 mod aliasing;
 mod atomic;
 mod body;
+mod digits;
 mod entry;
 mod fast_math;
 mod frame;

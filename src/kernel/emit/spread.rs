@@ -23,6 +23,7 @@ impl Writer<'_> {
         for &(var, op) in &shared.reductions {
             self.count_once(var, op, &format!("{team}.rank >= {width}"));
         }
+        let digits = self.start_digits((*var, *start), body, [first, stride]);
         // Counting trips, and not values of `var`, cannot wrap at the end of its type.
         let (start, end, c_ty) = (self.operand(*start), self.operand(*end), c_type(ty));
         let any = compare(Compare::Lt, ty, &start, &end);
@@ -30,7 +31,7 @@ impl Writer<'_> {
         self.line(format!("const ulong trips{n} = {any} ? ({c_ty})({end} - {start}) : 0;"));
         self.line(format!("ulong trip{n} = {first};"));
         self.line("#pragma unroll 1");
-        self.open(format!("for (; trip{n} < trips{n}; trip{n} += {stride})"));
+        self.open(format!("for (; trip{n} < trips{n}; trip{n} += {stride}{digits})"));
         self.line(format!("{} = ({c_ty})(start{n} + trip{n});", self.var(*var)));
 
         let rolled = self.in_rolled_loop || self.exits.may_be_miscounted(body);

@@ -51,3 +51,36 @@ fn five_loops_in_a_shuffled_order_run_each_iteration_once() {
         );
     }
 }
+
+#[test]
+fn collapsed_inner_loops_find_their_positions_at_any_width() {
+    on_each_device(|| {
+        let sizes = [[3, 5, 7], [40, 1, 2], [2, 3, 1], [1, 2, 70], [4, 0, 3]];
+        for ([na, nb, nc], lanes) in sizes.into_iter().flat_map(|n| [1, 4, 64].map(|l| (n, l))) {
+            let (all, mut sums) = (na * nb * nc, [0; 2]);
+            let mut x = vec![0; 2 * all];
+            acc::parallel_loop!(
+                gang,
+                vector_length(lanes),
+                for g in 0..2 {
+                    let mut sum = 0;
+                    #[acc(vector, collapse(3), reduction(+: sum))]
+                    for a in 0..na {
+                        for b in 0..nb {
+                            for c in 0..nc {
+                                x[g * all + (a * nb + b) * nc + c] += 1 + 10_000 * a + 100 * b + c;
+                                sum += a + b + c;
+                            }
+                        }
+                    }
+                    sums[g] = sum;
+                }
+            )
+            .unwrap();
+            let digits = (0..all).map(|k| (k / (nb * nc), k / nc % nb, k % nc));
+            let expected = digits.clone().map(|(a, b, c)| 1 + 10_000 * a + 100 * b + c);
+            assert_eq!(x, expected.collect::<Vec<_>>().repeat(2));
+            assert_eq!(sums, [digits.map(|(a, b, c)| a + b + c).sum::<usize>(); 2]);
+        }
+    });
+}
