@@ -25,7 +25,7 @@ pub fn stencil(next: &mut Array<f64>, grid: &Array<f64>, n: usize) {
 }
 
 #[cube(launch_unchecked)]
-pub fn double(y: &mut Array<f64>, x: &Array<f64>) {
+pub fn twice(y: &mut Array<f64>, x: &Array<f64>) {
     let i = ABSOLUTE_POS;
     if i < y.len() {
         y[i] = 2.0 * x[i];

@@ -86,7 +86,7 @@ impl Peer {
     fn launch(&self) {
         let ([y, x], cubes) = (self.launch.each_ref().map(Numbers::argument), CubeCount::new_1d(1));
         // SAFETY: the arrays have one length, and the kernel stays below it.
-        unsafe { kernels::double::launch_unchecked(&self.client, cubes, units(UNITS, 1), y, x) }
+        unsafe { kernels::twice::launch_unchecked(&self.client, cubes, units(UNITS, 1), y, x) }
     }
 
     /// The same function as in `benches/compare/table.rs`.
