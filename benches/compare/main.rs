@@ -15,6 +15,8 @@ mod host;
 mod launch;
 mod lu;
 mod mapping;
+mod matmul;
+mod nbody;
 mod peer;
 mod pipeline;
 mod solve;
@@ -43,6 +45,8 @@ const SECTIONS: &[Section] = &[
     stream::SECTION,
     stencil::SECTION,
     sweeps::SECTION,
+    matmul::SECTION,
+    nbody::SECTION,
     spmv::SECTION,
     solve::SECTION,
     histogram::SECTION,

@@ -25,6 +25,16 @@ pub const CUDA: Toolchain = Toolchain {
     flags: &["-O3", "-arch=native"],
 };
 
+pub const FAST_CUDA: Toolchain =
+    Toolchain { flags: &["-O3", "-arch=native", "--use_fast_math"], ..CUDA };
+
+pub const CUBLAS: Toolchain = Toolchain {
+    name: "cuBLAS",
+    suffix: "cublas",
+    flags: &["-O3", "-arch=native", "-DBLAS", "-lcublas"],
+    ..CUDA
+};
+
 pub const OPENACC: Toolchain = Toolchain {
     name: "GCC OpenACC",
     suffix: "openacc",

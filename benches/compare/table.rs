@@ -35,6 +35,8 @@ impl Entry {
 pub enum Amount {
     /// Bytes read and written.
     Bytes(usize),
+    /// Floating-point operations.
+    Flops(usize),
     /// Elements computed.
     Updates(usize),
     /// Operations, whose mean time is shown.
@@ -45,6 +47,7 @@ impl Amount {
     fn show(self, seconds: f64) -> String {
         match self {
             Self::Bytes(bytes) => format!("{:.1} GB/s", bytes as f64 / seconds / 1e9),
+            Self::Flops(count) => format!("{:.0} GFLOP/s", count as f64 / seconds / 1e9),
             Self::Updates(count) => format!("{:.1} million/s", count as f64 / seconds / 1e6),
             Self::Times(times) => match seconds / times as f64 {
                 each @ ..1e-3 => format!("{:.2} µs", each * 1e6),

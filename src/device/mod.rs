@@ -14,6 +14,7 @@ mod dump;
 mod exit;
 mod fault;
 mod finder;
+mod jammed;
 mod lease;
 mod lifetime;
 mod list;

@@ -1,6 +1,7 @@
 //! A kernel that is ready to run on one device.
 
 use super::compare::Comparison;
+use super::jammed::Jams;
 use super::log::Marks;
 use super::order::{ALL, Access, Accesses, History, Manner};
 use super::settings::SETTINGS;
@@ -63,6 +64,8 @@ pub(crate) struct Program {
     variants: Variants,
     sequences: Vec<SequenceUse>,
     comparison: Option<Comparison>,
+    /// What large launches run in its place.
+    jams: Option<Box<Jams>>,
 }
 
 struct SequenceUse {
@@ -79,21 +82,35 @@ impl Device {
         forms: &[Vec<Form>],
         proved: &CheckSet,
     ) -> Result<Program> {
-        let mut program = Program {
+        let program = Program {
+            comparison: (SETTINGS.compare && self.kind() != DeviceKind::Check)
+                .then(|| Comparison::of(kernel))
+                .flatten(),
+            jams: Jams::of(self, kernel, forms).map(Box::new),
+            ..self.unbuilt(kernel, forms, proved)
+        };
+        if program.jams.is_none() {
+            program.build()?;
+        }
+        // A number is kept for good, so a build that fails each time must not take one each time.
+        Ok(program.numbered())
+    }
+
+    pub(super) fn unbuilt(
+        &self,
+        kernel: &'static Kernel,
+        forms: &[Vec<Form>],
+        proved: &CheckSet,
+    ) -> Program {
+        Program {
             device: self.clone(),
             kernel,
             number: 0,
             variants: Variants::new(self, kernel, proved),
             sequences: SequenceUse::all(kernel, forms),
-            comparison: (SETTINGS.compare && self.kind() != DeviceKind::Check)
-                .then(|| Comparison::of(kernel))
-                .flatten(),
-        };
-        let _lease = self.lease();
-        program.built(&program.variants.first).map_err(|error| error.at(kernel.line))?;
-        // A number is kept for good, so a build that fails each time must not take one each time.
-        program.number = self.0.logs.register(kernel);
-        Ok(program)
+            comparison: None,
+            jams: None,
+        }
     }
 }
 
@@ -146,6 +163,23 @@ impl Program {
         result.map_err(|error| error.at(self.kernel.line))
     }
 
+    /// Builds what `launch` will run, if only the launch could tell which that is.
+    #[inline]
+    pub(crate) fn prepare(&self, launch: &Launch<'_>) -> Result<()> {
+        let Some(jams) = &self.jams else { return Ok(()) };
+        let program = jams.choose(&self.device, launch).map_or(self, |jammed| &jammed.program);
+        if program.variants.first.built.peek().is_some() { Ok(()) } else { program.build() }
+    }
+
+    pub(super) fn numbered(self) -> Self {
+        Self { number: self.device.0.logs.register(self.kernel), ..self }
+    }
+
+    fn build(&self) -> Result<()> {
+        let _lease = self.device.lease();
+        self.built(&self.variants.first).map(drop).map_err(|error| error.at(self.kernel.line))
+    }
+
     /// It is built again after a shutdown.
     fn built(&self, build: &Build) -> Result<Arc<Built>> {
         build.built.get_or_make(|| {
@@ -164,6 +198,10 @@ impl Program {
     }
 
     fn run(&self, launch: &Launch<'_>, totals: &mut [Value]) -> Result<Option<Fault>> {
+        if let Some(jammed) = self.jams.as_ref().and_then(|jams| jams.choose(&self.device, launch))
+        {
+            return jammed.with(launch, |launch| jammed.program.run(launch, totals));
+        }
         let synchronous = SETTINGS.synchronous.clone()?;
         // A buffer has a lease of its own.
         let _lease = launch.sequences.iter().all(Option::is_none).then(|| self.device.lease());

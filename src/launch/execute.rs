@@ -1,6 +1,7 @@
 //! Runs a launch that the proof has allowed, on the host or on a device.
 
 use super::array_reduction::ArrayReduction;
+use super::deeper::Deepened;
 use super::gather::{Gathered, Given};
 use super::host::private::Privates;
 use super::host::{Body, Outcome, Work};
@@ -55,7 +56,7 @@ impl Launcher {
             for (table, count) in &tables {
                 (0..*count).for_each(|need| sequences.push(table.get(need)));
             }
-            let prepared = prepared.insert(self.prepare(proved, &sequences)?);
+            let prepared = prepared.insert(self.prepare(proved, sizes, &sequences)?);
             self.offload((proved, prepared), sizes, &sequences, None, outcome)?;
         }
         // SAFETY: the caller's.
@@ -75,12 +76,29 @@ impl Launcher {
         super::nested::sizes(own, &proved.site.kernel, proved.arguments.params)
     }
 
-    fn prepare(&self, proved: &Proved<'_>, sequences: &Sequences<'_>) -> Result<Prepared> {
+    fn prepare(
+        &self,
+        proved: &Proved<'_>,
+        sizes: [Option<u64>; 3],
+        sequences: &Sequences<'_>,
+    ) -> Result<Prepared> {
         let Proved { site, proof, arguments, .. } = *proved;
         let layout = |sequence: usize, axis: usize| Some(sequences[sequence]?.1.axes[axis]);
+        if site.has_loops
+            && self.device.has_lanes()
+            && sizes == [None; 3]
+            && let Some((site, deepened)) = Deepened::of(site, arguments, layout)
+        {
+            let program = site.program(&self.device, deepened.proved(), layout)?;
+            return Ok(Prepared { program, checks: None, deepened: Some(deepened) });
+        }
         let checks = site.prove_members(proof, arguments, layout);
         let proved = checks.as_deref().unwrap_or(&proof.proved);
-        Ok(Prepared { program: site.program(&self.device, proved, layout)?, checks })
+        Ok(Prepared {
+            program: site.program(&self.device, proved, layout)?,
+            checks,
+            deepened: None,
+        })
     }
 
     #[inline(always)]
@@ -101,7 +119,7 @@ impl Launcher {
     #[inline]
     pub(super) fn offload(
         &self,
-        (whole, Prepared { program, checks }): (&Proved<'_>, &Prepared),
+        (whole, Prepared { program, checks, deepened }): (&Proved<'_>, &Prepared),
         [gangs, workers, vector_length]: [Option<u64>; 3],
         sequences: &Sequences<'_>,
         serial: Option<u64>,
@@ -123,11 +141,18 @@ impl Launcher {
         for reduction in &site.kernel.reductions {
             outcome.0.push(Value::zero(site.kernel.vars[reduction.var.index()]));
         }
-        let _launch = self.announce(whole);
-        if let Some(fault) = program.launch(&launch, &mut outcome.0)? {
-            fault.raise();
+        let mut run = |launch: &Launch<'_>| {
+            program.prepare(launch)?;
+            let _launch = self.announce(whole);
+            if let Some(fault) = program.launch(launch, &mut outcome.0)? {
+                fault.raise();
+            }
+            Ok(())
+        };
+        match deepened {
+            Some(deepened) => deepened.with(&launch, run),
+            None => run(&launch),
         }
-        Ok(())
     }
 }
 
@@ -138,6 +163,8 @@ pub(super) struct Prepared {
     program: &'static Program,
     /// Those that cannot fail, if the layout has more to say than the proof.
     checks: Option<Arc<CheckSet>>,
+    /// If the program runs inner loops in parallel too.
+    deepened: Option<Deepened>,
 }
 
 /// A launch that the proof has allowed.

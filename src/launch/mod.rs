@@ -4,6 +4,7 @@ pub(crate) mod array_reduction;
 mod assigned;
 pub(crate) mod code;
 pub(crate) mod constant;
+mod deeper;
 mod execute;
 mod gather;
 pub(crate) mod host;

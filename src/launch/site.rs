@@ -1,5 +1,6 @@
 //! What is kept of a loop between launches: its IR, its proofs and its programs.
 
+use super::deeper::Deeper;
 use super::input::Captured;
 use super::recent::Recent;
 use crate::data::{ColumnSet, Seq, State};
@@ -63,6 +64,8 @@ pub(super) struct Site {
     pub(super) raise: Raise,
     /// No one waits for it: a thread that finds it taken works its launch out afresh.
     pub(super) recent: Mutex<Recent>,
+    /// Made at its first launch on a GPU.
+    pub(super) deeper: OnceLock<Option<Deeper>>,
     /// The nested loops that it was lowered not to spread.
     in_sequence: Vec<Line>,
     /// With the arguments that decided it. Most loops never have others, and this needs no lock.
@@ -182,8 +185,23 @@ impl Site {
     fn lower(nest: Nest, in_sequence: &[Line]) -> Result<Self> {
         let _span = tracing::debug_span!(target: "acc", "lower", line = %nest.line).entered();
         let (reductions, raise) = (nest.reductions.clone(), nest.unit.raise);
-        let Compiled { kernel, declared, assigned, undecided, called, ndarrays } =
-            nest.lower(in_sequence)?;
+        Ok(Self::new(nest.lower(in_sequence)?, reductions, raise, in_sequence))
+    }
+
+    /// A loop that only proves and builds `kernel`, for a device to run in place of this one's.
+    pub(super) fn with_kernel(&self, kernel: Kernel) -> Self {
+        let (declared, assigned, undecided, called, ndarrays) = Default::default();
+        let compiled = Compiled { kernel, declared, assigned, undecided, called, ndarrays };
+        Self::new(compiled, Vec::new(), self.raise, &[])
+    }
+
+    fn new(
+        compiled: Compiled,
+        reductions: Vec<Reduced>,
+        raise: Raise,
+        in_sequence: &[Line],
+    ) -> Self {
+        let Compiled { kernel, declared, assigned, undecided, called, ndarrays } = compiled;
         let declared =
             declared.into_iter().filter_map(|handle| (handle as &dyn Any).downcast_ref()).collect();
         let summary = Summary::of(&kernel);
@@ -204,7 +222,8 @@ impl Site {
             }
         });
         let scratch = scratch::written(&kernel);
-        Ok(Self {
+        Self {
+            deeper: OnceLock::new(),
             private_bytes: PrivateBytes::of(&kernel),
             kernel,
             summary,
@@ -230,10 +249,10 @@ impl Site {
             variants: RwLock::default(),
             arranged: RwLock::default(),
             building: Mutex::new(()),
-        })
+        }
     }
 
-    fn prove(&self, arguments: Arguments<'_>) -> Result<Cow<'_, Arc<Proof>>> {
+    pub(super) fn prove(&self, arguments: Arguments<'_>) -> Result<Cow<'_, Arc<Proof>>> {
         let Arguments { trips, lens, .. } = arguments;
         let params =
             || self.summary.deciding_params.iter().map(|&param| arguments.params[param].bits());

@@ -4,7 +4,12 @@
 //! the kernel's variables, arrays and messages, and may add variables and private arrays. It gives
 //! no variable a value that the source could not, since the proof's claims about it must stay true.
 
+pub(crate) mod deepen;
+mod edit;
 mod given;
+pub(crate) mod jam;
+mod registers;
+mod temporaries;
 
 use super::ir::{CheckSet, Kernel};
 use super::layout::Form;
@@ -23,5 +28,6 @@ pub(crate) fn optimise(kernel: &Kernel, setting: Setting<'_>) -> Kernel {
     let mut kernel = kernel.clone();
     given::apply(&mut kernel, setting);
     simplify(&mut kernel);
+    registers::apply(&mut kernel, setting.omitted);
     kernel
 }

@@ -3,6 +3,7 @@
 mod clauses;
 mod faults;
 mod heads;
+mod inner;
 mod output;
 mod races;
 mod reductions;

@@ -26,7 +26,7 @@ pub(super) struct Run {
     /// Each value that a variable was given.
     assigned: Vec<(Var, Value)>,
     checked: Vec<MessageId>,
-    loads: Vec<Element>,
+    pub(super) loads: Vec<Element>,
     /// The sequence and the index on axis 0 of each inner `Len`.
     measured: Vec<(usize, u64)>,
     /// Every load and store, private ones too, and whether it is a store.

@@ -5,6 +5,7 @@ mod checks;
 mod footprints;
 mod generator;
 mod interpreter;
+mod jam;
 mod levels;
 mod order;
 mod races;

@@ -1,0 +1,234 @@
+//! Elements in registers and unroll-and-jam, against running every iteration of the original.
+
+use super::builder::*;
+use super::generator::{Sighting, generate};
+use super::interpreter::{Effect, Run, Stop, run};
+use crate::kernel::ir::{Array, ArrayId, Binary, CheckSet, Home, Kernel, Label, Op, Reduction};
+use crate::kernel::ir::{Stmt, visit_block};
+use crate::kernel::layout::Form;
+use crate::kernel::passes::jam::{self, Factor, Plan};
+use crate::kernel::passes::{Setting, optimise};
+use crate::kernel::scalar::Scalar::U64;
+use fastrand::Rng;
+use smallvec::smallvec;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Takes every eighth, since each case here is run several times.
+fn each_seed(mut test: impl FnMut(u64)) -> u64 {
+    super::random::each_seed(|seed| (seed % 8 == 0).then(|| test(seed / 8)).unwrap_or(())) / 8
+}
+
+/// The elements of the written slice that belong to each iteration.
+const OWN: i128 = 4;
+
+/// Nests that have no race, and in which values and paths depend on any choice of the counters.
+struct Nests {
+    rng: RefCell<Rng>,
+    own: E,
+    slices: [Slice; 2],
+    private: ArrayId,
+    mutable: [E; 3],
+    in_scope: RefCell<Vec<E>>,
+    labels: RefCell<Vec<Label>>,
+}
+
+impl Nests {
+    fn case(seed: u64) -> Case {
+        let mut rng = Rng::with_seed(seed);
+        let trips = [rng.u64(3..6), rng.u64(3..6)];
+        Case::new(trips, false, |[i, j]| {
+            let slices = [slice(trips[0] * trips[1] * OWN as u64), slice(16)];
+            let (total, mutable) = (declare(U64), [(); 3].map(|()| declare(U64)));
+            let private = with(|Case { kernel, .. }| {
+                let seed = Op::Copy(0_u64.into());
+                kernel.reductions.push(Reduction { var: total.var(), op: Binary::Add, seed });
+                kernel.arrays.push(Array { ty: U64, home: Home::Private { extents: vec![1] } });
+                ArrayId(2)
+            });
+            let in_scope = [&[i, j, size(3), size(2)], &mutable[..]].concat().into();
+            let (own, labels) = ((i * size(trips[1]) + j) * OWN, RefCell::default());
+            let nests = Self { rng: rng.into(), own, slices, private, mutable, in_scope, labels };
+            mutable.iter().for_each(|var| var.assign(1));
+            nests.store_private(1.typed(U64));
+            nests.statements(3, None);
+            total.assign(total + mutable[0] * 5 + mutable[1] * 3 + mutable[2]);
+        })
+    }
+
+    fn below(&self, limit: usize) -> usize {
+        self.rng.borrow_mut().usize(..limit)
+    }
+
+    fn leaf(&self) -> E {
+        let in_scope = self.in_scope.borrow();
+        in_scope[self.below(in_scope.len())]
+    }
+
+    fn element(&self) -> E {
+        match self.below(5) {
+            0 => self.own + (self.leaf() & (OWN - 1)),
+            nth => self.own + nth as i128 / 2,
+        }
+    }
+
+    fn store_private(&self, value: E) {
+        let (indices, line) = (smallvec![0_u64.into()], with(|case| case.kernel.line));
+        emit(Stmt::Store { array: self.private, indices, value: value.0, line });
+    }
+
+    fn value(&self) -> E {
+        let (indices, line) = (smallvec![0_u64.into()], with(|case| case.kernel.line));
+        match self.below(8) {
+            0 | 1 => self.slices[0].get(self.element()) + self.leaf(),
+            2 | 3 => self.slices[1].get(self.leaf() & 15),
+            4 => compute(U64, Op::Load { array: self.private, indices, line }),
+            _ => self.leaf() * 3 + self.leaf(),
+        }
+    }
+
+    fn statements(&self, depth: u32, item: Option<E>) {
+        let outside = self.in_scope.borrow().len();
+        self.in_scope.borrow_mut().extend(item);
+        (0..2 + self.below(3)).for_each(|_| self.statement(depth));
+        self.in_scope.borrow_mut().truncate(outside);
+    }
+
+    fn statement(&self, depth: u32) {
+        let (inner, condition) = (|| self.statements(depth - 1, None), || (self.leaf() & 1).eq(0));
+        match self.below(if depth == 0 { 16 } else { 28 }) {
+            0..4 => {
+                let value = self.value();
+                self.in_scope.borrow_mut().push(value);
+            }
+            4..8 => self.mutable[self.below(3)].assign(self.value()),
+            8..13 => self.slices[0].set(self.element(), self.value()),
+            13 => self.store_private(self.value()),
+            14..16 => {
+                let label = self.labels.borrow().get(self.below(3)).copied();
+                label.into_iter().for_each(|label| exit_if(condition(), label));
+            }
+            16..19 => branch(condition(), inner, inner),
+            19..21 => block(|label| {
+                self.labels.borrow_mut().push(label);
+                inner();
+                self.labels.borrow_mut().pop();
+            }),
+            21 => {
+                let left = declare(U64);
+                left.assign(self.leaf() & 3);
+                repeat_while(|| left.gt(0), || (left.assign(left - 1), inner()).1);
+            }
+            _ => each(0, self.leaf() & 3, |item| self.statements(depth - 1, Some(item))),
+        }
+    }
+}
+
+fn forms(kernel: &Kernel) -> Vec<Vec<Form>> {
+    kernel.sequences.iter().map(|seq| vec![Form::Dense; seq.shape.axes.len()]).collect()
+}
+
+/// What the runs leave in memory, and what they print and reduce.
+fn results(runs: &[Run]) -> (BTreeMap<(ArrayId, Vec<u64>), u128>, Vec<u64>) {
+    let (mut memory, mut outputs) = (BTreeMap::new(), Vec::new());
+    for effect in runs.iter().flat_map(|run| &run.effects) {
+        match effect {
+            Effect::Store(element, value) => _ = memory.insert(element.clone(), value.bits()),
+            Effect::Output(value) => outputs.push(value.bits() as u64),
+            Effect::Claim(..) => {}
+        }
+    }
+    (memory, outputs)
+}
+
+fn touched(runs: &[Run]) -> BTreeSet<(ArrayId, Vec<u64>)> {
+    let loads = runs.iter().flat_map(|run| run.loads.iter().cloned());
+    loads.chain(results(runs).0.into_keys()).collect()
+}
+
+#[test]
+fn registers_keep_results_and_faults_and_touch_nothing_new() {
+    each_seed(|seed| {
+        for (mut case, is_proved) in
+            [(generate(seed, Sighting::default()), false), (Nests::case(seed), seed % 4 > 0)]
+        {
+            let (before, forms) = (run(&case), forms(&case.kernel));
+            let omitted =
+                if is_proved { case.prove().unwrap().proved } else { CheckSet::default() };
+            case.kernel = optimise(&case.kernel, Setting { omitted: &omitted, forms: &forms });
+            for (before, after) in before.chunks(1).zip(run(&case).chunks(1)) {
+                if before[0].stop != Some(Stop::OutOfFuel) {
+                    let (was, is) = (results(before), results(after));
+                    assert_eq!((before[0].stop, was.1), (after[0].stop, is.1));
+                    assert!(before[0].stop.is_some() || was.0 == is.0);
+                    assert!(touched(after).is_subset(&touched(before)));
+                }
+            }
+        }
+    });
+}
+
+#[test]
+fn tiles_store_and_reduce_what_their_iterations_do() {
+    let mut jammed = 0;
+    let count = each_seed(|seed| {
+        let mut case = Nests::case(seed);
+        let Some(plan) = Plan::without_tiles(&case.kernel, &forms(&case.kernel)) else { return };
+        let copies = [[2, 2], [3, 2], [1, 3], [2, 1]][seed as usize % 4];
+        let tile = [0, 1].map(|n| Factor { level: n ^ (seed / 4 % 2) as usize, copies: copies[n] });
+        if !plan.allows(tile) {
+            return;
+        }
+        let before = run(&case);
+        case.kernel = plan.kernel(tile);
+        case.params.extend(jam::divide(tile, &mut case.trips));
+        let after = run(&case);
+        if before.iter().chain(&after).any(|run| run.stop == Some(Stop::OutOfFuel)) {
+            return;
+        }
+        let (was, is) = (results(&before), results(&after));
+        let [was_total, total] = [was.1, is.1].map(|all| all.into_iter().reduce(u64::wrapping_add));
+        assert_eq!((was.0, was_total), (is.0, total));
+        assert!(touched(&after).is_subset(&touched(&before)));
+        jammed += 1;
+    });
+    assert!(jammed > count / 3, "only {jammed} were jammed");
+}
+
+/// The loads and stores in the kernel's loops.
+fn inner_accesses(kernel: &Kernel) -> usize {
+    let mut count = 0;
+    kernel.visit(|stmt| {
+        if let Stmt::For { body, .. } = stmt {
+            visit_block(body, &mut |stmt| {
+                count += matches!(stmt, Stmt::Store { .. } | Stmt::Set(_, Op::Load { .. })) as usize
+            });
+        }
+    });
+    count
+}
+
+#[test]
+fn a_product_is_tiled_as_far_as_the_device_stays_full() {
+    let case = Case::new([64, 64], true, |[i, j]| {
+        let (n, [c, a, b]) = (size(64), [(); 3].map(|()| slice(64 * 64)));
+        each(0, n, |k| c.set(i * n + j, a.get(i * n + k) * b.get(k * n + j) + c.get(i * n + j)));
+    });
+    let plan = Plan::of(&case.kernel, &forms(&case.kernel)).unwrap();
+    let chosen = |trips: [u64; 2]| {
+        let tile = plan.tiles[plan.choose(&trips, 132)?];
+        Some((tile.map(|factor| factor.copies), inner_accesses(&plan.kernel(tile))))
+    };
+    assert_eq!(chosen([4001, 4001]), Some(([8, 4], 12)));
+    assert_eq!(chosen([512, 512]), Some(([2, 2], 4)));
+    assert_eq!(chosen([64, 64]), None);
+}
+
+#[test]
+fn a_loop_whose_iterations_share_few_loads_is_not_tiled() {
+    let case = Case::new([64], false, |[i]| {
+        let (n, [y, a, x]) = (size(64), [64, 64 * 64, 64].map(slice));
+        each(0, n, |k| y.set(i, y.get(i) + a.get(i * n + k) * x.get(k)));
+    });
+    assert!(Plan::of(&case.kernel, &forms(&case.kernel)).is_none());
+}

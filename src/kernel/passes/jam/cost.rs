@@ -1,0 +1,129 @@
+//! Estimates what a tile saves, and what it needs.
+
+use super::Factors;
+use super::variance::{Levels, Variance};
+use crate::kernel::effects::Effects;
+use crate::kernel::ir::{Binary, Home, Kernel, Math, Op, Operand, Stmt};
+
+/// The trips of a loop whose bounds are not constants.
+const USUAL_TRIPS: f64 = 64.0;
+
+/// What a division or a transcendental function counts as, where an addition is 1.
+const SLOW_OPERATION: f64 = 16.0;
+
+/// With more operations than this for each load, it is not the loads that take the time.
+const MOST_OPERATIONS_A_LOAD: f64 = 12.0;
+
+/// The 32-bit registers that a tile's values may take. A GPU has up to 255 for a work-item.
+const MOST_REGISTERS: f64 = 128.0;
+
+/// Bounds the time that the driver takes to compile a tile.
+const MOST_STATEMENTS: f64 = 2000.0;
+
+/// Amounts, each of which a tile has once for each copy along some levels.
+#[derive(Default)]
+struct Tally(Vec<(Levels, f64)>);
+
+impl Tally {
+    fn in_tile(&self, factors: Factors) -> f64 {
+        let copies = |levels| -> u64 {
+            factors.iter().filter(|factor| factor.is_in(levels)).map(|f| f.copies).product()
+        };
+        self.0.iter().map(|&(levels, amount)| amount * copies(levels) as f64).sum()
+    }
+
+    fn in_iteration(&self) -> f64 {
+        self.0.iter().map(|&(_, amount)| amount).sum()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Cost {
+    /// Those in loops, by how often they run. So are `operations`.
+    loads: Tally,
+    operations: f64,
+    statements: Tally,
+    /// For each loop, the registers that are in use across it.
+    registers: Vec<Tally>,
+}
+
+impl Cost {
+    pub(super) fn of(kernel: &Kernel, variance: &Variance) -> Self {
+        let mut cost = Self::default();
+        cost.add(kernel, variance, &kernel.body, 0, 1.0);
+        cost
+    }
+
+    /// The loads of a tile, as a share of those that its iterations make one by one.
+    pub(super) fn share(&self, factors: Factors) -> f64 {
+        let copies = factors[0].copies * factors[1].copies;
+        self.loads.in_tile(factors) / copies as f64 / self.loads.in_iteration()
+    }
+
+    /// Whether the loads matter, the tile saves half of them, and it fits.
+    pub(super) fn pays(&self, factors: Factors) -> bool {
+        self.operations < MOST_OPERATIONS_A_LOAD * self.loads.in_iteration()
+            && self.share(factors) <= 0.5
+            && self.statements.in_tile(factors) <= MOST_STATEMENTS
+            && self.registers.iter().all(|tally| tally.in_tile(factors) <= MOST_REGISTERS)
+    }
+
+    fn add(
+        &mut self,
+        kernel: &Kernel,
+        variance: &Variance,
+        block: &[Stmt],
+        path: Levels,
+        runs: f64,
+    ) {
+        for stmt in block {
+            let levels = path | variance.operands(stmt);
+            self.statements.0.push((levels, 1.0));
+            match stmt {
+                _ if runs <= 1.0 => {}
+                Stmt::Set(_, Op::Load { array, .. }) | Stmt::Store { array, .. }
+                    if !matches!(kernel.arrays[array.index()].home, Home::Private { .. }) =>
+                {
+                    self.loads.0.push((levels, runs))
+                }
+                Stmt::Set(_, op) => self.operations += runs * operations(op),
+                _ => {}
+            }
+            let trips = match *stmt {
+                Stmt::For { start: Operand::Const(start), end: Operand::Const(end), .. } => {
+                    end.as_i128() as f64 - start.as_i128() as f64
+                }
+                Stmt::For { .. } | Stmt::Loop(_) => USUAL_TRIPS,
+                _ => 1.0,
+            };
+            for inner in stmt.blocks() {
+                self.add(kernel, variance, inner, path | variance.control(stmt), runs * trips);
+                self.registers.extend((trips > 1.0).then(|| registers(kernel, variance, inner)));
+            }
+        }
+    }
+}
+
+fn operations(op: &Op) -> f64 {
+    match op {
+        Op::Copy(_) => 0.0,
+        Op::Math(Math::Abs | Math::InverseSqrt, _) => 1.0,
+        Op::Math(..) | Op::Binary(Binary::Div | Binary::Rem, ..) => SLOW_OPERATION,
+        _ => 1.0,
+    }
+}
+
+/// Those of the private arrays, and of the variables that a loop's `body` reads and that outlive a trip.
+fn registers(kernel: &Kernel, variance: &Variance, body: &[Stmt]) -> Tally {
+    let Effects { reads, sets, .. } = Effects::of(body, kernel);
+    let words = |bytes: usize| bytes.div_ceil(4) as f64;
+    let lasting =
+        reads.iter().filter(|&&v| !sets.contains(&v) || !variance.temporaries.contains(v));
+    let vars = lasting.map(|v| (variance.vars[v.index()], words(kernel.vars[v.index()].bytes())));
+    let arrays = kernel.arrays.iter().zip(&variance.arrays).filter_map(|(array, &levels)| {
+        let Home::Private { extents } = &array.home else { return None };
+        let len: f64 = extents.iter().map(|&extent| extent as f64).product();
+        Some((levels, len * words(array.ty.bytes())))
+    });
+    Tally(vars.chain(arrays).collect())
+}

@@ -1,0 +1,133 @@
+//! Loops with an inner sequential loop, whose iterations a GPU regroups.
+
+use crate::support::{on_each_device, traced};
+use acc::DeviceKind;
+
+/// What the trace says when a work-item takes several iterations.
+const JAMMED: &str = "takes a tile";
+
+fn is_gpu() -> bool {
+    acc::current_device().unwrap().kind() == DeviceKind::Gpu
+}
+
+/// Rows and columns that no tile divides, and enough of them for a GPU to use tiles.
+fn sizes() -> (usize, usize) {
+    match acc::current_device().unwrap().name().contains("Oclgrind") {
+        false if is_gpu() => (1201, 1003),
+        _ => (67, 131),
+    }
+}
+
+/// Their sums round differently in any other order.
+fn numbers(len: usize) -> Vec<f64> {
+    (0..len).map(|k| 1.0 / (k % 1009 + 3) as f64).collect()
+}
+
+/// Checks `multiply(c, a, b, [rows, columns, depth])`, which adds a product to `c`. Gives its trace.
+fn check_product(multiply: impl Fn(&mut [f64], &[f64], &[f64], [usize; 3])) -> String {
+    let (m, n) = sizes();
+    traced(|| {
+        for (m, depth) in [(m, 3), (2, 3), (2, 0)] {
+            let (a, b) = (numbers(m * depth), numbers(depth * n));
+            let (mut c, mut expected) = (numbers(m * n), numbers(m * n));
+            for (at, sum) in expected.iter_mut().enumerate() {
+                (0..depth).for_each(|k| *sum += a[at / n * depth + k] * b[k * n + at % n]);
+            }
+            multiply(&mut c, &a, &b, [m, n, depth]);
+            assert!(c == expected, "{m} by {depth} by {n}");
+        }
+    })
+}
+
+#[test]
+fn a_product_that_updates_its_elements_is_exact_to_the_edges() {
+    on_each_device(|| {
+        let trace = check_product(|c, a, b, [m, n, depth]| {
+            acc::parallel_loop!(
+                collapse(2),
+                for j in 0..n {
+                    for i in 0..m {
+                        for k in 0..depth {
+                            c[i * n + j] += a[i * depth + k] * b[k * n + j];
+                        }
+                    }
+                }
+            )
+            .unwrap()
+        });
+        assert_eq!(trace.contains(JAMMED), is_gpu());
+    });
+}
+
+#[test]
+fn so_is_one_that_shares_only_its_rows() {
+    on_each_device(|| {
+        let trace = check_product(|c, a, b, [_, n, depth]| {
+            acc::parallel_loop!(for (i, row) in c.chunks_mut(n).enumerate() {
+                for (j, sum) in row.iter_mut().enumerate() {
+                    let own = a[i * depth..][..depth].iter().enumerate();
+                    *sum = own.fold(*sum, |sum, (k, a)| sum + a * b[k * n + j]);
+                }
+            })
+            .unwrap()
+        });
+        assert_eq!(trace.contains(JAMMED), is_gpu());
+    });
+}
+
+#[test]
+fn tiles_reduce_each_iteration_once_and_faults_stay_exact() {
+    on_each_device(|| {
+        let (m, n) = sizes();
+        let (x, y): (Vec<_>, Vec<_>) = ((0..m as u64 * 2).collect(), (0..n as u64 * 2).collect());
+        let matches = |y: &[u64]| {
+            let mut total = 0_u64;
+            acc::parallel_loop!(
+                collapse(2),
+                reduction(^: total),
+                for i in 0..m {
+                    for j in 0..n {
+                        let mut hash = 1_u64;
+                        for k in 0..2 {
+                            hash = hash.wrapping_mul(0x1_0001) ^ x[2 * i + k] << 32 ^ y[2 * j + k];
+                        }
+                        total ^= hash.wrapping_mul(hash | 0x9e37);
+                    }
+                }
+            )
+            .unwrap();
+            total
+        };
+        let hash = |at: usize| {
+            let step = |hash: u64, k| {
+                hash.wrapping_mul(0x1_0001) ^ x[at / n * 2 + k] << 32 ^ y[at % n * 2 + k]
+            };
+            (0..2).fold(1, step)
+        };
+        let expected = (0..m * n).map(hash).fold(0, |all, h| all ^ h.wrapping_mul(h | 0x9e37));
+        let trace = traced(|| assert_eq!(matches(&y), expected));
+        assert_eq!(trace.contains(JAMMED), is_gpu());
+        let message = "index out of bounds: the len is 71 but the index is 71";
+        assert_eq!(crate::oracle::outcome(|| matches(&y[..71])), Err(message.to_owned()));
+    });
+}
+
+#[test]
+fn an_inner_loop_whose_trips_meet_stays_in_sequence() {
+    on_each_device(|| {
+        // At a lag of 0 the trips keep apart.
+        for lag in [0, 1, 0] {
+            let (mut rows, mut expected) = (numbers(3 * 50), numbers(3 * 50));
+            for at in (0..3 * 50).filter(|at| at % 50 > 0) {
+                expected[at] += expected[at - lag];
+            }
+            acc::parallel_loop!(for i in 0..3 {
+                for j in 1..50 {
+                    rows[i * 50 + j] += rows[i * 50 + j - lag];
+                }
+            })
+            .unwrap();
+            assert_eq!(rows, expected);
+        }
+    });
+}
