@@ -57,6 +57,8 @@
 //! | `ndarray` | `ndarray`'s arrays and contiguous views, indexed as `a[[j, i]]` |
 //! | `num-complex` | `Complex<f32>` and `Complex<f64>` |
 
+#![warn(unreachable_pub)]
+
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("acc needs a 64-bit target");
 

@@ -6,7 +6,7 @@ use super::describe::parts::Raw;
 use super::describe::unwrap::Unwrap;
 
 /// What a region's body sees of a `T`.
-pub type Var<T> = <<T as DeepCopy>::__Unwrap as Unwrap<T>>::Var;
+pub(super) type Var<T> = <<T as DeepCopy>::__Unwrap as Unwrap<T>>::Var;
 
 /// What `copyin`, `present` and `no_create` take.
 #[diagnostic::on_unimplemented(

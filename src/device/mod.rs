@@ -48,8 +48,8 @@ pub use finder::{DeviceFinder, SortBy};
 pub use lifetime::init;
 pub use list::devices;
 pub(crate) use observed::{is_observed, remark};
-pub(crate) use opencl::{Argument, Entry, Source};
-pub use opencl::{DeviceSlice, Untyped, opencl3};
+pub(crate) use opencl::{Argument, Entry, Source, Untyped};
+pub use opencl::{DeviceSlice, opencl3};
 pub(crate) use program::{Launch, Program};
 pub use queue::{Queue, QueuePool, get_default_async, set_default_async};
 pub(crate) use select::unscoped;
@@ -65,6 +65,12 @@ use std::fmt;
 use std::sync::LazyLock;
 
 /// What sort of hardware a [`Device`] is.
+///
+/// ```
+/// let n = if acc::current_device()?.kind() == acc::DeviceKind::Gpu { 4096 } else { 256 };
+/// println!("{n} by {n} points");
+/// # acc::Result::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DeviceKind {

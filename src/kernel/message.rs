@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 /// Panics with a message as if from the given line of one loop or routine. The macros write one
 /// for each, because a panic's location can only come from code that stands there.
-pub type Raise = fn(u32, &str) -> !;
+pub(crate) type Raise = fn(u32, &str) -> !;
 
 /// Words a message from its operands.
 pub(crate) type Wording = Arc<dyn Fn(&[Value]) -> String + Send + Sync>;

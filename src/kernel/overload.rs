@@ -110,7 +110,7 @@ pub trait Unknown {
 impl<const METHOD: u32, T> Unknown for Method<METHOD, T> {}
 
 /// One side of a registered impl: a type, behind a number of references.
-pub type Side = (usize, TypeInfo);
+pub(crate) type Side = (usize, TypeInfo);
 
 /// One method of one impl, for one choice of its type parameters.
 #[derive(Clone, Copy, Debug)]

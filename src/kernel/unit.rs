@@ -81,7 +81,7 @@ pub enum Fact {
 }
 
 /// What the runtime needs to supply a `Declare`'s value. The compiler only tells one from another.
-pub type Declared = &'static (dyn std::any::Any + Send + Sync);
+pub(crate) type Declared = &'static (dyn std::any::Any + Send + Sync);
 
 /// A constant, in the order of `DeepCopy`'s parts.
 #[derive(Clone, Debug)]

@@ -58,8 +58,8 @@ impl Program {
     }
 }
 
-/// One kernel of a [`Program`]. It runs on the device that it was built for, and threads may
-/// share it.
+/// One kernel of a [`Program`], which has an example. It runs on the device that it was built for,
+/// and threads may share it.
 pub struct Kernel {
     entry: Entry,
 }

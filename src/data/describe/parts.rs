@@ -45,7 +45,7 @@ impl Parts {
 
 /// A host sequence with its element type erased.
 #[derive(Clone, Copy, Debug)]
-pub struct Seq {
+pub(crate) struct Seq {
     pub(crate) start: *mut u8,
     pub(crate) len: usize,
     pub(crate) element: &'static Repr,

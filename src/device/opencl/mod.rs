@@ -19,7 +19,8 @@ mod upload;
 
 pub(super) use discover::{discover, has_loader};
 pub(crate) use handwritten::{Argument, Entry, Source};
-pub use lend::{DeviceSlice, Untyped, opencl3};
+pub(crate) use lend::Untyped;
+pub use lend::{DeviceSlice, opencl3};
 pub(super) use timing::{collect_times, is_timing};
 
 use super::backend::{Backend, Executable, Memory, Pinned, Signal};

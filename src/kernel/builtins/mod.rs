@@ -42,7 +42,7 @@ use super::witness::Describe;
 use std::marker::PhantomData;
 
 /// The twins, for a witness to import.
-pub mod twins {
+pub(crate) mod twins {
     pub use super::array::{Array as _, AsSlice as _};
     pub use super::bits::{Bits as _, Bytes as _, FloatBits as _};
     pub use super::character::{Ascii as _, Char as _};

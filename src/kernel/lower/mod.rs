@@ -36,7 +36,7 @@ pub(crate) use called::Called;
 pub(crate) use elements::ReducedArray;
 pub(crate) use flow::Exit;
 pub(crate) use ndarray::NdInput;
-pub use nest::Head;
+pub(crate) use nest::Head;
 pub(crate) use nest::{Compiled, Nest, Reduced, Sharing};
 pub(crate) use node::{Kind, Node};
 pub(crate) use operator::range_message;
