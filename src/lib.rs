@@ -68,6 +68,8 @@ extern crate self as acc;
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+#[cfg(feature = "num-complex")]
+mod complex;
 mod data;
 mod device;
 mod error;

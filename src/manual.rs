@@ -9,6 +9,10 @@ mod atomics {}
 #[doc = include_str!("../docs/clauses.md")]
 mod clauses {}
 
+#[cfg(feature = "num-complex")]
+#[doc = include_str!("../docs/complex.md")]
+mod complex {}
+
 #[doc = include_str!("../docs/constructs.md")]
 mod constructs {}
 

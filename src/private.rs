@@ -42,6 +42,8 @@ pub mod probes {
 
 /// The twins of built-in methods, for a witness to import.
 pub mod twins {
+    #[cfg(feature = "num-complex")]
+    pub use crate::complex::twins::Methods as _;
     pub use crate::kernel::builtins::twins::*;
     pub use crate::launch::constant::Get as _;
 }

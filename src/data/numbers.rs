@@ -11,7 +11,7 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// A primitive integer of up to 64 bits, or a float.
+/// A primitive integer of up to 64 bits, a float or, with the feature `num-complex`, a complex float.
 pub trait Number: DeepCopy + Copy + Default + sealed::Sealed + 'static {}
 
 macro_rules! numbers {
@@ -22,6 +22,8 @@ macro_rules! numbers {
 }
 
 numbers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
+#[cfg(feature = "num-complex")]
+numbers!(num_complex::Complex32 num_complex::Complex64);
 
 /// A slice, an array or a `Vec` of [`Number`]s, or a reference to or a [`Resident`] of one.
 #[diagnostic::on_unimplemented(

@@ -25,7 +25,7 @@ thread_local! {
         const { [const { Cell::new((0, ptr::null(), 0, 0)) }; UNMAPPED_KEPT] };
 }
 
-/// Where one scalar or enum is in a mapping.
+/// Where one scalar, complex number or enum is in a mapping.
 #[derive(Debug)]
 pub(crate) struct Home {
     key: Seq,
@@ -84,12 +84,7 @@ impl Home {
         Ok(())
     }
 
-    /// Gives the device a scalar's new value, so that a region's end does not bring the old one back.
-    pub(crate) fn store(&self, value: Value) -> Result<()> {
-        self.store_all(&[value])
-    }
-
-    /// As `store`, for an enum's tag and fields too.
+    /// Gives the device the scalars' new values, so that a region's end does not bring the old ones back.
     pub(crate) fn store_all(&self, values: &[Value]) -> Result<()> {
         let Hit { mapping, placement, view } = &self.hit;
         mapping.note_write(self.key, false);

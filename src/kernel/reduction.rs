@@ -3,6 +3,10 @@
 use super::ir::Binary;
 use super::scalar::Scalar;
 
+/// The way out of a reduction into a variable of another type.
+pub(crate) const REDUCIBLE: &str =
+    "reduce into numbers or `bool`s, or into arrays of them; complex numbers take only `+`";
+
 impl Binary {
     /// `op` is spelt as in the clause.
     pub(crate) fn of_reduction(op: &str) -> Self {

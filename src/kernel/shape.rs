@@ -8,7 +8,8 @@ use super::scalar::Scalar;
 use super::types::{Policy, TAG, Ty};
 
 /// The columns and axes of a sequence, each in depth-first order of the element type. An enum
-/// is its tag, then the fields of every variant; a box or a reference is its contents.
+/// is its tag, then the fields of every variant; a box or a reference is its contents; a complex
+/// number is an array of its two parts.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Shape {
     /// Axis 0 is the sequence's own. A parent comes before its children.
@@ -74,6 +75,10 @@ impl Shape {
                 for (position, field) in fields.iter().enumerate() {
                     self.add(field, axis, &format!("{path}.{position}"), policy);
                 }
+            }
+            Ty::Adt(adt) if let Some(ty) = adt.complex_part() => {
+                self.axes.push(Axis { parent: Some(axis), fixed: Some(2), path: path.to_owned() });
+                self.add(&Ty::Scalar(ty), self.axes.len() - 1, path, policy);
             }
             Ty::Adt(adt) => {
                 if adt.is_enum {

@@ -166,7 +166,7 @@ impl TypeInfo {
         std::iter::successors(Some(self.name), behind).count() - 1
     }
 
-    /// Whether this function item is, or implements a method of a trait of, `std` or `acc`.
+    /// Whether this function item is, or implements a method of a trait of, a crate that has built-ins.
     pub(crate) fn is_library_function(self) -> bool {
         let mut depth = 0;
         let mut is_outermost_as = |&(at, c): &(usize, char)| {
@@ -176,7 +176,9 @@ impl TypeInfo {
         let qualified =
             self.name.starts_with('<').then(|| self.name.char_indices().find(&mut is_outermost_as));
         let path = qualified.flatten().map_or(self.name, |(at, _)| &self.name[at + " as ".len()..]);
-        ["core::", "std::", "alloc::", "acc::"].iter().any(|root| path.starts_with(root))
+        ["core::", "std::", "alloc::", "acc::", "num_complex::", "num_traits::"]
+            .iter()
+            .any(|root| path.starts_with(root))
     }
 
     /// The name without generic arguments at its end.

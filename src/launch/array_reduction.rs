@@ -58,10 +58,12 @@ impl ArrayReduction {
             None => 0..whole.len,
         };
         let op = Binary::of_reduction(op);
-        let (ty, inner) = whole.element.nested_arrays();
-        let described = ty.filter(|&ty| op.reduces(ty)).map(|ty| ReducedArray {
+        let (number, inner) = whole.element.nested_arrays();
+        let is_complex = number.complex_part().is_some();
+        let each = number.flat().and_then(|(ty, _)| Reduced::new(ty, is_complex, op, checked));
+        let described = each.map(|each| ReducedArray {
             name,
-            each: Reduced::new(ty, op, checked),
+            each,
             len: C::__REPR.fixed_len().filter(|_| !is_part).map(|len| len as u64),
             inner,
             is_part,
@@ -104,8 +106,8 @@ impl ArrayReduction {
                 "`{}` has elements that this reduction's operator does not work on",
                 self.name
             );
-            let help = "reduce into an array or a `Vec` of numbers, or of arrays of them; \
-                        or update other data under `#[acc(atomic)]`";
+            let help = "reduce into an array or a `Vec` of numbers, or of arrays of them \
+                        (complex numbers take only `+`); or update other data under `#[acc(atomic)]`";
             Error::new(ErrorKind::Unsupported, what).help(help)
         })
     }
@@ -134,7 +136,7 @@ impl ArrayReduction {
         offload: bool,
         parts: &mut Parts,
     ) -> Result<()> {
-        let (Reduced { ty, op, shadowed }, is_small) =
+        let (Reduced { ty, op, shadowed, .. }, is_small) =
             (self.described().each, self.described().is_small());
         let held = self.find(device, offload)?;
         self.is_held = held.is_some();

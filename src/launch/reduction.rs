@@ -6,7 +6,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::eval;
 use crate::kernel::ir::Binary;
 use crate::kernel::lower::Reduced;
+use crate::kernel::reduction::REDUCIBLE;
 use crate::kernel::scalar::{Scalar, Value};
+use smallvec::SmallVec;
 
 #[inline]
 pub(super) fn to_value<T: DeepCopy>(number: &T) -> Option<Value> {
@@ -24,11 +26,46 @@ pub(super) fn from_value<T: DeepCopy>(value: Value, mut like: T) -> T {
     like
 }
 
+/// A scalar, or the two parts of a complex number.
+#[inline]
+pub(super) fn to_parts<T: DeepCopy>(number: &T) -> [Option<Value>; 2] {
+    let Some(ty) = T::__COMPLEX else { return [to_value(number), None] };
+    let first = std::ptr::from_ref(number).cast::<u8>();
+    // SAFETY: `__COMPLEX` is `Some` only for two scalars of the type that it names.
+    [0, ty.bytes()].map(|offset| Some(unsafe { Value::read(ty, first.add(offset)) }))
+}
+
+/// As [`from_value`], with the second value as the imaginary part of a complex number.
+#[inline]
+pub(super) fn from_parts<T: DeepCopy>([re, im]: [Value; 2], mut like: T) -> T {
+    if [re, im].iter().any(|part| T::__COMPLEX != Some(part.ty())) {
+        return from_value(re, like);
+    }
+    let first = std::ptr::from_mut(&mut like).cast::<u8>();
+    // SAFETY: as above.
+    unsafe {
+        re.write(first);
+        im.write(first.add(re.ty().bytes()));
+    }
+    like
+}
+
+/// What `op` leaves a number as it is with. Complex numbers are only added.
+#[inline]
+pub(super) fn neutral<T: DeepCopy>(op: Binary, like: T) -> T {
+    match T::__SCALAR.or(T::__COMPLEX) {
+        Some(ty) => from_parts([Value::neutral(ty, op); 2], like),
+        None => like,
+    }
+}
+
 /// One variable of a `reduction` clause.
 #[derive(Debug)]
 pub struct Reduction {
     /// `None` if it is no number.
     value: Option<Value>,
+    /// Of a complex number, whose real part is the value.
+    imaginary: Option<Value>,
     /// The variable, as a key.
     place: Raw,
     op: Binary,
@@ -51,39 +88,47 @@ impl Reduction {
     ) -> Self {
         let op = Binary::of_reduction(op);
         let place = Raw::new::<T>(std::ptr::without_provenance(address));
-        Self { value: to_value(&value), place, op, name, checked, line }
+        let [value, imaginary] = to_parts(&value);
+        Self { value, imaginary, place, op, name, checked, line }
     }
 
     /// The variable's new value.
     pub fn result<T: DeepCopy>(&self, before: T) -> T {
         match self.value {
-            Some(value) => from_value(value, before),
+            Some(value) => from_parts([value, self.imaginary.unwrap_or(value)], before),
             None => before,
         }
     }
 
     pub(super) fn describe(&self) -> Result<Reduced> {
-        let ty = self.value.map(Value::ty).filter(|&ty| self.op.reduces(ty)).ok_or_else(|| {
+        let (ty, is_complex) = (self.value.map(Value::ty), self.imaginary.is_some());
+        ty.and_then(|ty| Reduced::new(ty, is_complex, self.op, self.checked)).ok_or_else(|| {
             let what = format!(
                 "`{}` has a type that this reduction's operator does not work on",
                 self.name
             );
-            Error::new(ErrorKind::Unsupported, what)
-                .help("reduce into numbers or `bool`s, or into arrays of them")
-        })?;
-        Ok(Reduced::new(ty, self.op, self.checked))
+            Error::new(ErrorKind::Unsupported, what).help(REDUCIBLE)
+        })
     }
 
     /// Takes the device's value, if the variable is in a mapped element that loops have written.
     pub(super) fn load(&mut self, device: &Device) -> Result<()> {
         let home = Home::find(device, self.place, self.name)?;
-        home.map_or(Ok(()), |home| home.load(self.value.as_mut_slice()))
+        let Some(home) = home else { return Ok(()) };
+        let mut parts = self.parts();
+        home.load(&mut parts)?;
+        (self.value, self.imaginary) = (parts.first().copied(), parts.get(1).copied());
+        Ok(())
     }
 
     /// Gives the device the result, if the variable is in a mapped element.
     pub(super) fn store(&self, device: &Device) -> Result<()> {
         let home = Home::find(device, self.place, self.name)?;
-        home.zip(self.value).map_or(Ok(()), |(home, value)| home.store(value))
+        home.map_or(Ok(()), |home| home.store_all(&self.parts()))
+    }
+
+    fn parts(&self) -> SmallVec<[Value; 2]> {
+        self.value.into_iter().chain(self.imaginary).collect()
     }
 
     /// Its name, if it is a sum or a product of floats, whose result depends on the order.
@@ -98,15 +143,20 @@ impl Reduction {
         if self.op.counts_repeats() { Value::neutral(value.ty(), self.op) } else { value }
     }
 
-    /// Folds the loop's total into the variable. `Err` is the panic of an overflow.
+    /// Folds the loop's total into the variable. The `second` is its shadow or its imaginary part.
+    /// `Err` is the panic of an overflow.
     pub(super) fn finish(
         &mut self,
         total: Value,
-        shadow: Option<Value>,
+        second: Option<Value>,
     ) -> Result<(), &'static str> {
         let before = self.value.expect("`describe` accepted it");
         let after = combine(self.op, before, total);
-        shadow.map_or(Ok(()), |shadow| check_overflow(self.op, before, after, shadow))?;
+        match (second, &mut self.imaginary) {
+            (Some(total), Some(imaginary)) => *imaginary = combine(self.op, *imaginary, total),
+            (Some(shadow), None) => check_overflow(self.op, before, after, shadow)?,
+            (None, _) => {}
+        }
         self.value = Some(after);
         Ok(())
     }
@@ -148,12 +198,17 @@ macro_rules! in_place {
     };
     ($total:expr, $term:expr, $wrapping:ident, $float:tt, $($scalar:ident $ty:ty),*) => {{
         let (total, term) = (&raw mut $total, &raw const $term);
-        // SAFETY: `__SCALAR` says which primitive type `T` is.
+        // SAFETY: `__SCALAR` says which primitive type `T` is, and `__COMPLEX` which it is two of.
         unsafe {
             match const { T::__SCALAR } {
                 $(Some(Scalar::$scalar) => *total.cast::<$ty>() = (*total.cast::<$ty>()).$wrapping(*term.cast()),)*
                 Some(Scalar::F32) => *total.cast::<f32>() $float *term.cast::<f32>(),
                 Some(Scalar::F64) => *total.cast::<f64>() $float *term.cast::<f64>(),
+                _ => {}
+            }
+            match const { T::__COMPLEX } {
+                Some(Scalar::F32) => (0..2).for_each(|k| *total.cast::<f32>().add(k) $float *term.cast::<f32>().add(k)),
+                Some(Scalar::F64) => (0..2).for_each(|k| *total.cast::<f64>().add(k) $float *term.cast::<f64>().add(k)),
                 _ => {}
             }
         }
@@ -170,13 +225,13 @@ impl<T: DeepCopy + Copy> Total<T> {
     /// What adding leaves a term as it is.
     #[inline]
     pub fn zero(&self) -> T {
-        T::__SCALAR.map_or(self.value, |ty| from_value(Value::neutral(ty, Binary::Add), self.value))
+        neutral(Binary::Add, self.value)
     }
 
     /// What multiplying by leaves a factor as it is.
     #[inline]
     pub fn one(&self) -> T {
-        T::__SCALAR.map_or(self.value, |ty| from_value(Value::neutral(ty, Binary::Mul), self.value))
+        neutral(Binary::Mul, self.value)
     }
 
     /// Adds, wrapping.

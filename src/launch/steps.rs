@@ -149,7 +149,7 @@ impl Launcher {
         for (reduction, reduced) in given.reductions.iter_mut().zip(&site.reductions) {
             let total = totals.next().expect("each reduction has a total");
             if let Err(overflow) =
-                reduction.finish(total, reduced.shadowed.then(|| totals.next()).flatten())
+                reduction.finish(total, reduced.has_second().then(|| totals.next()).flatten())
             {
                 (site.raise)(reduction.line, overflow);
             }

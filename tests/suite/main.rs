@@ -3,6 +3,7 @@
 mod atomics;
 mod burner;
 mod check;
+mod complex;
 mod constructs;
 mod data;
 mod deep_copy;

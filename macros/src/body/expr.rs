@@ -145,12 +145,20 @@ impl Translator<'_> {
                 let is_neg = matches!(unary.op, UnOp::Neg(_));
                 let plain = self.is_integer(&unary.expr)
                     || signed_literal(unparenthesised(&unary.expr)).is_some();
+                let is_block = matches!(
+                    unparenthesised(&unary.expr),
+                    Expr::Block(_) | Expr::If(_) | Expr::Match(_)
+                );
                 let operand = self.expr_cast_to(&mut unary.expr, cast)?;
                 let slot = (!plain).then(|| {
                     let ((position, slot), operand) =
                         (self.operator(at, if is_neg { "neg" } else { "not" }), &unary.expr);
-                    *unary.expr =
-                        Expr::Verbatim(quote_spanned!(generated(at)=> #slot.only(#operand)));
+                    // rustc would demand the result's expected type of a call's argument, and so
+                    // refuse `-&x`. The tuple hides that type, unless the user's own code sees it.
+                    *unary.expr = Expr::Verbatim(match is_block {
+                        true => quote_spanned!(generated(at)=> #slot.only(#operand)),
+                        false => quote_spanned!(generated(at)=> (#slot.only(#operand),).0),
+                    });
                     position
                 });
                 if is_neg { node!(Neg: operand, slot) } else { node!(Not: operand, slot) }

@@ -78,6 +78,15 @@ impl Reduction {
             && !(usage == Usage::Measure && steps(expr).len() < steps(&self.value).len())
     }
 
+    /// Whether this is one number, and `other` may be a field of it, as `z.re` is of a complex `z`.
+    fn has_field(&self, other: &Self) -> bool {
+        self.is_updated
+            && other.is_updated
+            && self.depth == 0
+            && !are_apart(&self.value, &other.value)
+            && matches!(steps(&other.value).get(steps(&self.value).len()), Some(Step::Field(_)))
+    }
+
     /// What an assignment to `target` makes of the clause, if it is to a part of that.
     fn as_assigned(&self, target: &Expr) -> Option<syn::Result<Self>> {
         let rest = beyond(&self.value, target)?;
@@ -134,6 +143,12 @@ pub(crate) fn resolve(code: &mut Expr, clauses: &[Reduction]) -> syn::Result<Vec
         });
         if all.len() == first {
             all.push(Reduction { is_updated: false, ..clause.clone() });
+        }
+    }
+    for (whole, part) in all.iter().flat_map(|whole| all.iter().map(move |part| (whole, part))) {
+        if whole.has_field(part) {
+            let what = format!("the loop reduces into both `{}` and its field", whole.name);
+            error.note(refuse(&part.value, what, "update only the whole, or only its fields"));
         }
     }
     all.sort_by_key(|reduction| (!reduction.is_updated, reduction.depth > 0));

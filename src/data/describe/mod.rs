@@ -60,6 +60,10 @@ pub unsafe trait DeepCopy {
     #[doc(hidden)]
     const __SCALAR: Option<Scalar> = None;
 
+    /// The type of the two parts, exactly for the complex numbers of `kernel::complex`.
+    #[doc(hidden)]
+    const __COMPLEX: Option<Scalar> = None;
+
     /// The length of a slice. Anything else is one value.
     #[doc(hidden)]
     #[inline]

@@ -3,7 +3,6 @@
 use super::DeepCopy;
 use super::repr::{Field, Kind, Offset, Ownership, Repr};
 use crate::kernel::scalar::{Scalar, Value};
-use crate::kernel::shape::Shape;
 use crate::kernel::types::{Policy, TAG};
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -80,7 +79,7 @@ impl Seq {
         Self { start, len: range.len(), element: self.element }
     }
 
-    /// Each column of the sequence's `Shape` in row-major order, for constant tables. `None` if
+    /// The values of each of the element's scalars in row-major order, for constant tables. `None` if
     /// the element has heap members.
     ///
     /// # Safety
@@ -90,7 +89,7 @@ impl Seq {
         if self.element.is_deep {
             return None;
         }
-        let mut columns = vec![Vec::new(); Shape::of(&self.element.ty()).columns.len()];
+        let mut columns = vec![Vec::new(); leaves(self.element)];
         // SAFETY: the caller's.
         unsafe { self.append(&mut columns) };
         Some(columns)
@@ -99,7 +98,7 @@ impl Seq {
     /// Appends to the first of `columns`, and returns how many of them an element has.
     unsafe fn append(&self, columns: &mut [Vec<Value>]) -> usize {
         if self.len == 0 {
-            return Shape::of(&self.element.ty()).columns.len();
+            return leaves(self.element);
         }
         let mut next = 0;
         for k in 0..self.len {
@@ -120,6 +119,17 @@ impl Seq {
             }
         }
         next
+    }
+}
+
+/// How many scalars a type without pointers has, with an array counted as one element.
+fn leaves(repr: &Repr) -> usize {
+    let all = |fields: &[Field]| fields.iter().filter_map(|field| field.repr).map(leaves).sum();
+    match &repr.kind {
+        Kind::Tuple(fields) | Kind::Struct(_, fields) => all(fields),
+        Kind::Enum(adt) => adt.variants.iter().fold(1, |sum, variant| sum + all(variant.fields)),
+        Kind::Array(element, _) => leaves(element),
+        _ => 1,
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::axes::Axes;
 use super::duplicate::Duplicate;
+use crate::kernel::complex;
 use crate::kernel::scalar::Scalar;
 use crate::kernel::types::{self, Adt, Policy, Ty};
 use std::any::TypeId;
@@ -186,23 +187,33 @@ impl Repr {
         std::ptr::eq(self, other) || (self.id)() == (other.id)()
     }
 
-    /// For a scalar or nested arrays of one, the scalar and how many there are: at least 1.
+    /// The description of both parts, if it is a complex number.
+    #[inline]
+    pub(crate) fn complex_part(&self) -> Option<&'static Self> {
+        let Kind::Struct(_, [re, _]) = self.kind else { return None };
+        complex::part_of((self.id)()).and(re.repr)
+    }
+
+    /// For a scalar, a complex number or nested arrays of either, the scalar and how many there
+    /// are: at least 1.
     pub(crate) fn flat(&self) -> Option<(Scalar, usize)> {
         match self.kind {
             Kind::Scalar(scalar) => Some((scalar, 1)),
             Kind::Array(element, len @ 1..) => element.flat().map(|(ty, count)| (ty, count * len)),
-            _ => None,
+            _ => self.complex_part()?.flat().map(|(ty, _)| (ty, 2)),
         }
     }
 
-    /// The scalar that this is or is nested arrays of, if any, and the lengths of those arrays.
-    pub(crate) fn nested_arrays(&self) -> (Option<Scalar>, Vec<u64>) {
+    /// What is inside any nested arrays, and the lengths of those. A complex number adds a length
+    /// of 2, since it lies as such an array does.
+    pub(crate) fn nested_arrays(&self) -> (&Self, Vec<u64>) {
         let (mut repr, mut lens) = (self, Vec::new());
         while let Kind::Array(element, len) = repr.kind {
             lens.push(len as u64);
             repr = element;
         }
-        (repr.flat().map(|(ty, _)| ty), lens)
+        lens.extend(repr.complex_part().map(|_| 2));
+        (repr, lens)
     }
 
     /// The length of the array that this is or points to.

@@ -227,6 +227,12 @@ impl Plan {
             || self.levels[self.level_of(column)].is_optional
     }
 
+    /// Whether a level is the two parts of a complex number in a field.
+    pub(super) fn is_complex(&self, level: usize) -> bool {
+        (self.nodes.iter())
+            .any(|node| node.first_level == level && node.repr.complex_part().is_some())
+    }
+
     /// The children of `level` that lie behind a pointer.
     pub(super) fn members(&self, level: usize) -> impl Iterator<Item = usize> {
         self.levels[level].children.iter().copied().filter(|&child| self.levels[child].is_heap())
@@ -278,6 +284,7 @@ impl Plan {
         });
         match &repr.kind {
             &Kind::Scalar(ty) => self.add_column(ty, None, &at),
+            _ if let Some(part) = repr.complex_part() => self.add_level(part, Reach::Array(2), at),
             Kind::Tuple(fields) | Kind::Struct(_, fields) => self.add_fields(fields, None, &at),
             Kind::Enum(adt) => {
                 self.add_column(TAG, Some(adt), &at);

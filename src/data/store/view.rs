@@ -152,9 +152,19 @@ impl Placement {
     /// The type and the byte offset of each scalar in `view`, which is of one value. There are none
     /// if the value has arrays or heap members.
     pub(in crate::data) fn scalars(&self, view: View) -> impl Iterator<Item = (Scalar, usize)> {
-        let columns = view.plan.columns.iter().filter(move |_| view.plan.levels.len() == 1);
-        (columns.zip(&self.columns[view.first_column..]))
-            .map(move |(column, start)| (column.ty, start + view.position * column.ty.bytes()))
+        let plan = view.plan;
+        let has_any = (1..plan.levels.len()).all(|level| plan.is_complex(level));
+        (0..plan.columns.len()).filter(move |_| has_any).flat_map(move |column| {
+            let (position, step, count) = match plan.level_of(column) {
+                0 => (view.position, view.step, plan.levels[0].width),
+                level => {
+                    let parts = &self.spreads[view.first_level + level - 1];
+                    (parts.start(view.position), parts.step(), 2)
+                }
+            };
+            let (ty, start) = (plan.columns[column].ty, self.columns[view.first_column + column]);
+            (0..count).map(move |k| (ty, start + (position + k * step) * ty.bytes()))
+        })
     }
 
     /// Walks `seq`, which is what `view` was found for.
@@ -222,7 +232,7 @@ fn strided(len: usize, step: usize) -> AxisLayout {
     AxisLayout { form: Form::Strided, len, pitch: 1, step, ..AxisLayout::default() }
 }
 
-/// Adds the axes of nested arrays. With a `step`, positions count scalars from the outermost axis on.
+/// Adds the axes of nested arrays and complex numbers. With a `step`, positions count scalars from the outermost axis on.
 fn push_rows(layout: &mut Layout, mut item: &Repr, step: Option<usize>) {
     while let Kind::Array(row, len) = item.kind {
         layout.axes.push(match (step, row.flat()) {
@@ -231,4 +241,6 @@ fn push_rows(layout: &mut Layout, mut item: &Repr, step: Option<usize>) {
         });
         item = row;
     }
+    let dense = AxisLayout { len: 2, ..AxisLayout::default() };
+    layout.axes.extend(item.complex_part().map(|_| step.map_or(dense, |step| strided(2, step))));
 }

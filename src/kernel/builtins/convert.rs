@@ -5,6 +5,7 @@ use super::option::some;
 use super::overflow::Wrapped;
 use super::result::{err, ok};
 use super::{Builtin, Receiver};
+use crate::kernel::complex::part_of;
 use crate::kernel::ir::{Binary, Compare, Operand, Unary};
 use crate::kernel::lower::{Lowered, Lowering, Node, Place};
 use crate::kernel::overload::Overload;
@@ -101,6 +102,9 @@ impl Lowering {
         // The orphan rule leaves these pairs of types to the standard library.
         if let (Some(_), Some(target)) = (from.scalar(), to.scalar()) {
             return self.scalar(&value).map(|value| self.exact_cast(value, target).into());
+        }
+        if let (Some(_), true) = (part_of(to.id), self.peel(&value).1.is_scalar()) {
+            return self.scalar(&value).map(|re| Node::complex_from(to, re));
         }
         if to.name == format!("{}<{}>", TypeInfo::of::<Option<()>>().path(), from.name) {
             return Ok(some(value));

@@ -5,7 +5,7 @@
 
 use super::nest::Accumulator;
 use super::place::{Reach, Spot};
-use super::{Lowered, Lowering, Node, Place};
+use super::{Lowered, Lowering, Node, Place, Stop};
 use crate::kernel::effects::Effects;
 use crate::kernel::ir::{ArrayId, Binary, Compare, Home, Indices, Op, Operand, Sequence, Var};
 use crate::kernel::scalar::{Scalar, Value};
@@ -59,9 +59,19 @@ pub(super) enum Totals {
         part: Option<(&'static str, Operand, Operand)>,
         /// The totals, then any shadows of them.
         copies: Vec<Storing>,
+        /// Whether the last axis, which the user does not index, has the parts of complex numbers.
+        is_complex: bool,
     },
     /// In the user's own array, by Rust's own operators.
     InPlace(Place),
+}
+
+/// What one update goes to.
+enum Target {
+    /// The total, and any shadow of it.
+    Copies(Vec<Place>),
+    /// The real and the imaginary part.
+    Parts(Vec<Place>),
 }
 
 /// Elements in row-major order.
@@ -72,7 +82,7 @@ pub(super) enum Storing {
 
 impl Lowering {
     pub(super) fn reduced_array(&mut self, array: &ReducedArray) {
-        let super::Reduced { ty, op, shadowed } = array.each;
+        let super::Reduced { ty, op, shadowed, is_complex } = array.each;
         let (mut len, mut part) = (array.len.map(Operand::from), None);
         let mut copies = Vec::new();
         if let Some(count) = array.count().filter(|_| array.is_small()) {
@@ -106,6 +116,7 @@ impl Lowering {
             extents,
             part,
             copies,
+            is_complex,
         })));
     }
 
@@ -121,7 +132,17 @@ impl Lowering {
     }
 
     pub(super) fn total_place(&mut self, total: &'static Total) -> Lowered<Place> {
-        Ok(self.copies_of(total)?.remove(0))
+        match self.target_of(total)? {
+            Target::Copies(mut copies) => Ok(copies.remove(0)),
+            Target::Parts(_) => Err(self.not_a_sum()),
+        }
+    }
+
+    fn not_a_sum(&self) -> Stop {
+        self.refuse(
+            "a reduction of complex numbers can only add and subtract",
+            "under `reduction(+: z)` write `z += x` or `z -= x`",
+        )
     }
 
     /// Adds a term to, or multiplies a factor into, a reduction.
@@ -129,15 +150,22 @@ impl Lowering {
         &mut self,
         total: &'static Total,
         op: BinOp,
-        operand: Operand,
+        operand: &Node,
     ) -> Lowered<()> {
+        let operands = self.parts(operand)?;
         let is_in_place = matches!(&self.frame.accumulators[total.0], Accumulator::Array(totals) if matches!(**totals, Totals::InPlace(_)));
         let wrapping = match op {
             BinOp::Sub => Binary::Sub,
             BinOp::Mul => Binary::Mul,
             _ => Binary::Add,
         };
-        for place in self.copies_of(total)? {
+        let updates: Vec<_> = match self.target_of(total)? {
+            Target::Copies(copies) => copies.into_iter().map(|copy| (copy, operands[0])).collect(),
+            Target::Parts(_) if op == BinOp::Mul => return Err(self.not_a_sum()),
+            // A real term leaves the imaginary part alone.
+            Target::Parts(parts) => parts.into_iter().zip(operands).collect(),
+        };
+        for (place, operand) in updates {
             self.each(&place, &mut |cx, spot| {
                 let place = Place::One(spot.clone());
                 let old = match spot.node {
@@ -155,26 +183,30 @@ impl Lowering {
         Ok(())
     }
 
-    /// The total and any shadow of it, after Rust's checks.
-    fn copies_of(&mut self, Total(reduction, indices): &'static Total) -> Lowered<Vec<Place>> {
+    /// It makes Rust's checks.
+    fn target_of(&mut self, Total(reduction, indices): &'static Total) -> Lowered<Target> {
+        let cell = |var| Place::of(&Node::Cell(var));
         let totals = match self.frame.accumulators[*reduction].clone() {
             Accumulator::Array(totals) => totals,
             Accumulator::Scalar { var, shadow } => {
-                return Ok([var]
-                    .into_iter()
-                    .chain(shadow)
-                    .map(|var| Place::of(&Node::Cell(var)))
-                    .collect());
+                return Ok(Target::Copies([var].into_iter().chain(shadow).map(cell).collect()));
             }
+            Accumulator::Complex(parts) => return Ok(Target::Parts(parts.map(cell).to_vec())),
         };
-        let (extents, part, copies) = match &*totals {
-            Totals::Apart { extents, part, copies } => (extents, *part, copies),
+        let (extents, part, copies, is_complex) = match &*totals {
+            Totals::Apart { extents, part, copies, is_complex } => {
+                (extents, *part, copies, *is_complex)
+            }
             Totals::InPlace(array) => {
                 let element = indices.iter().try_fold(array.clone(), |row, index| {
                     let (row, index) = (self.base(&row)?, self.noted_index(index)?);
                     self.index(&row, &index.into())
                 });
-                return Ok(vec![element.and_then(|element| self.base(&element))?]);
+                let element = element.and_then(|element| self.base(&element))?;
+                return match element.sample().complex_part() {
+                    Some(_) => self.part_places(element).map(Target::Parts),
+                    None => Ok(Target::Copies(vec![element])),
+                };
             }
         };
         let mut position = None;
@@ -194,7 +226,25 @@ impl Lowering {
             position = Some(self.binary(Binary::Add, above, index));
         }
         let position = position.expect("an element has an index");
-        Ok(copies.iter().map(|storing| self.element_at(storing, position)).collect())
+        if is_complex {
+            return Ok(Target::Parts(
+                [0, 1].map(|part| self.part_at(&copies[0], position, part)).to_vec(),
+            ));
+        }
+        Ok(Target::Copies(
+            copies.iter().map(|storing| self.element_at(storing, position)).collect(),
+        ))
+    }
+
+    /// One part of the complex number at `position`.
+    fn part_at(&mut self, storing: &Storing, position: Operand, part: usize) -> Place {
+        if let Storing::Variables(all) = storing {
+            let alike = all[part..].iter().step_by(2).copied().collect();
+            return self.element_at(&Storing::Variables(alike), position);
+        }
+        let first = self.binary(Binary::Mul, position, 2_u64.into());
+        let position = self.binary(Binary::Add, first, (part as u64).into());
+        self.element_at(storing, position)
     }
 
     fn element_at(&mut self, storing: &Storing, position: Operand) -> Place {

@@ -94,8 +94,8 @@ impl Lowering {
                 Ok(Node::record(Kind::Function(self.callee(*slot)), Vec::new()))
             }
             ExprKind::Accumulate(reduction, op, operand) => self
-                .scalar_expr(operand)
-                .and_then(|operand| self.accumulate(reduction, *op, operand))
+                .expr(operand)
+                .and_then(|operand| self.accumulate(reduction, *op, &operand))
                 .map(unit),
             ExprKind::ReducedLen(reduction) => self.reduced_len(*reduction),
             ExprKind::SameElement(update) => self.same_element(update),

@@ -9,12 +9,13 @@ use crate::kernel::unit::{Callee, Code};
 impl Lowering {
     /// Claims `place` as relaxed, if it is a number that the host reaches through a raw pointer.
     pub(super) fn relaxed(&mut self, place: Place, exclusive: bool) -> Place {
+        let is_number = |node: &Node| match node {
+            Node::Stored(_) => self.leaf_type(node).is_some_and(|ty| ty.bytes() <= 8),
+            Node::Record(complex) => matches!(complex.fields[..], [Node::Part(..), _]),
+            _ => false,
+        };
         match place {
-            Place::One(spot)
-                if spot.reach == Reach::Raw
-                    && matches!(spot.node, Node::Stored(_))
-                    && self.leaf_type(&spot.node).is_some_and(|ty| ty.bytes() <= 8) =>
-            {
+            Place::One(spot) if spot.reach == Reach::Raw && is_number(&spot.node) => {
                 self.claim_as(Manner::Relaxed, &spot, exclusive, true);
                 Place::One(Spot { reach: Reach::Claimed { exclusive }, ..spot })
             }

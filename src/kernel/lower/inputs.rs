@@ -82,6 +82,16 @@ impl Lowering {
                 }
                 Node::choice(Some(adt.clone()), tag, cases, None)
             }
+            Ty::Adt(adt)
+                if let (Some(ty), Source::Columns { axes, .. }) =
+                    (adt.complex_part(), &mut *source) =>
+            {
+                *axes += 1;
+                let Node::Stored(both) = self.next_leaf(ty, name, source) else {
+                    unreachable!("a column is stored")
+                };
+                Node::complex_in(adt.clone(), both)
+            }
             Ty::Adt(adt) => {
                 Node::record(Kind::Struct(adt.clone()), self.fields(&adt.variants[0], name, source))
             }

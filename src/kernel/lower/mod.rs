@@ -11,6 +11,7 @@ mod cache;
 mod call;
 mod called;
 mod compare;
+mod complex;
 mod control;
 mod elements;
 mod expr;

@@ -90,12 +90,23 @@ pub(crate) struct Reduced {
     /// Whether an `F64` reduction, next in the kernel's list, repeats it approximately.
     /// Partial results wrap, and the shadow tells whether the whole one overflowed.
     pub(crate) shadowed: bool,
+    /// Whether it is a sum of complex numbers. A variable's imaginary part is next in the kernel's
+    /// list, with the same seed. An array has the parts as its last axis.
+    pub(crate) is_complex: bool,
 }
 
 impl Reduced {
-    /// `checked` says whether an integer result that overflows panics.
-    pub(crate) fn new(ty: Scalar, op: Binary, checked: bool) -> Self {
-        Self { ty, op, shadowed: checked && ty.is_int() && matches!(op, Binary::Add | Binary::Mul) }
+    /// `None` unless the operator works on such numbers. `checked` says whether an integer result
+    /// that overflows panics.
+    pub(crate) fn new(ty: Scalar, is_complex: bool, op: Binary, checked: bool) -> Option<Self> {
+        let works = if is_complex { op == Binary::Add } else { op.reduces(ty) };
+        let shadowed = checked && ty.is_int() && matches!(op, Binary::Add | Binary::Mul);
+        works.then_some(Self { ty, op, shadowed, is_complex })
+    }
+
+    /// Whether a variable has a second total: a shadow, or an imaginary part.
+    pub(crate) fn has_second(self) -> bool {
+        self.shadowed || self.is_complex
     }
 }
 
@@ -111,6 +122,7 @@ struct InOrder {
 #[derive(Clone)]
 pub(super) enum Accumulator {
     Scalar { var: Var, shadow: Option<Var> },
+    Complex([Var; 2]),
     Array(Rc<Totals>),
 }
 
@@ -226,8 +238,13 @@ impl Lowering {
         }
         for reduced in reductions {
             self.kernel.params.push(reduced.ty);
-            let var =
-                self.reduction(reduced.ty, reduced.op, Op::Param(self.kernel.params.len() - 1));
+            let param = self.kernel.params.len() - 1;
+            let var = self.reduction(reduced.ty, reduced.op, Op::Param(param));
+            if reduced.is_complex {
+                let imaginary = self.reduction(reduced.ty, reduced.op, Op::Param(param));
+                self.frame.accumulators.push(Accumulator::Complex([var, imaginary]));
+                continue;
+            }
             let seed = if reduced.op == Binary::Mul { 1.0 } else { 0.0 };
             let shadow = reduced.shadowed.then(|| {
                 self.reduction(Scalar::F64, reduced.op, Op::Copy(Value::from(seed).into()))

@@ -24,6 +24,9 @@ pub(crate) enum Node {
     /// A scalar from outside the loop, with its name.
     Captured(Var, Rc<str>),
     Stored(ArrayId),
+    /// A field of a complex number in a sequence: an array, at this index of one more axis. No
+    /// place has it, since [`Spot::part`](super::place::Spot::part) adds the index.
+    Part(ArrayId, u64),
     Record(Rc<Record>),
     Choice(Rc<Choice>),
     Row(Rc<Row>),
@@ -226,6 +229,11 @@ impl Node {
     /// Calls `visit` on this node, and on the nodes below each for which it returns true.
     pub(crate) fn walk(&self, visit: &mut impl FnMut(&Self) -> bool) {
         let Ok(node) = self.formed() else { return };
+        if let Self::Part(array, index) = *node {
+            return if index == 0 {
+                Self::Stored(array).walk(visit)
+            };
+        }
         if !visit(node) {
             return;
         }

@@ -44,6 +44,9 @@ impl Lowering {
             let (a, b) = (self.scalar(&a)?, self.scalar(&b)?);
             return self.arithmetic(op, a, b).map(Node::from);
         }
+        if let Some(adt) = self.complex_among([&a, &b]) {
+            return self.apply_complex(&adt, op, &a, &b);
+        }
         let routine = self.implementation(op.methods().0, operator, &a, &b)?;
         self.call_routine(routine, vec![a, b])
     }
@@ -58,6 +61,9 @@ impl Lowering {
         if self.peel(&a).1.formed()?.is_scalar() {
             let a = self.scalar(&a)?;
             return Ok(if op == Unary::Neg { self.negate(a)? } else { self.unary(op, a) }.into());
+        }
+        if let Some(adt) = self.complex_among([&a, &a]) {
+            return self.negate_complex(&adt, &a);
         }
         let routine = self.implementation(
             if op == Unary::Neg { "neg" } else { "not" },
@@ -89,6 +95,11 @@ impl Lowering {
                 let new = self.apply(op, old, value, operator)?;
                 return self.store(&place, new);
             }
+        }
+        if let Some(adt) = self.complex_among([place.sample(), &value]) {
+            let old = self.load(&place)?;
+            let new = self.apply_complex(&adt, op, &old, &value)?;
+            return self.store(&place, new);
         }
         let routine = self.implementation(op.methods().1, operator, place.sample(), &value)?;
         let this = self.borrow(&place, true)?;

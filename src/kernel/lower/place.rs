@@ -44,8 +44,13 @@ impl Spot {
         Self { node, indices: Indices::new(), span: None, reach }
     }
 
-    /// A part of this spot that needs no further index.
+    /// A part of this spot that needs no further index from the user.
     pub(super) fn part(&self, node: &Node) -> Self {
+        if let Node::Part(array, index) = *node {
+            let mut spot = self.part(&Node::Stored(array));
+            spot.indices.push(index.into());
+            return spot;
+        }
         Self { node: node.clone(), indices: self.indices.clone(), span: None, reach: self.reach }
     }
 }

@@ -27,6 +27,7 @@ impl Targets {
             Node::Fixed(operand) => Identity::Scalar(*operand),
             Node::Cell(var) | Node::Captured(var, _) => Identity::Scalar(Operand::Var(*var)),
             Node::Stored(array) => Identity::Array(*array),
+            Node::Part(..) => unreachable!("no place has it"),
             Node::Record(node) => Identity::Address(Rc::as_ptr(node).addr()),
             Node::Choice(node) => Identity::Address(Rc::as_ptr(node).addr()),
             Node::Row(node) => Identity::Address(Rc::as_ptr(node).addr()),

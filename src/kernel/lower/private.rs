@@ -58,6 +58,12 @@ impl Lowering {
                 Node::Cell(var)
             }
             &Node::Stored(original) => Node::Stored(self.copy_of_column(original, outer, first)?),
+            Node::Record(record)
+                if let (Some(adt), [Node::Part(both, _), _]) = (node.adt(), &record.fields[..]) =>
+            {
+                Node::complex_in(adt.clone(), self.copy_of_column(*both, outer, first)?)
+            }
+            Node::Part(..) => unreachable!("its record is copied as a whole"),
             Node::Record(record) => Node::record(record.kind.clone(), all(self, &record.fields)?),
             Node::Choice(choice) => {
                 let (tag, mut cases) = (one(self, &choice.tag)?, self.cases(choice));

@@ -112,6 +112,7 @@ impl Lowering {
             Node::Boxed(inner) => self.read(&spot.part(inner))?,
             Node::Borrowed(inner) => self.refer(&Place::One(spot.part(inner)))?,
             Node::Lazy(_) => return Err(Stop::Diverged),
+            Node::Part(..) => unreachable!("no place has it"),
         })
     }
 

@@ -14,7 +14,7 @@ mod tiles;
 use super::array_reduction::ArrayReduction;
 use super::code::Code;
 use super::numbers::Numbers;
-use super::reduction::{Total, combine, from_value, to_value};
+use super::reduction::{Total, combine, from_parts, to_parts};
 use crate::data::{Declared, DeepCopy};
 use crate::kernel::ir::Binary;
 use crate::kernel::lower::Reduced;
@@ -40,7 +40,7 @@ const COST_PER_NUMBER: u64 = 8;
 /// The most that the chunks' parts of array reductions take, unless there is one chunk.
 const MOST_PART_BYTES: u64 = 256 << 20;
 
-/// In the order of the kernel's reductions: each variable, then any shadow of it.
+/// In the order of the kernel's reductions: each variable, then any shadow or imaginary part.
 pub(super) type Totals = SmallVec<[Value; 4]>;
 
 /// The totals of the variables, and for each array [`ArrayReduction::totals`].
@@ -108,7 +108,7 @@ impl Chunk<'_> {
     /// Starts this chunk's part of a reduction whose variable is like `like`.
     #[inline]
     pub fn start<T: DeepCopy + Copy>(&self, number: usize, like: T) -> Total<T> {
-        Total { number, ..Total::new(from_value(self.work.seeds[number], like)) }
+        Total { number, ..Total::new(from_parts([self.work.seeds[number]; 2], like)) }
     }
 
     /// Starts this chunk's part of a reduction into an array.
@@ -144,7 +144,7 @@ impl Chunk<'_> {
     /// Hands the parts in, in order.
     #[inline]
     pub fn finish<T: DeepCopy>(&mut self, total: Total<T>) {
-        self.totals.extend(to_value(&total.value));
+        self.totals.extend(to_parts(&total.value).into_iter().flatten());
         let reduced = self.work.reductions[total.number];
         if reduced.shadowed {
             self.totals.push(
@@ -267,7 +267,7 @@ impl Work<'_> {
     fn sum(&self, parts: impl Iterator<Item = Outcome>) -> Outcome {
         let ops = || {
             self.reductions.iter().flat_map(|reduced| {
-                std::iter::repeat_n(reduced.op, 1 + usize::from(reduced.shadowed))
+                std::iter::repeat_n(reduced.op, 1 + usize::from(reduced.has_second()))
             })
         };
         let add = |(a, mut arrays): Outcome, (b, others): Outcome| {

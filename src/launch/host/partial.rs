@@ -5,12 +5,10 @@ use super::private::Room;
 use crate::data::DeepCopy;
 use crate::kernel::ir::Binary;
 use crate::kernel::lower::ReducedArray;
-use crate::kernel::scalar::Value;
 use crate::launch::array_reduction::ArrayReduction;
 use crate::launch::numbers::Numbers;
-use crate::launch::reduction::Total;
+use crate::launch::reduction::{Total, neutral};
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 use std::ops::{Index, IndexMut};
 use std::ptr;
 
@@ -112,13 +110,9 @@ impl<E, S: DeepCopy + Copy> Partial<E, S> {
 
     #[inline]
     fn neutral(op: Binary) -> S {
-        let (ty, mut number) =
-            (S::__SCALAR.expect("the launch accepted the type"), MaybeUninit::<S>::uninit());
-        // SAFETY: `S` is the scalar that it says.
-        unsafe {
-            Value::neutral(ty, op).write(number.as_mut_ptr().cast());
-            number.assume_init()
-        }
+        assert!(S::__SCALAR.or(S::__COMPLEX).is_some(), "the launch accepted the type");
+        // SAFETY: `S` is one or two scalars, and zero is a value of each.
+        neutral(op, unsafe { std::mem::zeroed() })
     }
 
     /// Applies one of [`Total`]'s methods to the number that `element` finds.

@@ -12,33 +12,37 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering};
 pub struct Relaxed<T: DeepCopy + ?Sized> {
     place: *mut T,
     /// Starts with the number's bytes.
-    copy: u64,
+    copy: [u64; 2],
     changed: bool,
 }
 
-/// Evaluates `$code` with `$cell` as the atomic integer at `$place` and `$bits` as its integer.
+/// Evaluates `$code` for each part `$k` of the number at `$place`, with `$cell` as the atomic integer
+/// there and `$bits` as its integer.
 macro_rules! by_size {
-    ($bytes:expr, $place:expr, $cell:ident of $bits:ident => $code:expr) => {
-        by_size!($bytes, $place, $cell, $bits, $code, 1 u8 AtomicU8, 2 u16 AtomicU16, 4 u32 AtomicU32, 8 u64 AtomicU64)
+    ($place:expr, $k:ident: $cell:ident of $bits:ident => $code:expr) => {
+        by_size!($place, $k, $cell, $bits, $code, 1 u8 AtomicU8, 2 u16 AtomicU16, 4 u32 AtomicU32, 8 u64 AtomicU64)
     };
-    ($bytes:expr, $place:expr, $cell:ident, $bits:ident, $code:expr, $($size:literal $int:ident $atomic:ident),*) => {
-        match $bytes {
-            $($size => {
+    ($place:expr, $k:ident, $cell:ident, $bits:ident, $code:expr, $($size:literal $int:ident $atomic:ident),*) => {
+        match Self::BYTES {
+            $($size => for $k in 0..Self::PARTS {
                 type $bits = $int;
-                let $cell = &*$place.cast::<$atomic>();
+                let $cell = &*$place.cast::<$atomic>().add($k);
                 $code
-            })*
+            },)*
             _ => {}
         }
     };
 }
 
 impl<T: DeepCopy + ?Sized> Relaxed<T> {
-    /// The size of a scalar that the host can move atomically, and otherwise 0.
-    const BYTES: usize = match T::__SCALAR {
-        Some(ty) if ty.bytes() <= 8 => ty.bytes(),
+    /// The size of a scalar or a complex number's part that the host can move atomically, and otherwise 0.
+    const BYTES: usize = match (T::__SCALAR, T::__COMPLEX) {
+        (Some(ty), _) | (_, Some(ty)) if ty.bytes() <= 8 => ty.bytes(),
         _ => 0,
     };
+
+    /// How many of those it has.
+    const PARTS: usize = if T::__COMPLEX.is_some() { 2 } else { 1 };
 
     /// For a place that is about to be assigned.
     ///
@@ -47,7 +51,7 @@ impl<T: DeepCopy + ?Sized> Relaxed<T> {
     /// threads use a number there only atomically, and anything else as a reference would allow.
     #[inline]
     pub unsafe fn blank(place: *const T) -> Self {
-        Self { place: place.cast_mut(), copy: 0, changed: false }
+        Self { place: place.cast_mut(), copy: [0; 2], changed: false }
     }
 
     /// For a place that is read.
@@ -56,11 +60,11 @@ impl<T: DeepCopy + ?Sized> Relaxed<T> {
     /// As for [`Self::blank`].
     #[inline]
     pub unsafe fn load(place: *const T) -> Self {
-        let mut bytes = 0_u64;
+        let mut bytes = [0_u64; 2];
         let copy = &raw mut bytes;
         // SAFETY: the caller's. A scalar has the size and the alignment of its atomic integer.
         unsafe {
-            by_size!(Self::BYTES, place, cell of Bits => copy.cast::<Bits>().write(cell.load(Ordering::Relaxed)))
+            by_size!(place, k: cell of Bits => copy.cast::<Bits>().add(k).write(cell.load(Ordering::Relaxed)))
         }
         Self { place: place.cast_mut(), copy: bytes, changed: false }
     }
@@ -72,8 +76,8 @@ impl<T: DeepCopy + ?Sized> Relaxed<T> {
     }
 
     #[inline]
-    fn choose(&self, copy: *mut u64) -> *mut T {
-        // SAFETY: a pointer to a scalar is thin.
+    fn choose(&self, copy: *mut [u64; 2]) -> *mut T {
+        // SAFETY: a pointer to a number is thin.
         if Self::BYTES == 0 { self.place } else { unsafe { std::mem::transmute_copy(&copy) } }
     }
 }
@@ -83,7 +87,7 @@ impl<T: DeepCopy + ?Sized> Deref for Relaxed<T> {
 
     #[inline]
     fn deref(&self) -> &T {
-        // SAFETY: `blank`'s. The copy is a whole value that was stored, or zero, which every scalar has.
+        // SAFETY: `blank`'s. Each scalar in the copy is one that was stored, or zero, which every scalar has.
         unsafe { &*self.place() }
     }
 }
@@ -105,7 +109,7 @@ impl<T: DeepCopy + ?Sized> Drop for Relaxed<T> {
         if self.changed {
             // SAFETY: as in `load`.
             unsafe {
-                by_size!(Self::BYTES, self.place, cell of Bits => cell.store(copy.cast::<Bits>().read(), Ordering::Relaxed))
+                by_size!(self.place, k: cell of Bits => cell.store(copy.cast::<Bits>().add(k).read(), Ordering::Relaxed))
             }
         }
     }

@@ -5,11 +5,12 @@ use super::drive::{self, advance, block, drive, optional};
 use super::run::{is_positive, offset};
 use super::{Access, End, Opened, Pass, State, holds, none, open, open_value, owned, some};
 use crate::kernel::builtins::order::GREATER;
+use crate::kernel::complex::part_of;
 use crate::kernel::ir::{Binary, Compare, Operand, Unary};
 use crate::kernel::lower::{Exit, Lowered, Lowering, Node, Place};
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::syntax::BinOp;
-use crate::kernel::unit::TypeInfo;
+use crate::kernel::unit::{Operator, TypeInfo};
 
 /// Readies the receiver of a method that takes it by reference.
 pub(super) fn open_target(cx: &mut Lowering, this: &Node) -> Lowered<Opened> {
@@ -42,6 +43,16 @@ pub(super) fn total(cx: &mut Lowering, this: Node, op: BinOp, result: TypeInfo) 
             "only numbers are summed and multiplied up there: use `fold` for anything else",
         )
     };
+    if let Some(part) = part_of(result.id) {
+        let neutral = Value::float(part, if op == BinOp::Add { 0.0 } else { 1.0 });
+        let neutral = Node::complex_from(result, neutral.into());
+        return fold(cx, this, End::Front, neutral, |cx, total, item| {
+            match cx.peel(&item).1.formed()?.complex_part() {
+                Some(_) => cx.apply(op, total, item, Operator::Open),
+                None => Err(refuse(cx)),
+            }
+        });
+    }
     let ty = result.scalar().ok_or_else(|| refuse(cx))?;
     let neutral = match (op == BinOp::Add, ty.is_float()) {
         (true, true) => Value::float(ty, -0.0),

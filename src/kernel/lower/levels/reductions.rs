@@ -6,6 +6,7 @@ use crate::kernel::ir::{Binary, Compare, Math, Op, Operand, Stmt, Unary, Var, vi
 use crate::kernel::lower::elements::{MOST_VARIABLES, Storing, Totals};
 use crate::kernel::lower::nest::Accumulator;
 use crate::kernel::lower::{Lowered, Lowering, Node, Place};
+use crate::kernel::reduction::REDUCIBLE;
 use crate::kernel::scalar::Scalar;
 use crate::kernel::syntax::{Nested, NestedReduction};
 use std::rc::Rc;
@@ -47,12 +48,20 @@ impl Lowering {
         totals: &mut Vec<Total>,
     ) -> Lowered<Accumulator> {
         let place = self.place(&syntax.variable, true).and_then(|place| self.base(&place))?;
+        let sums = Binary::of_reduction(&syntax.op) == Binary::Add;
+        if syntax.depth == 0 && sums && place.sample().complex_part().is_some() {
+            let re = self.field(&place, 0).and_then(|re| self.start_total(syntax, re))?;
+            let im = self.field(&place, 1).and_then(|im| self.start_total(syntax, im))?;
+            let parts = [re.var, im.var];
+            totals.extend([re, im]);
+            return Ok(Accumulator::Complex(parts));
+        }
         if syntax.depth == 0 {
             let total @ Total { var, shadow, .. } = self.start_total(syntax, place)?;
             totals.push(total);
             return Ok(Accumulator::Scalar { var, shadow });
         }
-        let Some((extents, elements)) = self.few_elements(&place)? else {
+        let Some((extents, mut elements)) = self.few_elements(&place)? else {
             place.sample().walk(&mut |node| {
                 if let Node::Stored(array) = *node {
                     self.levels.in_place.push(array);
@@ -61,13 +70,18 @@ impl Lowering {
             });
             return Ok(Accumulator::Array(Rc::new(Totals::InPlace(place))));
         };
+        let is_complex = sums && elements[0].sample().complex_part().is_some();
+        if is_complex {
+            let parts = elements.into_iter().map(|element| self.part_places(element));
+            elements = parts.collect::<Lowered<Vec<_>>>()?.concat();
+        }
         let own = elements.into_iter().map(|element| self.start_total(syntax, element));
         let own = own.collect::<Lowered<Vec<_>>>()?;
         let vars = own.iter().map(|total| total.var).collect();
         let shadows = own.iter().map(|total| total.shadow).collect::<Option<_>>();
         let copies = [vars].into_iter().chain(shadows).map(Storing::Variables).collect();
         totals.extend(own);
-        Ok(Accumulator::Array(Rc::new(Totals::Apart { extents, part: None, copies })))
+        Ok(Accumulator::Array(Rc::new(Totals::Apart { extents, part: None, copies, is_complex })))
     }
 
     /// The extents and the elements of nested arrays, if those are known and few.
@@ -83,7 +97,11 @@ impl Lowering {
             places = each.map(|(row, k)| self.element(row, k.into())).collect::<Lowered<_>>()?;
             extents.push(extent);
         }
-        Ok((!extents.is_empty() && places[0].sample().is_scalar()).then_some((extents, places)))
+        let fits = match places[0].sample().complex_part() {
+            Some(_) => 2 * places.len() as u64 <= MOST_VARIABLES,
+            None => places[0].sample().is_scalar(),
+        };
+        Ok((!extents.is_empty() && fits).then_some((extents, places)))
     }
 
     fn start_total(&mut self, syntax: &'static NestedReduction, place: Place) -> Lowered<Total> {
@@ -94,7 +112,7 @@ impl Lowering {
                     "`{}` has a type that this reduction's operator does not work on",
                     syntax.name
                 ),
-                "reduce into numbers or `bool`s, or into arrays of them",
+                REDUCIBLE,
             ));
         };
         let before = self.load_scalar(&place)?;
