@@ -8,6 +8,7 @@ mod suite {
     pub mod data;
     mod deep_copy;
     mod hazards;
+    mod host;
     mod loops;
     pub mod oracle;
     mod private;

@@ -1,9 +1,12 @@
-//! STREAM and the stencil in rayon, over zipped slices so that no bounds check is left in a loop.
+//! STREAM, the stencil and a Jacobi sweep in rayon, over zipped slices so that no bounds check is left in a loop.
 
 use crate::stream::SCALAR;
 use crate::table::{Contender, digest};
 use crate::{Result, stencil, stream};
 use rayon::prelude::*;
+
+/// The fewest elements that are worth a task. A loop with no more stays on its caller's thread.
+const TASK: usize = 1 << 13;
 
 pub struct Stream {
     a: Vec<f64>,
@@ -23,11 +26,16 @@ impl Contender for Stream {
     fn run(&mut self, work: &str) -> Result<()> {
         let Self { a, b, c, sum } = self;
         match work {
-            "copy" => (c, &*a).into_par_iter().for_each(|(c, a)| *c = *a),
-            "mul" => (b, &*c).into_par_iter().for_each(|(b, c)| *b = SCALAR * c),
-            "add" => (c, &*a, &*b).into_par_iter().for_each(|(c, a, b)| *c = a + b),
-            "triad" => (a, &*b, &*c).into_par_iter().for_each(|(a, b, c)| *a = b + SCALAR * c),
-            _ => *sum = (&*a, &*b).into_par_iter().map(|(a, b)| a * b).sum(),
+            "copy" => (c, &*a).into_par_iter().with_min_len(TASK).for_each(|(c, a)| *c = *a),
+            "mul" => (b, &*c).into_par_iter().with_min_len(TASK).for_each(|(b, c)| *b = SCALAR * c),
+            "add" => {
+                (c, &*a, &*b).into_par_iter().with_min_len(TASK).for_each(|(c, a, b)| *c = a + b)
+            }
+            "triad" => (a, &*b, &*c)
+                .into_par_iter()
+                .with_min_len(TASK)
+                .for_each(|(a, b, c)| *a = b + SCALAR * c),
+            _ => *sum = (&*a, &*b).into_par_iter().with_min_len(TASK).map(|(a, b)| a * b).sum(),
         }
         Ok(())
     }
@@ -51,18 +59,32 @@ impl Stencil {
 
 impl Contender for Stencil {
     fn run(&mut self, _: &str) -> Result<()> {
-        let (n, grid) = (self.n, &self.grid[..]);
-        self.next.par_chunks_mut(n).enumerate().take(n - 1).skip(1).for_each(|(j, next)| {
-            let [above, row, below] = [j - 1, j, j + 1].map(|j| &grid[j * n..][..n]);
-            let neighbours = row.windows(3).zip(&above[1..]).zip(&below[1..]);
-            for (next, ((row, above), below)) in next[1..].iter_mut().zip(neighbours) {
-                *next = 0.25 * (row[0] + row[2] + above + below);
-            }
-        });
+        inner_rows(&self.grid, &mut self.next, self.n).for_each(|row| row.for_each(drop));
         Ok(())
     }
 
     fn digest(&mut self, _: &str) -> Result<u64> {
         Ok(digest(self.next.len(), |k| self.next[k]))
     }
+}
+
+pub fn sweep(grid: &[f64], next: &mut [f64], n: usize) -> Result<f64> {
+    Ok(inner_rows(grid, next, n).map(|row| row.fold(0.0, f64::max)).reduce(|| 0.0, f64::max))
+}
+
+/// For each row, an iterator that writes each point's average and gives its change.
+fn inner_rows(
+    grid: &[f64],
+    next: &mut [f64],
+    n: usize,
+) -> impl ParallelIterator<Item = impl Iterator<Item = f64>> {
+    let rows = next[n..(n - 1) * n].par_chunks_mut(n).enumerate();
+    rows.with_min_len(TASK.div_ceil(n)).map(move |(j, next)| {
+        let [above, row, below] = [j, j + 1, j + 2].map(|j| &grid[j * n..][..n]);
+        let neighbours = row.windows(3).zip(&above[1..]).zip(&below[1..]);
+        next[1..].iter_mut().zip(neighbours).map(|(next, ((row, above), below))| {
+            *next = 0.25 * (row[0] + row[2] + above + below);
+            (*next - row[1]).abs()
+        })
+    })
 }

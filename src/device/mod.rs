@@ -52,7 +52,6 @@ pub(crate) use opencl::{Argument, Entry, Source, Untyped};
 pub use opencl::{DeviceSlice, opencl3};
 pub(crate) use program::{Launch, Program};
 pub use queue::{Queue, QueuePool, get_default_async, set_default_async};
-pub(crate) use select::unscoped;
 pub use select::{current_device, set_device, with_device};
 pub(crate) use stats::Counters;
 pub use stats::{Stats, stats};

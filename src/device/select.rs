@@ -68,13 +68,6 @@ pub fn with_device<R>(device: &Device, body: impl FnOnce() -> R) -> R {
     body()
 }
 
-/// Runs `wait` outside every [`with_device`]. A rayon worker that waits runs other tasks meanwhile,
-/// and this thread's choice is not theirs.
-pub(crate) fn unscoped<R>(wait: impl FnOnce() -> R) -> R {
-    let _scope = Scope(FOR_THREAD.take());
-    wait()
-}
-
 /// Puts back the thread's earlier choice.
 struct Scope(Option<&'static super::State>);
 

@@ -75,6 +75,11 @@ impl PrivateBytes {
         Self(sizes.fold(0, u64::saturating_add))
     }
 
+    /// Whether a thread of the user's, whose stack may be small, might have no room for them.
+    pub(crate) fn is_large(self) -> bool {
+        self.0 > 16 << 10
+    }
+
     #[inline]
     pub(crate) fn check(self, is_host: bool) -> Result<()> {
         let (most, place) = match is_host {

@@ -52,7 +52,8 @@ impl ArrayReduction {
         let part = match part {
             Some(part) => {
                 let start = std::ptr::slice_from_raw_parts_mut(std::ptr::null_mut(), whole.len);
-                let part = part.of(start);
+                // SAFETY: it is a range, and is checked.
+                let part = unsafe { part.of(start, false) };
                 part.addr()..part.addr() + part.len()
             }
             None => 0..whole.len,

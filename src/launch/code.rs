@@ -15,13 +15,14 @@ pub trait Code {
     fn call(&self, chunk: Option<&mut Chunk<'_>>, unit: &mut Option<Unit>);
 }
 
-impl<F: Fn(Option<&mut Chunk<'_>>, &mut Option<Unit>)> Code for F {
+/// The `bool` says that no index of the chunk is out of bounds.
+impl<F: Fn(Option<&mut Chunk<'_>>, bool, &mut Option<Unit>)> Code for F {
     fn key(&self) -> TypeId {
         typeid::of::<F>()
     }
 
     fn call(&self, chunk: Option<&mut Chunk<'_>>, unit: &mut Option<Unit>) {
-        self(chunk, unit);
+        self(chunk, false, unit);
     }
 }
 

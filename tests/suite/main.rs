@@ -12,6 +12,7 @@ mod directives;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod failures;
 mod hazards;
+mod host;
 mod interop;
 mod jacobi;
 mod language;

@@ -6,7 +6,7 @@ use super::markers::{self, Term, Total};
 use super::places::{Place, Usage, chain, root};
 use super::private::{self, Privacy};
 use super::totals::Totals;
-use super::{heads, host, independent, receivers};
+use super::{heads, host, independent, receivers, versions};
 use super::{reduced, reductions};
 use crate::body::{Body, Outside, Strip, Translator};
 use crate::clauses::{Clauses, Data, Default, Mode};
@@ -53,7 +53,8 @@ pub(crate) fn expand(
         .iter()
         .map(|each| heads::space(&each.expr, &mut sources))
         .collect::<syn::Result<Vec<_>>>()?;
-    let host = host::block(&body, &captures, &reduced, &innermost.label);
+    let has_versions = !form.is_in_order();
+    let host = host::block(&body, &captures, &reduced, &innermost.label, has_versions);
 
     let outside = Surroundings {
         captures: &captures,
@@ -108,6 +109,7 @@ pub(crate) fn expand(
     let (unit, lent) = (translator.unit(&syntax), outside.inputs());
     let erased = quote!(&[#(#erased),*]);
     let arguments = quote_spanned!(span=> &code, &[#(&#space_names),*], #erased, &mut reductions);
+    let closure = versions::closure(&host, &unit, has_versions);
     let run = form.run(&arguments, &lent, &erased);
     let run = quote_spanned! {span=> {
         #private
@@ -115,10 +117,7 @@ pub(crate) fn expand(
         #witness
         #(#lent)*
         let mut reductions = [#(#described),*];
-        let code = |chunk: ::core::option::Option<&mut __acc::Chunk<'_>>, unit: &mut ::core::option::Option<__acc::Unit>| match chunk {
-            ::core::option::Option::Some(chunk) => #host,
-            _ => __acc::describe(unit, #unit),
-        };
+        #closure
         // The borrow checker has passed the user's own copy of the loop, at this very point.
         #run
         #after

@@ -8,6 +8,7 @@ use super::captures::Capture;
 use super::independent;
 use super::markers::{self, Term, Total};
 use super::places::{Usage, base_mut, chain, each_use, root};
+use super::versions::{self, Lanes};
 use super::{private, totals};
 use crate::body::{Body, Directive, Names, Output};
 use crate::clauses::Reduction;
@@ -18,25 +19,21 @@ use std::collections::BTreeSet;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Label};
 
-/// A block that runs one `chunk` of the loop.
+/// A block that runs one `chunk` of the loop. It may have `versions`, as for [`versions::closure`].
 pub(super) fn block(
     body: &Body,
     captures: &[Capture],
     reductions: &[Reduction],
     label: &Option<Label>,
+    versions: bool,
 ) -> TokenStream {
-    let (mut sliced, mut proved, names) = (BTreeSet::new(), BTreeSet::new(), &body.names);
-    // Under `independent` there is a copy for launches that have no proof. It too leaves no rows.
+    let (mut sliced, mut viewed, names) = (BTreeSet::new(), BTreeSet::new(), &body.names);
+    let mut rewrite =
+        |code| rewritten(code, names, captures, &mut sliced, versions.then_some(&mut viewed));
+    // Under `independent` there is a copy for launches that have no proof. It leaves no rows for the other.
     let plain = independent::unmarked(&body.code);
-    let relaxed =
-        plain.is_some().then(|| rewritten(&body.code, names, captures, &mut sliced, None));
-    let code = plain.as_ref().unwrap_or(&body.code);
-    let checked = rewritten(code, names, captures, &mut sliced, None);
-    // LLVM moves bounds checks out of a loop only to vectorise it, and will not reorder a float
-    // reduction to do so. So a loop that reduces has a second copy, which reads without them.
-    // It leaves no rows for the first, and an unoptimised build is spared the time to compile it.
-    let unchecked = (!reductions.is_empty())
-        .then(|| rewritten(code, names, captures, &mut sliced, Some(&mut proved)));
+    let relaxed = plain.is_some().then(|| rewrite(&body.code));
+    let plain = rewrite(plain.as_ref().unwrap_or(&body.code));
 
     let span = Span::mixed_site();
     let pointers = captures.iter().enumerate().filter(|(_, capture)| !capture.may_be_item()).map(|(number, capture)| {
@@ -60,32 +57,23 @@ pub(super) fn block(
         (0..inner, &body.params[..inner], &body.params[inner], &spaces[inner]);
     let outer_spaces = &spaces[..inner];
     let (start, finish) = totals::of_chunk(reductions);
+    let (views, Lanes { spread, row, iteration, gather }) =
+        (versions::views(&viewed), Lanes::new(reductions));
     let rows = |code: Expr| {
         let depths = depths.clone();
         quote_spanned! {span=>
             while let ::core::option::Option::Some(row) = chunk.row() {
                 #(let #outer_params = __acc::Space::get(&#outer_spaces, chunk.counter(#depths));)*
+                #row
                 #label for position in row {
+                    #iteration
                     let #inner_param = __acc::Space::get(&#inner_space, position);
                     #code
                 }
             }
         }
     };
-    let mut all_rows = rows(checked);
-    if let Some(unchecked) = unchecked.filter(|_| !proved.is_empty()).map(rows) {
-        let [views, pointers] = ["proved", "pointer"].map(|family| {
-            proved.iter().map(|&number| numbered(family, number)).collect::<Vec<_>>()
-        });
-        all_rows = quote_spanned! {span=>
-            #[cfg(not(debug_assertions))]
-            if chunk.cannot_fault() {
-                #(let #views = { use __acc::AsItIs as _; __acc::Indexed((&raw const *#pointers).cast_mut()).proved() };)*
-                #unchecked
-            }
-            #all_rows
-        };
-    }
+    let mut all_rows = rows(plain);
     if let Some(relaxed) = relaxed.map(rows) {
         all_rows = quote_spanned!(span=> if chunk.is_relaxed() { #relaxed } #all_rows);
     }
@@ -94,8 +82,11 @@ pub(super) fn block(
         unsafe {
             #(#pointers)*
             #(let #spaces = #spaces;)*
+            #views
             #start
+            #spread
             #all_rows
+            #gather
             #finish
         }
     }
@@ -107,15 +98,15 @@ fn rewritten(
     names: &Names,
     captures: &[Capture],
     sliced: &mut BTreeSet<usize>,
-    mut proved: Option<&mut BTreeSet<usize>>,
+    mut viewed: Option<&mut BTreeSet<usize>>,
 ) -> Expr {
     let mut code = code.clone();
     each_use(&mut code, &mut |expr, usage| {
         // A rewritten place is opaque tokens, so any markers in its indices go first.
         Markers(captures).visit_expr_mut(expr);
         let Some(number) = number_of("capture", root(expr)) else { return };
-        let (capture, proved) = (&captures[number], proved.as_deref_mut());
-        Places { number, capture, names, sliced, proved }.rewrite(expr, usage);
+        let (capture, viewed) = (&captures[number], viewed.as_deref_mut());
+        Places { number, capture, names, sliced, viewed }.rewrite(expr, usage);
     });
     Markers(captures).visit_expr_mut(&mut code);
     code
@@ -127,8 +118,8 @@ struct Places<'a> {
     names: &'a Names,
     /// The captures that are indexed directly, whose slices are looked up once for each chunk.
     sliced: &'a mut BTreeSet<usize>,
-    /// In the copy that runs when no check can fail, the captures that it reads without any.
-    proved: Option<&'a mut BTreeSet<usize>>,
+    /// In a loop that has versions, the captures that it indexes through [`versions::views`].
+    viewed: Option<&'a mut BTreeSet<usize>>,
 }
 
 impl Places<'_> {
@@ -146,12 +137,12 @@ impl Places<'_> {
         if self.capture.raw && !self.capture.may_be_item() && matches!(expr, Expr::Index(_)) {
             let pointer = self.pointer(expr, at);
             *expr = Expr::Verbatim(quote_spanned!(at=> (*#pointer)));
-        } else if let (Expr::Index(index), Some(proved)) = (&mut *expr, &mut self.proved)
+        } else if let (Expr::Index(index), Some(viewed)) = (&mut *expr, &mut self.viewed)
             && number_of("capture", &index.expr).is_some()
             && !self.capture.may_be_item()
         {
-            proved.insert(self.number);
-            let view = numbered("proved", self.number);
+            viewed.insert(self.number);
+            let view = numbered("view", self.number);
             *index.expr = Expr::Verbatim(quote_spanned!(at=> (*#view)));
         } else if let Some(inner) = base_mut(expr) {
             self.place(inner, at);
@@ -177,8 +168,8 @@ impl Places<'_> {
                     let container = self.pointer(&mut index.expr, at);
                     quote_spanned!(at=> __acc::Indexable::handle(#container))
                 };
-                let index = &index.index;
-                quote_spanned!(at=> __acc::at(#slice, #index))
+                let (index, proved) = (&index.index, versions::proved());
+                quote_spanned!(at=> __acc::at(#slice, #index, #proved))
             }
             Expr::Field(_) => {
                 self.place(expr, at);

@@ -15,6 +15,7 @@ pub(crate) mod reduced;
 pub(crate) mod reductions;
 pub(crate) mod shapes;
 mod totals;
+mod versions;
 
 use crate::clauses::{Clauses, Construct};
 use crate::tokens::refuse;

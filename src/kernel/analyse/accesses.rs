@@ -2,6 +2,7 @@
 
 use super::Footprint;
 use super::affine::{Affine, Symbol};
+use super::cost::Trips;
 use super::coverage::Coverage;
 use super::interval::Interval;
 use super::levels::Levels;
@@ -35,6 +36,7 @@ pub(super) struct Accesses<'a> {
     reaches: Vec<Reach>,
     pub(super) coverage: Coverage,
     pub(super) levels: Levels,
+    pub(super) trips: Trips,
     pub(super) in_procedure: bool,
     /// That of the loads and stores being walked.
     pub(super) manner: Manner,
@@ -69,6 +71,7 @@ impl<'a> Accesses<'a> {
             reaches: vec![Reach { touched: none, indirect: none, claimed: none }; lens.len()],
             coverage: Coverage::default(),
             levels: Levels::default(),
+            trips: Trips::default(),
             in_procedure: false,
             manner: Manner::Plain,
         }

@@ -7,6 +7,7 @@ mod arithmetic;
 mod callers;
 mod carried;
 mod conditions;
+mod cost;
 mod coverage;
 mod facts;
 mod hope;
@@ -25,6 +26,7 @@ mod tests;
 mod values;
 mod walk;
 
+pub(crate) use cost::Cost;
 pub(crate) use summary::Summary;
 
 use super::ir::{Arguments, ArrayId, CheckSet, Home, Kernel, Manner};
@@ -49,6 +51,7 @@ pub(crate) struct Proof {
     pub(crate) trusted: Vec<ArrayId>,
     /// The spread loops whose trips may meet after all, and which must run in sequence.
     pub(crate) in_sequence: Vec<Line>,
+    pub(crate) cost: Cost,
 }
 
 /// The part of a sequence that a launch needs.
@@ -142,6 +145,7 @@ pub(crate) fn prove(kernel: &Kernel, summary: &Summary, arguments: Arguments<'_>
     for array in kernel.guarded().filter(|array| !trusted.contains(array)) {
         proved.insert_guard(array);
     }
+    let cost = claims.trips.cost(kernel);
     let footprints = claims.footprints();
-    Ok(Proof { proved, footprints, borrows_disjoint, relaxed_disjoint, trusted, in_sequence })
+    Ok(Proof { proved, footprints, borrows_disjoint, relaxed_disjoint, trusted, in_sequence, cost })
 }

@@ -2,11 +2,8 @@
 
 use super::interval::Interval;
 use super::survey::Outline;
-use crate::kernel::ir::{Array, Binary, Claim, Home, Kernel, Op, Operand, Stmt, Var, visit_block};
+use crate::kernel::ir::{Array, Claim, Home, Kernel, Op, Operand, Stmt, Var, visit_block};
 use crate::kernel::scalar::Scalar;
-
-/// How many trips a loop of unknown length is taken to make.
-const UNKNOWN_TRIPS: u64 = 256;
 
 /// What is true of a kernel whatever its arguments. Computed once.
 #[derive(Debug)]
@@ -109,11 +106,6 @@ impl Summary {
         measured_axes.sort_unstable();
         measured_axes.dedup();
 
-        let mut procedures = Vec::new();
-        for procedure in &kernel.procedures {
-            procedures.push(cost(procedure, &procedures));
-        }
-        let cost = cost(&kernel.body, &procedures).max(1);
         let (reassigned, clobbered) = (reassigned(kernel), clobbered(kernel, &deciding_vars));
         Self {
             inputs: super::callers::inputs(kernel, &deciding_vars, &reassigned),
@@ -121,7 +113,7 @@ impl Summary {
             sequences,
             deciding_params,
             measured_axes,
-            cost,
+            cost: super::cost::of(kernel),
             has_spread_loops,
             deciding_vars,
             reassigned,
@@ -193,32 +185,4 @@ fn deciding_vars(kernel: &Kernel) -> Vec<bool> {
         }
     }
     deciding
-}
-
-fn cost(block: &[Stmt], procedures: &[u64]) -> u64 {
-    let of = |block| cost(block, procedures);
-    let each = block.iter().map(|stmt| match stmt {
-        Stmt::Set(_, Op::Copy(_) | Op::Param(_))
-        | Stmt::Claim(_)
-        | Stmt::Cache(_)
-        | Stmt::Exit(_) => 0,
-        Stmt::Set(_, Op::Math(..)) => 20,
-        Stmt::Set(_, Op::Binary(Binary::Div | Binary::Rem, ..)) => 8,
-        Stmt::Set(..) | Stmt::Store { .. } | Stmt::Check { .. } | Stmt::Print { .. } => 1,
-        Stmt::If { then, otherwise, .. } => of(then).max(of(otherwise)).saturating_add(1),
-        Stmt::Block(_, body) => of(body),
-        Stmt::Atomic(_) => 20,
-        Stmt::Loop(body) => of(body).saturating_mul(UNKNOWN_TRIPS),
-        Stmt::For { start, end, body, .. } => {
-            let trips = match (start, end) {
-                (Operand::Const(start), Operand::Const(end)) => {
-                    end.as_i128().saturating_sub(start.as_i128()).clamp(0, u64::MAX.into()) as u64
-                }
-                _ => UNKNOWN_TRIPS,
-            };
-            of(body).saturating_add(1).saturating_mul(trips)
-        }
-        Stmt::Call(procedure) => procedures[*procedure].saturating_add(1),
-    });
-    each.fold(0, u64::saturating_add)
 }

@@ -175,6 +175,7 @@ impl Walk<'_> {
         let (start, end) = (self.exact(start), self.exact(end));
         let trips = self.state.values.sub(&end, &start);
         let range = self.state.values.facts.bounds(&trips);
+        self.accesses.trips.note(var, range);
         if range.hi < 1 {
             return true;
         }

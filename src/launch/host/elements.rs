@@ -103,7 +103,10 @@ pub trait Locate<P> {
     type Output: ?Sized;
 
     /// The place at this position, or the panic of the type's own `Index`.
-    fn locate(self, position: P) -> *mut Self::Output;
+    ///
+    /// # Safety
+    /// The elements are live, and if `proved`, the position is in bounds.
+    unsafe fn locate(self, position: P, proved: bool) -> *mut Self::Output;
 }
 
 impl<T, P: Position<T>> Locate<P> for *mut [T] {
@@ -111,8 +114,9 @@ impl<T, P: Position<T>> Locate<P> for *mut [T] {
 
     #[inline(always)]
     #[track_caller]
-    fn locate(self, position: P) -> *mut P::Output {
-        position.of(self)
+    unsafe fn locate(self, position: P, proved: bool) -> *mut P::Output {
+        // SAFETY: the caller's.
+        unsafe { position.of(self, proved) }
     }
 }
 
@@ -122,14 +126,21 @@ pub trait Position<T> {
     type Output: ?Sized;
 
     /// The place at this position, or Rust's panic.
-    fn of(self, slice: *mut [T]) -> *mut Self::Output;
+    ///
+    /// # Safety
+    /// If `proved`, the position is in bounds. For an index, the slice is live.
+    unsafe fn of(self, slice: *mut [T], proved: bool) -> *mut Self::Output;
 }
 
 /// `&raw mut (*elements)[position]`.
+///
+/// # Safety
+/// As for [`Locate::locate`].
 #[inline]
 #[track_caller]
-pub fn at<H: Locate<P>, P>(elements: H, position: P) -> *mut H::Output {
-    elements.locate(position)
+pub unsafe fn at<H: Locate<P>, P>(elements: H, position: P, proved: bool) -> *mut H::Output {
+    // SAFETY: the caller's.
+    unsafe { elements.locate(position, proved) }
 }
 
 /// A slice as long as `slice` that covers no memory, on which Rust makes its own checks.
@@ -144,9 +155,12 @@ impl<T> Position<T> for usize {
 
     #[inline]
     #[track_caller]
-    fn of(self, slice: *mut [T]) -> *mut T {
-        let () = stand_in(slice)[self];
-        slice.cast::<T>().wrapping_add(self)
+    unsafe fn of(self, slice: *mut [T], proved: bool) -> *mut T {
+        if !proved {
+            let () = stand_in(slice)[self];
+        }
+        // SAFETY: the index is in bounds.
+        unsafe { slice.cast::<T>().add(self) }
     }
 }
 
@@ -157,9 +171,11 @@ macro_rules! ranges {
 
             #[inline]
             #[track_caller]
-            fn of(self, slice: *mut [T]) -> *mut [T] {
+            unsafe fn of(self, slice: *mut [T], proved: bool) -> *mut [T] {
                 let start = if let Bound::Included(&start) = RangeBounds::<usize>::start_bound(&self) { start } else { 0 };
-                ptr::slice_from_raw_parts_mut(slice.cast::<T>().wrapping_add(start), stand_in(slice)[self].len())
+                // SAFETY: the caller's.
+                let part = if proved { unsafe { stand_in(slice).get_unchecked(self) } } else { &stand_in(slice)[self] };
+                ptr::slice_from_raw_parts_mut(slice.cast::<T>().wrapping_add(start), part.len())
             }
         }
     )*};

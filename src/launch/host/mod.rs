@@ -1,8 +1,11 @@
 //! Runs a loop on rayon's threads, in chunks that depend on the loop and not on the threads.
 
 pub mod atomic;
+mod chunks;
+mod crew;
 pub(crate) mod depth;
 pub(crate) mod elements;
+pub(crate) mod lanes;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 pub(crate) mod partial;
@@ -10,12 +13,14 @@ pub(crate) mod private;
 pub(crate) mod proved;
 pub(crate) mod relaxed;
 mod tiles;
+pub(crate) mod versions;
 
 use super::array_reduction::ArrayReduction;
 use super::code::Code;
 use super::numbers::Numbers;
-use super::reduction::{Total, combine, from_parts, to_parts};
+use super::reduction::{Total, from_parts, to_parts};
 use crate::data::{Declared, DeepCopy};
+use crate::kernel::analyse::Cost;
 use crate::kernel::ir::Binary;
 use crate::kernel::lower::Reduced;
 use crate::kernel::scalar::Value;
@@ -23,22 +28,10 @@ use crate::kernel::tile::Tile;
 use elements::Container;
 use partial::{Partial, Reducing};
 use private::{Copied, Own, Privates, Room};
-use rayon::prelude::*;
 use smallvec::SmallVec;
-use std::any::Any;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
-
-/// The operations that make a chunk worth handing to another thread.
-const CHUNK_COST: u64 = 1 << 15;
-/// Enough for a large machine to balance uneven iterations.
-const MOST_CHUNKS: u64 = 1024;
-
-/// The operations that a chunk must make for each number of its own part of an array reduction.
-const COST_PER_NUMBER: u64 = 8;
-/// The most that the chunks' parts of array reductions take, unless there is one chunk.
-const MOST_PART_BYTES: u64 = 256 << 20;
 
 /// In the order of the kernel's reductions: each variable, then any shadow or imaginary part.
 pub(super) type Totals = SmallVec<[Value; 4]>;
@@ -57,6 +50,9 @@ pub struct Chunk<'a> {
     counters: SmallVec<[u64; 4]>,
     left: u64,
     started: bool,
+    /// What is left of the current row, and the most of it that is handed out at once.
+    rest: Range<u64>,
+    longest_row: u64,
     /// In a tiled loop, the rows that follow.
     tiled: Option<&'a mut tiles::Rows>,
     totals: Totals,
@@ -68,6 +64,15 @@ impl Chunk<'_> {
     /// The innermost counter's values in the next row.
     #[inline]
     pub fn row(&mut self) -> Option<Range<u64>> {
+        if self.rest.start == self.rest.end {
+            self.rest = self.whole_row()?;
+        }
+        let start = self.rest.start;
+        self.rest.start += self.longest_row.min(self.rest.end - start);
+        Some(start..self.rest.start)
+    }
+
+    fn whole_row(&mut self) -> Option<Range<u64>> {
         if self.left == 0 {
             return self.tiled.as_mut()?.next(&mut self.counters);
         }
@@ -91,12 +96,6 @@ impl Chunk<'_> {
     #[inline]
     pub fn counter(&self, depth: usize) -> u64 {
         self.counters[depth]
-    }
-
-    /// Whether the launch has proved every check of the body, each index among them.
-    #[inline]
-    pub fn cannot_fault(&self) -> bool {
-        self.work.cannot_fault
     }
 
     /// Whether other threads may load and store the same numbers.
@@ -167,8 +166,9 @@ pub(super) struct Work<'a> {
     pub(super) arrays: &'a [ArrayReduction],
     pub(super) privates: &'a Privates,
     pub(super) declared: &'a Declared,
-    /// Roughly the operations in one iteration.
-    pub(super) cost: u64,
+    pub(super) cost: Cost,
+    /// Whether the body's local arrays need a large stack.
+    pub(super) has_large_locals: bool,
     /// Whether the proof lets iterations run at once.
     pub(super) in_parallel: bool,
     /// Whether that is only with relaxed accesses.
@@ -190,16 +190,6 @@ impl Shared<'_> {
 }
 
 impl Work<'_> {
-    /// How many chunks `total` iterations make.
-    fn chunks(&self, total: u64) -> u64 {
-        let parts = || self.arrays.iter().flat_map(|array| &array.totals);
-        let numbers: u64 = parts().map(|part| part.len() as u64).sum();
-        let bytes: u64 = parts().map(|part| part.bytes() as u64).sum();
-        let most = MOST_CHUNKS.min(total).min(MOST_PART_BYTES / bytes.max(1)).max(1);
-        let least_cost = CHUNK_COST.max(numbers * COST_PER_NUMBER);
-        (total.saturating_mul(self.cost.max(1)) / least_cost).clamp(1, most)
-    }
-
     pub(super) fn run(&self, body: Body<'_>) -> Outcome {
         let total: u64 = self.trips[..self.parallel].iter().product();
         let chunks = self.chunks(total);
@@ -212,23 +202,16 @@ impl Work<'_> {
         }
         // As in sequence, the earliest panic is the one that counts, and later chunks need not start.
         let (body, first_panic) = (Shared(body), AtomicU64::new(u64::MAX));
-        let attempt = |number: usize| -> Result<Outcome, Box<dyn Any + Send>> {
-            let number = number as u64;
+        self.share(chunks, |number| {
             if number > first_panic.load(Ordering::Relaxed) {
                 return Ok(Outcome::default());
             }
-            catch_unwind(AssertUnwindSafe(|| {
-                self.run_chunk(body.body(), number, chunks, total, None)
-            }))
-            .inspect_err(|_| _ = first_panic.fetch_min(number, Ordering::Relaxed))
-        };
-        let outcomes: Vec<_> =
-            crate::device::unscoped(|| (0..chunks as usize).into_par_iter().map(attempt).collect());
-        self.sum(
-            outcomes
-                .into_iter()
-                .map(|outcome| outcome.unwrap_or_else(|panic| resume_unwind(panic))),
-        )
+            let run = || self.run_chunk(body.body(), number, chunks, total, None);
+            catch_unwind(AssertUnwindSafe(run)).map_err(|panic| {
+                first_panic.fetch_min(number, Ordering::Relaxed);
+                (number, panic)
+            })
+        })
     }
 
     fn run_chunk(
@@ -240,9 +223,8 @@ impl Work<'_> {
         tiled: Option<&mut tiles::Rows>,
     ) -> Outcome {
         let whole: u64 = self.trips[self.parallel..].iter().product();
-        let boundary = |number: u64| {
-            (u128::from(total) * u128::from(number) / u128::from(chunks)) as u64 * whole
-        };
+        let (each, over) = (total / chunks, total % chunks);
+        let boundary = |number: u64| (each * number + over.min(number)) * whole;
         let (start, mut counters) = (boundary(number), SmallVec::from_slice(self.trips));
         let mut rest = start;
         for counter in counters.iter_mut().rev() {
@@ -253,6 +235,8 @@ impl Work<'_> {
             counters,
             left: boundary(number + 1) - start,
             started: false,
+            rest: 0..0,
+            longest_row: u64::MAX,
             tiled,
             totals: Totals::new(),
             arrays: self.arrays.iter().map(|array| array.totals.clone()).collect(),
@@ -262,22 +246,5 @@ impl Work<'_> {
         self.declared.pinned(|| body.run(&mut chunk));
         self.privates.give_back(chunk.copies);
         (chunk.totals, chunk.arrays)
-    }
-
-    fn sum(&self, parts: impl Iterator<Item = Outcome>) -> Outcome {
-        let ops = || {
-            self.reductions.iter().flat_map(|reduced| {
-                std::iter::repeat_n(reduced.op, 1 + usize::from(reduced.has_second()))
-            })
-        };
-        let add = |(a, mut arrays): Outcome, (b, others): Outcome| {
-            for ((array, ours), theirs) in self.arrays.iter().zip(&mut arrays).zip(&others) {
-                ours.iter_mut()
-                    .zip(theirs)
-                    .for_each(|(ours, theirs)| ours.combine(array.op(), theirs));
-            }
-            (ops().zip(a).zip(b).map(|((op, a), b)| combine(op, a, b)).collect(), arrays)
-        };
-        parts.reduce(add).unwrap_or_default()
     }
 }

@@ -98,11 +98,11 @@ impl<A, I: Indices<N>, const N: usize> Locate<I> for Strided<A, N> {
 
     #[inline]
     #[track_caller]
-    fn locate(self, index: I) -> *mut A {
+    unsafe fn locate(self, index: I, proved: bool) -> *mut A {
         let (each, mut offset) = (index.each(), 0);
         #[expect(clippy::needless_range_loop, reason = "iterators are slow in a debug build")]
         for axis in 0..N {
-            if each[axis] >= self.shape[axis] {
+            if !proved && each[axis] >= self.shape[axis] {
                 out_of_bounds(&index, &self.shape);
             }
             offset += each[axis] as isize * self.strides[axis];

@@ -1,57 +1,84 @@
 //! Reading without bounds checks, in a launch whose proof shows that no check can fail.
 
-use super::elements::Container;
-use std::ops::{Index, IndexMut};
-use std::slice::SliceIndex;
+use super::elements::{Container, Position};
+use std::ops::{Deref, DerefMut, Index, IndexMut};
 
-/// A capture that a loop indexes.
+/// A capture that a loop indexes. Unless it is a [`Container`], that goes by its own `Index` or `Deref`.
 #[derive(Debug)]
 pub struct Indexed<C>(pub *mut C);
 
 impl<C: Container> Indexed<C> {
-    /// The same elements, to be indexed without checks.
+    /// The same elements, to be indexed without checks if `proved`.
     ///
     /// # Safety
-    /// The capture is live, and every index that the result is given is in bounds.
-    #[inline]
-    pub unsafe fn proved(self) -> *mut Proved<C::Element> {
+    /// The capture outlives the result. If `proved`, every index that the result is given is in bounds.
+    #[inline(always)]
+    pub unsafe fn view(self, proved: bool) -> View<C::Element> {
         // SAFETY: the caller's.
-        unsafe { C::elements(self.0) as *mut Proved<C::Element> }
+        View { elements: unsafe { C::elements(self.0) }, proved }
     }
 }
 
-/// What method lookup falls back on for a type with its own `Index` or `Deref`.
+/// What method lookup falls back on for any other type.
 pub trait AsItIs<C> {
     /// The capture itself.
-    fn proved(self) -> *mut C;
+    ///
+    /// # Safety
+    /// It outlives the result.
+    unsafe fn view(self, proved: bool) -> Itself<C>;
 }
 
 impl<C> AsItIs<C> for Indexed<C> {
-    #[inline]
-    fn proved(self) -> *mut C {
-        self.0
+    #[inline(always)]
+    unsafe fn view(self, _: bool) -> Itself<C> {
+        Itself(self.0)
     }
 }
 
-/// A slice that takes its indices on trust.
+/// Leads to a capture.
 #[derive(Debug)]
-#[repr(transparent)]
-pub struct Proved<T>([T]);
+pub struct Itself<C>(*mut C);
 
-impl<T, I: SliceIndex<[T]>> Index<I> for Proved<T> {
-    type Output = I::Output;
+impl<C> Deref for Itself<C> {
+    type Target = C;
 
-    #[inline]
-    fn index(&self, index: I) -> &I::Output {
-        // SAFETY: that of `Indexed::proved`, the only way to one of these.
-        unsafe { self.0.get_unchecked(index) }
+    #[inline(always)]
+    fn deref(&self) -> &C {
+        // SAFETY: that of `AsItIs::view`. The proof counts this borrow.
+        unsafe { &*self.0 }
     }
 }
 
-impl<T, I: SliceIndex<[T]>> IndexMut<I> for Proved<T> {
-    #[inline]
-    fn index_mut(&mut self, index: I) -> &mut I::Output {
+impl<C> DerefMut for Itself<C> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut C {
         // SAFETY: as above.
-        unsafe { self.0.get_unchecked_mut(index) }
+        unsafe { &mut *self.0 }
+    }
+}
+
+/// A slice that may take its indices on trust.
+#[derive(Debug)]
+pub struct View<T> {
+    elements: *mut [T],
+    /// A constant, once the body is inlined into one of its versions.
+    proved: bool,
+}
+
+impl<T, P: Position<T>> Index<P> for View<T> {
+    type Output = P::Output;
+
+    #[inline(always)]
+    fn index(&self, position: P) -> &P::Output {
+        // SAFETY: that of `Indexed::view`, the only way to one of these.
+        unsafe { &*position.of(self.elements, self.proved) }
+    }
+}
+
+impl<T, P: Position<T>> IndexMut<P> for View<T> {
+    #[inline(always)]
+    fn index_mut(&mut self, position: P) -> &mut P::Output {
+        // SAFETY: as above.
+        unsafe { &mut *position.of(self.elements, self.proved) }
     }
 }

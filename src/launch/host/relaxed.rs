@@ -139,7 +139,7 @@ impl<C: Container<Element: DeepCopy> + ?Sized> Swapped<C> {
         // SAFETY: `new`'s. The elements are borrowed together only if they are two.
         unsafe {
             let slice = C::elements(self.0);
-            let (a, b) = (at(slice, a), at(slice, b));
+            let (a, b) = (at(slice, a, false), at(slice, b, false));
             if a != b {
                 std::mem::swap(&mut *Relaxed::load(a), &mut *Relaxed::load(b));
             }

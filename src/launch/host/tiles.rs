@@ -1,12 +1,11 @@
 //! A tiled loop on the host. A chunk is a run of tiles, each of which it takes row by row.
 
+use super::chunks::Panic;
 use super::{Body, Outcome, Shared, Work};
 use crate::kernel::tile::Tile;
-use rayon::prelude::*;
 use smallvec::{SmallVec, smallvec};
-use std::any::Any;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -64,17 +63,15 @@ impl Rows {
     }
 }
 
-/// A panic, after the position of its row.
-type Panic = (u64, Box<dyn Any + Send>);
-
 impl Work<'_> {
     /// Runs the loop in at most `chunks` chunks.
     pub(super) fn run_tiled(&self, body: Body<'_>, tile: Tile, chunks: u64) -> Outcome {
         let tiles: u64 = tile.counts(self.trips).iter().product();
         let (chunks, body, earliest_panic) =
             (chunks.min(tiles), Shared(body), Arc::new(AtomicU64::new(u64::MAX)));
-        let boundary = |number| (u128::from(tiles) * number as u128 / u128::from(chunks)) as u64;
-        let run = |number: usize| {
+        let boundary =
+            |number: u64| (u128::from(tiles) * u128::from(number) / u128::from(chunks)) as u64;
+        let run = |number: u64| {
             let rows = Rows {
                 trips: self.trips.into(),
                 tile,
@@ -86,15 +83,7 @@ impl Work<'_> {
             };
             self.run_rows(body.body(), rows)
         };
-        let outcomes: Vec<_> = match chunks {
-            1 => vec![run(0)],
-            _ => (0..chunks as usize).into_par_iter().map(run).collect(),
-        };
-        let earliest = earliest_panic.load(Relaxed);
-        self.sum(outcomes.into_iter().filter_map(|outcome| match outcome {
-            Err((position, panic)) if position == earliest => resume_unwind(panic),
-            other => other.ok(),
-        }))
+        self.share(chunks, run)
     }
 
     /// A later tile may hold an earlier iteration than one that has panicked, so this goes on.

@@ -210,37 +210,3 @@ fn set_device_moves_later_loops_and_only_those() {
         }
     });
 }
-
-/// The worker that runs a host loop goes on to the pool's other tasks while it waits for the chunks
-/// that were taken from it.
-#[test]
-fn a_task_that_is_stolen_inside_a_host_loop_keeps_the_default_device() {
-    use std::cell::Cell;
-    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-    thread_local!(static IN_LOOP: Cell<bool> = const { Cell::new(false) });
-    static STOLEN: AtomicUsize = AtomicUsize::new(0);
-    static MISPLACED: AtomicUsize = AtomicUsize::new(0);
-
-    mock::with_platforms(&[], || {
-        let unrelated = |_: rayon::BroadcastContext<'_>| {
-            STOLEN.fetch_add(IN_LOOP.get().into(), Relaxed);
-            MISPLACED
-                .fetch_add((acc::current_device().unwrap().name() != "Green 80").into(), Relaxed);
-        };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
-        let mut x = vec![1; 1 << 17];
-        while STOLEN.load(Relaxed) < 3 {
-            pool.install(|| {
-                acc::with_device(&Device::host(), || {
-                    // This worker's share of a broadcast stays queued until it next waits.
-                    rayon::spawn_broadcast(unrelated);
-                    IN_LOOP.set(true);
-                    super::triple(&mut x).unwrap();
-                    IN_LOOP.set(false);
-                    assert_eq!(acc::current_device().unwrap(), Device::host());
-                })
-            });
-        }
-        assert_eq!(MISPLACED.load(Relaxed), 0);
-    });
-}
