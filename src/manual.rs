@@ -46,6 +46,9 @@ mod limits {}
 #[doc = include_str!("../docs/loops.md")]
 mod loops {}
 
+#[doc = include_str!("../docs/ndarray.md")]
+mod ndarray {}
+
 #[doc = include_str!("../docs/openacc.md")]
 mod openacc {}
 

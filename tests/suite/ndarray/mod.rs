@@ -2,6 +2,7 @@
 
 mod data;
 mod indexing;
+mod lattice_boltzmann;
 mod members;
 
 use ndarray::{Array2, ShapeBuilder};
