@@ -1,21 +1,21 @@
 //! Reading without bounds checks, in a launch whose proof shows that no check can fail.
 
-use super::elements::{Container, Position};
+use super::elements::{Indexable, Locate};
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
-/// A capture that a loop indexes. Unless it is a [`Container`], that goes by its own `Index` or `Deref`.
+/// A capture that a loop indexes. Unless it is [`Indexable`], that goes by its own `Index` or `Deref`.
 #[derive(Debug)]
 pub struct Indexed<C>(pub *mut C);
 
-impl<C: Container> Indexed<C> {
+impl<C: Indexable> Indexed<C> {
     /// The same elements, to be indexed without checks if `proved`.
     ///
     /// # Safety
     /// The capture outlives the result. If `proved`, every index that the result is given is in bounds.
     #[inline(always)]
-    pub unsafe fn view(self, proved: bool) -> View<C::Element> {
+    pub unsafe fn view(self, proved: bool) -> View<C::Handle> {
         // SAFETY: the caller's.
-        View { elements: unsafe { C::elements(self.0) }, proved }
+        View { elements: unsafe { C::handle(self.0) }, proved }
     }
 }
 
@@ -57,28 +57,28 @@ impl<C> DerefMut for Itself<C> {
     }
 }
 
-/// A slice that may take its indices on trust.
+/// Elements that may take their indices on trust.
 #[derive(Debug)]
-pub struct View<T> {
-    elements: *mut [T],
+pub struct View<H> {
+    elements: H,
     /// A constant, once the body is inlined into one of its versions.
     proved: bool,
 }
 
-impl<T, P: Position<T>> Index<P> for View<T> {
-    type Output = P::Output;
+impl<H: Locate<P> + Copy, P> Index<P> for View<H> {
+    type Output = H::Output;
 
     #[inline(always)]
-    fn index(&self, position: P) -> &P::Output {
+    fn index(&self, position: P) -> &H::Output {
         // SAFETY: that of `Indexed::view`, the only way to one of these.
-        unsafe { &*position.of(self.elements, self.proved) }
+        unsafe { &*self.elements.locate(position, self.proved) }
     }
 }
 
-impl<T, P: Position<T>> IndexMut<P> for View<T> {
+impl<H: Locate<P> + Copy, P> IndexMut<P> for View<H> {
     #[inline(always)]
-    fn index_mut(&mut self, position: P) -> &mut P::Output {
+    fn index_mut(&mut self, position: P) -> &mut H::Output {
         // SAFETY: as above.
-        unsafe { &mut *position.of(self.elements, self.proved) }
+        unsafe { &mut *self.elements.locate(position, self.proved) }
     }
 }

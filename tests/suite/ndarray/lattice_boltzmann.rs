@@ -19,9 +19,10 @@ fn error(sites: Array2<Site>, rate: f32, exact: impl Fn(usize, usize, f32) -> Fl
     let steps = (0.7 / rate).round();
     lattice.advance(steps as u64, || {});
     let (flow, left) = (lattice.flow(), (-rate * steps).exp());
-    let errors = flow.indexed_iter().filter(|(at, _)| lattice.sites[*at] == Site::Fluid).map(
-        |((j, i), flow)| (flow.u - exact(j, i, left).u).hypot(flow.v - exact(j, i, left).v),
-    );
+    let errors = flow
+        .indexed_iter()
+        .filter(|(at, _)| lattice.sites[*at] == Site::Fluid)
+        .map(|((j, i), flow)| (flow.u - exact(j, i, left).u).hypot(flow.v - exact(j, i, left).v));
     errors.max_by(f32::total_cmp).unwrap() / (SPEED * left)
 }
 

@@ -20,3 +20,8 @@ fn assert_not_contiguous<T: std::fmt::Debug>(result: acc::Result<T>, subject: &s
     assert!(message.contains(&format!("{subject} is not contiguous")), "{message}");
     assert!(message.contains("as_standard_layout") && message.contains(".rs:"), "{message}");
 }
+
+#[test]
+fn mistakes_are_compile_errors() {
+    trybuild::TestCases::new().compile_fail("tests/suite/ndarray/refused/*.rs");
+}
