@@ -134,7 +134,7 @@ impl Lowering {
     pub(crate) fn unexpected(&self, wanted: &str, found: &Node) -> Stop {
         self.refuse(
             format!("device code needs {wanted} here, and has {}", found.describe()),
-            "a `Deref` or `IntoIterator` of your own does not run on a device: name the field that it leads to",
+            found.whole_array_help().unwrap_or("a `Deref` or `IntoIterator` of your own does not run on a device: name the field that it leads to"),
         )
     }
 

@@ -50,6 +50,11 @@ impl Node {
         Self::record(Kind::Std(NAME), vec![pointer])
     }
 
+    /// The way out, if code is refused for using this as a whole, and it is such an array.
+    pub(crate) fn whole_array_help(&self) -> Option<&'static str> {
+        self.is_ndarray().then_some("loop over its indices, and use its elements as in `a[[j, i]]`")
+    }
+
     pub(super) fn is_ndarray(&self) -> bool {
         self.as_record().is_some_and(|record| matches!(record.kind, Kind::Std(NAME)))
     }

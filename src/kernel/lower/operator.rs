@@ -118,9 +118,10 @@ impl Lowering {
         }
         self.overload(method, this, other).ok_or_else(|| {
             let user = [this, other].map(|side| self.peel(side).1).into_iter().find(|side| !side.is_scalar());
+            let user = user.unwrap_or_else(Node::unit);
             self.refuse(
-                format!("the operator calls `{method}` for {}, and no routine for that is in sight", user.unwrap_or_else(Node::unit).describe()),
-                "put `#[acc::routine]` on the operator's impl; generic code finds an impl whose own parameters are all one number type",
+                format!("the operator calls `{method}` for {}, and no routine for that is in sight", user.describe()),
+                user.whole_array_help().unwrap_or("put `#[acc::routine]` on the operator's impl; generic code finds an impl whose own parameters are all one number type"),
             )
         })
     }

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 #![allow(clippy::needless_range_loop)]
 
+mod arrays;
 mod lanes;
 mod threads;
 mod versions;

@@ -147,7 +147,10 @@ fn whole_arrays_are_not_taken_for_slices() {
                 out[k] = (&a + &b)[[0, 1]];
             }),
         ];
-        assert_eq!(results.map(|result| result.unwrap_err().kind()), [ErrorKind::Unsupported; 4]);
+        for error in results.map(Result::unwrap_err) {
+            assert_eq!(error.kind(), ErrorKind::Unsupported);
+            assert!(error.to_string().contains("elements"), "{error}");
+        }
     });
 }
 
@@ -155,10 +158,15 @@ fn whole_arrays_are_not_taken_for_slices() {
 fn atomics_independent_and_private() {
     agree!({
         let (mut out, mut work) = (numbered(3, 4, true), numbered(2, 2, true));
+        let (mut lent, mut viewed) = (numbered(2, 3, false), numbered(3, 1, false));
+        work.invert_axis(Axis(0));
+        lent.invert_axis(Axis(1));
+        let (lent, mut viewed): (&mut ArrayRef2<f64>, _) = (&mut lent, viewed.view_mut());
         let to = Array1::from_iter((0..12_usize).map(|k| k * 5 % 12));
-    } out, [independent, private(work),] for k in 0..12 {
-        work[[0, 1]] = k as f64;
-        work[[1, 0]] = 0.5;
+    } out, [independent, private(work), firstprivate(lent, viewed),] for k in 0..12 {
+        (lent[[0, 0]], viewed[[0, 0]]) = (k as f64, 0.5);
+        work[[0, 1]] = lent[[0, 0]] + lent[[1, 2]];
+        work[[1, 0]] = viewed[[0, 0]] + viewed[[2, 0]];
         out[[to[k] / 4, to[k] % 4]] += work[[0, 1]] * work[[1, 0]];
     });
     on_each_device(|| {

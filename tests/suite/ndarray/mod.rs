@@ -1,6 +1,7 @@
 //! The feature `ndarray`.
 
 mod data;
+mod elements;
 mod indexing;
 mod lattice_boltzmann;
 mod members;

@@ -184,7 +184,7 @@ fn open(cx: &mut Lowering, place: &Place) -> Lowered<Opened> {
     }
     Err(cx.refuse(
         format!("device code cannot iterate over {}", place.sample().describe()),
-        "an `Iterator` or `IntoIterator` of your own does not run on a device: iterate over a range, a slice or an array, or write a `while` loop",
+        place.sample().whole_array_help().unwrap_or("an `Iterator` or `IntoIterator` of your own does not run on a device: iterate over a range, a slice or an array, or write a `while` loop"),
     ))
 }
 
