@@ -54,8 +54,8 @@
 //!
 //! | feature | lets loops and regions take |
 //! |---|---|
-//! | `ndarray` | `ndarray`'s arrays and contiguous views, indexed as `a[[j, i]]` |
-//! | `num-complex` | `Complex<f32>` and `Complex<f64>` |
+//! | `ndarray` | the arrays and contiguous views of ndarray 0.17, indexed as `a[[j, i]]` |
+//! | `num-complex` | `Complex<f32>` and `Complex<f64>` of num-complex 0.4 |
 
 #![warn(unreachable_pub)]
 
