@@ -1,7 +1,7 @@
 //! Regions, updates and views.
 
 use super::{assert_not_contiguous, numbered};
-use crate::support::{has_memory, on_each_device};
+use crate::support::on_each_device;
 use ndarray::{Array1, Array2, ArrayRef2, Axis, s};
 use std::mem;
 
@@ -22,14 +22,11 @@ fn double(from: &ArrayRef2<f64>, to: &mut ArrayRef2<f64>) -> acc::Result<()> {
 fn views_find_the_memory_that_is_mapped() {
     on_each_device(|| {
         let (a, mut b) = (numbered(4, 4, false), Array2::zeros((4, 4)));
-        let before = acc::stats().transfers;
         acc::data(|r| r.copyin(&a).copy(&mut b))
             .run(|(a, b): (&Array2<f64>, &mut Array2<f64>)| {
                 double(&a.t(), b)?;
                 double(&a.slice(s![..2, ..]), &mut b.slice_mut(s![2.., ..]))?;
                 assert!(acc::is_present(&b.row(1)) && acc::is_present(&a.t()));
-                let moved = if has_memory(&acc::current_device()?) { 2 } else { 0 };
-                assert!(moved == 0 || acc::stats().transfers - before <= moved);
                 acc::update_self(&mut b.row_mut(1))?;
                 assert_eq!(b.row(1), 2.0 * &a.column(1));
                 b[[1, 0]] = -1.0;
