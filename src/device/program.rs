@@ -106,7 +106,7 @@ impl Device {
             device: self.clone(),
             kernel,
             number: 0,
-            variants: Variants::new(self, kernel, proved),
+            variants: Variants::new(self, kernel, forms, proved),
             sequences: SequenceUse::all(kernel, forms),
             comparison: None,
             jams: None,

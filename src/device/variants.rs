@@ -6,7 +6,8 @@ use super::lease::Remade;
 use super::order::History;
 use super::{Device, DeviceKind};
 use crate::error::Result;
-use crate::kernel::ir::{CheckSet, Kernel, Stmt};
+use crate::kernel::ir::{CheckSet, Kernel, Size, Stmt};
+use crate::kernel::layout::Form;
 use parking_lot::Mutex;
 use std::sync::OnceLock;
 
@@ -73,9 +74,17 @@ fn useful(device: &Device, proved: &CheckSet) -> CheckSet {
 
 impl Variants {
     /// One for the first launch, one for other sizes, and one for any launch.
-    pub(super) fn new(device: &Device, kernel: &Kernel, proved: &CheckSet) -> Self {
+    pub(super) fn new(
+        device: &Device,
+        kernel: &Kernel,
+        forms: &[Vec<Form>],
+        proved: &CheckSet,
+    ) -> Self {
         let omitted = useful(device, proved);
-        let omitted = vec![omitted.clone(), omitted.without_sizes(), CheckSet::default()];
+        // Members of another length get another program.
+        let is_fixed = |size| matches!(size, Size::Len { sequence, axis } if matches!(forms[sequence][axis], Form::Fixed { .. }));
+        let general = (!omitted.sizes().all(is_fixed)).then(|| omitted.clone().without_sizes());
+        let omitted = [omitted].into_iter().chain(general).chain([CheckSet::default()]).collect();
         let first = Build::new(device, kernel, omitted);
         Self { first, later: Default::default(), wish: Mutex::default() }
     }

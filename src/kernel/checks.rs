@@ -78,6 +78,10 @@ impl CheckSet {
         self.sizes.iter().find(|known| known.0 == size).map(|known| known.1)
     }
 
+    pub(crate) fn sizes(&self) -> impl Iterator<Item = Size> {
+        self.sizes.iter().map(|known| known.0)
+    }
+
     pub(crate) fn insert_unreached(&mut self, check: MessageId) {
         self.unreached.insert(check.index());
     }

@@ -5,7 +5,7 @@ use super::scalar::{Primitive, Scalar, Value};
 use std::cmp::Ordering;
 
 /// Computes `op` as a value of `ty`. `None` if an operand is not known, a precondition fails, or
-/// `op` is a `Param`, `OnDevice`, `Load` or `Len`.
+/// `op` is a `Param`, `OnDevice`, `Load`, `Len` or `Touches`.
 /// Inexact maths gives the host's result, not a device's.
 pub(crate) fn op(op: &Op, ty: Scalar, operand: impl Fn(Operand) -> Option<Value>) -> Option<Value> {
     Some(match *op {
@@ -29,7 +29,9 @@ pub(crate) fn op(op: &Op, ty: Scalar, operand: impl Fn(Operand) -> Option<Value>
         Op::Math(function, ref operands) => {
             math(function, operand(*operands.first()?)?, operand(*operands.last()?)?)
         }
-        Op::Param(_) | Op::OnDevice | Op::Load { .. } | Op::Len { .. } => return None,
+        Op::Param(_) | Op::OnDevice | Op::Load { .. } | Op::Len { .. } | Op::Touches { .. } => {
+            return None;
+        }
     })
 }
 

@@ -31,7 +31,8 @@ handles! {
     Var;
     /// A position in [`Kernel::arrays`].
     ArrayId;
-    /// A position in [`Kernel::messages`]. No two statements share one, so it names a check too.
+    /// A position in [`Kernel::messages`]. No two statements share one, unless a pass has copied
+    /// them, so it names a check too.
     MessageId;
     /// The name of one [`Stmt::Block`], unique in its kernel.
     Label;
@@ -332,6 +333,12 @@ pub(crate) enum Op {
         sequence: usize,
         axis: usize,
         indices: Indices,
+    },
+    /// Whether a `U64` index on axis 0 lies in the launch's footprint, so that all of that element
+    /// is on the device. Only a pass makes it.
+    Touches {
+        sequence: usize,
+        index: Operand,
     },
 }
 

@@ -9,7 +9,7 @@ macro_rules! visitors {
             pub(crate) fn $name(&$($mut)? self, visit: impl FnMut(&$($mut)? Operand)) {
                 match self {
                     Op::Param(_) | Op::OnDevice => {}
-                    Op::Copy(a) | Op::Unary(_, a) | Op::Cast(a) | Op::Bits(a) => {
+                    Op::Copy(a) | Op::Unary(_, a) | Op::Cast(a) | Op::Bits(a) | Op::Touches { index: a, .. } => {
                         [a].into_iter().for_each(visit)
                     }
                     Op::Binary(_, a, b) | Op::Compare(_, a, b) | Op::Fits(_, a, b) => {

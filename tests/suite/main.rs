@@ -31,3 +31,4 @@ mod support;
 mod teams;
 mod tiles;
 mod validation;
+mod variants;

@@ -41,6 +41,12 @@ impl Writer<'_> {
         }
     }
 
+    pub(super) fn touches(&mut self, sequence: usize, index: Operand) -> String {
+        let (first, count) =
+            (self.word(Word::FirstTouched(sequence)), self.word(Word::Touched(sequence)));
+        format!("{} - {first} < {count}", self.operand(index))
+    }
+
     fn element(&mut self, id: ArrayId, indices: &[Operand], qualifiers: &str) -> String {
         let context = self.context;
         let array = &context.kernel.arrays[id.index()];

@@ -361,8 +361,10 @@ impl<'a> Writer<'a> {
                 scalar::math(target, function, ty, &operands)
             }
             Op::Load { array, ref indices, .. } => self.load(array, indices),
+            Op::Touches { sequence, index } => self.touches(sequence, index),
             Op::Len { sequence, axis, ref indices } => self.len(sequence, axis, indices),
         };
+        let value = if self.is_narrow(var) { format!("(int)({value})") } else { value };
         self.line(format!("{} = {value};", self.var(var)));
     }
 }

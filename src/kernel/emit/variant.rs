@@ -15,7 +15,7 @@ pub(super) fn write_all(
 ) -> Result<Vec<Signature>> {
     let optimised = if context.staging.is_some() { 0 } else { omitted.len().max(2) - 1 };
     let write = |(variant, &omitted)| {
-        let setting = Setting { omitted, forms: context.forms };
+        let setting = Setting { omitted, forms: context.forms, schedule: context.target.schedule };
         let kernel = (variant < optimised).then(|| optimise(context.original, setting));
         let own = kernel.as_ref().and_then(|kernel| context.for_rewritten(kernel));
         entry::write(own.as_ref().unwrap_or(context), variant, omitted, text)

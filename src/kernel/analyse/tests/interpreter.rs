@@ -25,7 +25,7 @@ pub(super) struct Run {
     pub(super) sighting: Sighting,
     /// Each value that a variable was given.
     assigned: Vec<(Var, Value)>,
-    checked: Vec<MessageId>,
+    pub(super) checked: Vec<MessageId>,
     pub(super) loads: Vec<Element>,
     /// The sequence and the index on axis 0 of each inner `Len`.
     measured: Vec<(usize, u64)>,
@@ -69,6 +69,12 @@ pub(super) fn run(case: &Case) -> Vec<Run> {
         machine.run
     });
     iterations.collect()
+}
+
+/// What an element holds until it is stored to.
+pub(super) fn initial(indices: &[u64]) -> Value {
+    let position = indices.iter().sum::<u64>();
+    [3, 0, 7, 1, 1, 4, u64::MAX, 2, 256, 5, 1 << 63][(position % 11) as usize].into()
 }
 
 struct Machine<'a> {
@@ -183,6 +189,9 @@ impl Machine<'_> {
         let kernel = &self.case.kernel;
         match op {
             Op::Param(param) => self.case.params[*param],
+            Op::Touches { sequence, index } => {
+                (self.get(*index).bits() < self.case.lens[*sequence].into()).into()
+            }
             Op::Len { sequence, axis: 0, .. } => self.case.lens[*sequence].into(),
             Op::Len { sequence, axis, indices } => {
                 let row = self.indices(indices)[0];
@@ -198,9 +207,7 @@ impl Machine<'_> {
                     Home::Column { .. } => self.run.loads.push(element.clone()),
                     Home::Private { .. } | Home::Scratch { .. } | Home::Total { .. } => {}
                 }
-                let initial = [3, 0, 7, 1, 1, 4, u64::MAX, 2, 256, 5, 1 << 63];
-                let initial = initial[(position % 11) as usize].into();
-                self.memory.get(&element).copied().unwrap_or(initial)
+                self.memory.get(&element).copied().unwrap_or(initial(&element.1))
             }
             _ => eval::op(op, kernel.vars[var], |a| Some(self.get(a))).expect("checked before"),
         }

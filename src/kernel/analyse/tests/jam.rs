@@ -9,13 +9,14 @@ use crate::kernel::layout::Form;
 use crate::kernel::passes::jam::{self, Factor, Plan};
 use crate::kernel::passes::{Setting, optimise};
 use crate::kernel::scalar::Scalar::U64;
+use crate::kernel::schedule::Schedule;
 use fastrand::Rng;
 use smallvec::smallvec;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Takes every eighth, since each case here is run several times.
-fn each_seed(mut test: impl FnMut(u64)) -> u64 {
+pub(super) fn each_seed(mut test: impl FnMut(u64)) -> u64 {
     super::random::each_seed(|seed| (seed % 8 == 0).then(|| test(seed / 8)).unwrap_or(())) / 8
 }
 
@@ -124,12 +125,12 @@ impl Nests {
     }
 }
 
-fn forms(kernel: &Kernel) -> Vec<Vec<Form>> {
+pub(super) fn forms(kernel: &Kernel) -> Vec<Vec<Form>> {
     kernel.sequences.iter().map(|seq| vec![Form::Dense; seq.shape.axes.len()]).collect()
 }
 
 /// What the runs leave in memory, and what they print and reduce.
-fn results(runs: &[Run]) -> (BTreeMap<(ArrayId, Vec<u64>), u128>, Vec<u64>) {
+pub(super) fn results(runs: &[Run]) -> (BTreeMap<(ArrayId, Vec<u64>), u128>, Vec<u64>) {
     let (mut memory, mut outputs) = (BTreeMap::new(), Vec::new());
     for effect in runs.iter().flat_map(|run| &run.effects) {
         match effect {
@@ -141,7 +142,7 @@ fn results(runs: &[Run]) -> (BTreeMap<(ArrayId, Vec<u64>), u128>, Vec<u64>) {
     (memory, outputs)
 }
 
-fn touched(runs: &[Run]) -> BTreeSet<(ArrayId, Vec<u64>)> {
+pub(super) fn touched(runs: &[Run]) -> BTreeSet<(ArrayId, Vec<u64>)> {
     let loads = runs.iter().flat_map(|run| run.loads.iter().cloned());
     loads.chain(results(runs).0.into_keys()).collect()
 }
@@ -155,7 +156,10 @@ fn registers_keep_results_and_faults_and_touch_nothing_new() {
             let (before, forms) = (run(&case), forms(&case.kernel));
             let omitted =
                 if is_proved { case.prove().unwrap().proved } else { CheckSet::default() };
-            case.kernel = optimise(&case.kernel, Setting { omitted: &omitted, forms: &forms });
+            case.kernel = optimise(
+                &case.kernel,
+                Setting { omitted: &omitted, forms: &forms, schedule: Schedule::Runs },
+            );
             for (before, after) in before.chunks(1).zip(run(&case).chunks(1)) {
                 if before[0].stop != Some(Stop::OutOfFuel) {
                     let (was, is) = (results(before), results(after));

@@ -8,6 +8,7 @@ mod interpreter;
 mod jam;
 mod levels;
 mod order;
+mod passes;
 mod races;
 mod random;
 mod scale;

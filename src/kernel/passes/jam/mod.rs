@@ -12,6 +12,7 @@ use crate::kernel::ir::{CheckSet, Home, Kernel, Stmt};
 use crate::kernel::layout::Form;
 use crate::kernel::order::Order;
 use crate::kernel::scalar::Value;
+use crate::kernel::schedule::Schedule;
 use crate::kernel::schedule::{LANES, WARP};
 use crate::kernel::simplify::simplify;
 use crate::kernel::tile::Tile;
@@ -103,7 +104,7 @@ impl Plan {
         }
         kernel.guarded().for_each(|array| omitted.insert_guard(array));
         let mut kernel = kernel.clone();
-        given::apply(&mut kernel, Setting { omitted: &omitted, forms });
+        given::apply(&mut kernel, Setting { omitted: &omitted, forms, schedule: Schedule::Lanes });
         simplify(&mut kernel);
         registers::apply(&mut kernel, &omitted);
         kernel.options.independent = false;
