@@ -128,7 +128,7 @@ pub(super) fn powc<T: Part>(z: Complex<T>, exponent: Complex<T>) -> Complex<T> {
 
 #[routine]
 pub(super) fn sqrt<T: Part>(z: Complex<T>) -> Complex<T> {
-    let two = T::ONE + T::ONE;
+    let two = T::from_f64(2.0);
     // On the axes it is exact.
     if z.im == T::ZERO {
         let root = z.re.abs().sqrt();
@@ -142,6 +142,26 @@ pub(super) fn sqrt<T: Part>(z: Complex<T>) -> Complex<T> {
         complex(root, root.copysign(z.im))
     } else {
         from_polar(norm(z).sqrt(), arg(z) / two)
+    }
+}
+
+#[routine]
+pub(super) fn cbrt<T: Part>(z: Complex<T>) -> Complex<T> {
+    let (two, three) = (T::from_f64(2.0), T::from_f64(3.0));
+    if z.im == T::ZERO && z.re.is_sign_positive() {
+        complex(z.re.cbrt(), z.im)
+    } else if z.im == T::ZERO || z.re == T::ZERO {
+        // The sides of half an equilateral triangle.
+        let is_real = z.im == T::ZERO;
+        let short = (if is_real { z.re } else { z.im }).abs().cbrt() / two;
+        let long = three.sqrt() * short;
+        if is_real {
+            complex(short, long.copysign(z.im))
+        } else {
+            complex(long, short.copysign(z.im))
+        }
+    } else {
+        from_polar(norm(z).cbrt(), arg(z) / three)
     }
 }
 
@@ -216,6 +236,45 @@ pub(super) fn cosh<T: Part>(z: Complex<T>) -> Complex<T> {
 pub(super) fn tanh<T: Part>(z: Complex<T>) -> Complex<T> {
     let twice = z + z;
     complex(twice.re.sinh(), twice.im.sin()) / (twice.re.cosh() + twice.im.cos())
+}
+
+#[routine]
+pub(super) fn asin<T: Part>(z: Complex<T>) -> Complex<T> {
+    -i::<T>() * ln(sqrt(one::<T>() - z * z) + i::<T>() * z)
+}
+
+#[routine]
+pub(super) fn acos<T: Part>(z: Complex<T>) -> Complex<T> {
+    -i::<T>() * ln(i::<T>() * sqrt(one::<T>() - z * z) + z)
+}
+
+#[routine]
+pub(super) fn atan<T: Part>(z: Complex<T>) -> Complex<T> {
+    if z.re == T::ZERO && z.im.abs() == T::ONE {
+        return complex(T::ZERO, T::INFINITY.copysign(z.im));
+    }
+    let (unit, turned) = (one::<T>(), i::<T>() * z);
+    (ln(unit + turned) - ln(unit - turned)) / complex(T::ZERO, T::from_f64(2.0))
+}
+
+#[routine]
+pub(super) fn asinh<T: Part>(z: Complex<T>) -> Complex<T> {
+    ln(z + sqrt(one::<T>() + z * z))
+}
+
+#[routine]
+pub(super) fn acosh<T: Part>(z: Complex<T>) -> Complex<T> {
+    let (unit, two) = (one::<T>(), complex(T::from_f64(2.0), T::ZERO));
+    two * ln(sqrt((z + unit) / two) + sqrt((z - unit) / two))
+}
+
+#[routine]
+pub(super) fn atanh<T: Part>(z: Complex<T>) -> Complex<T> {
+    if z.im == T::ZERO && z.re.abs() == T::ONE {
+        return complex(T::INFINITY.copysign(z.re), T::ZERO);
+    }
+    let unit = one::<T>();
+    (ln(unit + z) - ln(unit - z)) / (unit + unit)
 }
 
 #[routine]

@@ -54,6 +54,7 @@ methods! {
         finv() -> Self;
         fdiv(other: Self) -> Self;
         sqrt() -> Self;
+        cbrt() -> Self;
         exp() -> Self;
         exp2() -> Self;
         expf(base: T) -> Self;
@@ -69,6 +70,12 @@ methods! {
         sinh() -> Self;
         cosh() -> Self;
         tanh() -> Self;
+        asin() -> Self;
+        acos() -> Self;
+        atan() -> Self;
+        asinh() -> Self;
+        acosh() -> Self;
+        atanh() -> Self;
         is_nan() -> bool;
         is_infinite() -> bool;
         is_finite() -> bool;

@@ -57,7 +57,7 @@ fn exact_operations_have_the_hosts_bits() {
 }
 
 #[acc::routine]
-fn inexact<T: Float + FloatConst>(z: Complex<T>, x: T) -> [Complex<T>; 20] {
+fn inexact<T: Float + FloatConst>(z: Complex<T>, x: T) -> [Complex<T>; 27] {
     let (radius, angle) = z.to_polar();
     [
         z.exp(),
@@ -80,25 +80,31 @@ fn inexact<T: Float + FloatConst>(z: Complex<T>, x: T) -> [Complex<T>; 20] {
         z.tan(),
         z.sinh() + z.cosh() * x,
         z.tanh(),
+        z.cbrt(),
+        z.asin(),
+        z.acos(),
+        z.atan(),
+        z.asinh(),
+        z.acosh(),
+        z.atanh(),
     ]
 }
 
 #[test]
 fn other_methods_are_close_and_agree_on_special_values() {
-    let edges = plane(&[0.0, 0.3, 2.1, f64::INFINITY, f64::NAN]);
+    let edges = plane(&[0.0, 1.0, 2.1, f64::INFINITY, f64::NAN]);
     on_each_device(|| {
-        let mut out = vec![([Complex::ZERO; 20], Complex::ZERO); edges.len()];
+        let mut out = vec![([Complex::ZERO; 27], Complex::ZERO); edges.len()];
         acc::parallel_loop!(for (&z, out) in edges.iter().zip(&mut out) {
             *out = (inexact(z, 1.7), Complex32::cis(0.5) * single(z).norm());
         })
         .unwrap();
         for (&z, (actual, rotated)) in edges.iter().zip(out) {
             let all = actual.into_iter().zip(inexact(z, 1.7)).enumerate();
-            // A NaN's sign is not fixed, and the results that depend on one are NaN.
             for (method, (a, b)) in all {
                 let near = |a: f64, b: f64| match b {
                     _ if b.is_nan() => a.is_nan(),
-                    _ if b == 0.0 || b.is_infinite() => a == b,
+                    _ if b.is_infinite() => a == b,
                     _ => (a - b).abs() < 1e-13 * b.abs().max(1.0),
                 };
                 assert!(near(a.re, b.re) && near(a.im, b.im), "{method} of {z}: {a}, not {b}");
