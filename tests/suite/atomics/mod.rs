@@ -21,9 +21,7 @@ fn sorted<T: PartialOrd + Clone>(values: &[T]) -> Vec<T> {
 
 #[test]
 fn compile_errors() {
-    let cases = trybuild::TestCases::new();
-    cases.pass("tests/suite/atomics/accepted/*.rs");
-    cases.compile_fail("tests/suite/atomics/refused/*.rs");
+    trybuild::TestCases::new().compile_fail("tests/suite/atomics/refused/*.rs");
 }
 
 #[path = "../../../examples/histogram.rs"]

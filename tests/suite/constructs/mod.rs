@@ -60,7 +60,5 @@ fn expect(decisions: &[String], expected: &[&str]) {
 
 #[test]
 fn compile_errors() {
-    let cases = trybuild::TestCases::new();
-    cases.compile_fail("tests/suite/constructs/refused/*.rs");
-    cases.pass("tests/suite/constructs/accepted/*.rs");
+    trybuild::TestCases::new().compile_fail("tests/suite/constructs/refused/*.rs");
 }

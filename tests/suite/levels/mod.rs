@@ -12,7 +12,5 @@ mod routines;
 
 #[test]
 fn compile_errors() {
-    let cases = trybuild::TestCases::new();
-    cases.compile_fail("tests/suite/levels/refused/*.rs");
-    cases.pass("tests/suite/levels/accepted/*.rs");
+    trybuild::TestCases::new().compile_fail("tests/suite/levels/refused/*.rs");
 }

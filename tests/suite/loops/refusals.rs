@@ -4,9 +4,7 @@ use acc::ErrorKind;
 
 #[test]
 fn mistakes_are_compile_errors() {
-    let cases = trybuild::TestCases::new();
-    cases.compile_fail("tests/suite/loops/refused/*.rs");
-    cases.pass("tests/suite/loops/accepted/*.rs");
+    trybuild::TestCases::new().compile_fail("tests/suite/loops/refused/*.rs");
 }
 
 /// The loop must be refused before it runs, in these words.

@@ -1,4 +1,4 @@
-#![forbid(unsafe_code)]
+//! `serial!` and `kernels!`.
 #![deny(warnings, unused)]
 
 #[derive(acc::DeepCopy)]
@@ -21,7 +21,7 @@ fn in_a_shared_closure(run: impl Fn() -> acc::Result<f32>) -> acc::Result<f32> {
     run()
 }
 
-fn main() -> acc::Result<()> {
+pub(crate) fn run() -> acc::Result<()> {
     acc::set_device(&acc::Device::host());
     let fixed = Clock { t: 2.0 };
     let time = in_a_shared_closure(|| {

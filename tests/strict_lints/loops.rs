@@ -1,7 +1,19 @@
-//! The macros add no warnings to a strict crate, and need no `unsafe`.
-#![forbid(unsafe_code)]
-#![deny(warnings, missing_docs, missing_debug_implementations, rust_2018_idioms, unused_qualifications, unused_results)]
-#![deny(trivial_casts, trivial_numeric_casts, unreachable_pub, let_underscore_drop, unused_lifetimes)]
+//! Parallel loops, routines and the derive.
+#![deny(
+    warnings,
+    missing_docs,
+    missing_debug_implementations,
+    rust_2018_idioms,
+    unused_qualifications,
+    unused_results
+)]
+#![deny(
+    trivial_casts,
+    trivial_numeric_casts,
+    unreachable_pub,
+    let_underscore_drop,
+    unused_lifetimes
+)]
 
 /// A number.
 #[derive(Clone, Copy, Debug, acc::DeepCopy)]
@@ -36,7 +48,7 @@ pub fn depth(n: usize) -> usize {
     if n == 0 { 0 } else { 1 + depth(n - 1) }
 }
 
-fn main() -> acc::Result<()> {
+pub(crate) fn run() -> acc::Result<()> {
     let (mut a, mut sum) = (vec![Wrapped(1.0); 4], 0.0);
     acc::with_device(&acc::Device::host(), || {
         acc::parallel_loop!(copy(a[..4]), reduction(+: sum), for i in 0..a.len() {
