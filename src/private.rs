@@ -18,7 +18,7 @@ pub use crate::launch::host::Chunk;
 pub use crate::launch::host::atomic;
 pub use crate::launch::host::depth::Depth;
 pub use crate::launch::host::elements::{Container, Indexable, Measured, at};
-pub use crate::launch::host::lanes::Lanes;
+pub use crate::launch::host::lanes::{Lanes, strips};
 pub use crate::launch::host::partial::Reducing;
 pub use crate::launch::host::private::Room;
 pub use crate::launch::host::proved::{AsItIs, Indexed};

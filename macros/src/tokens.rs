@@ -1,6 +1,6 @@
 //! Small questions about tokens, and small pieces of generated code, that every macro needs.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -28,6 +28,15 @@ impl FirstError {
 /// A span that errors show at the user's tokens, and whose variables the user cannot name.
 pub(crate) fn generated(at: Span) -> Span {
     Span::mixed_site().located_at(at)
+}
+
+/// Whether any of the tokens is the word.
+pub(crate) fn mentions(tokens: TokenStream, word: &str) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => ident == word,
+        TokenTree::Group(group) => mentions(group.stream(), word),
+        _ => false,
+    })
 }
 
 /// One of a numbered family of generated variables.

@@ -6,10 +6,10 @@
 
 use super::captures::Capture;
 use super::independent;
+use super::lanes::Lanes;
 use super::markers::{self, Term, Total};
 use super::places::{Usage, base_mut, chain, each_use, root};
-use super::versions::{self, Lanes};
-use super::{private, totals};
+use super::{private, totals, versions};
 use crate::body::{Body, Directive, Names, Output};
 use crate::clauses::Reduction;
 use crate::tokens::{anchor, number_of, numbered};
@@ -28,8 +28,11 @@ pub(super) fn block(
     versions: bool,
 ) -> TokenStream {
     let (mut sliced, mut viewed, names) = (BTreeSet::new(), BTreeSet::new(), &body.names);
-    let mut rewrite =
-        |code| rewritten(code, names, captures, &mut sliced, versions.then_some(&mut viewed));
+    let mut lanes = Lanes::new(reductions);
+    let mut rewrite = |code| {
+        let viewed = versions.then_some(&mut viewed);
+        lanes.cut_inner_loops(rewritten(code, names, captures, &mut sliced, viewed))
+    };
     // Under `independent` there is a copy for launches that have no proof. It leaves no rows for the other.
     let plain = independent::unmarked(&body.code);
     let relaxed = plain.is_some().then(|| rewrite(&body.code));
@@ -57,8 +60,8 @@ pub(super) fn block(
         (0..inner, &body.params[..inner], &body.params[inner], &spaces[inner]);
     let outer_spaces = &spaces[..inner];
     let (start, finish) = totals::of_chunk(reductions);
-    let (views, Lanes { spread, row, iteration, gather }) =
-        (versions::views(&viewed), Lanes::new(reductions));
+    let views = versions::views(&viewed);
+    let ((spread, gather), [row, iteration]) = (lanes.of_chunk(), lanes.of_row());
     let rows = |code: Expr| {
         let depths = depths.clone();
         quote_spanned! {span=>

@@ -6,6 +6,7 @@ pub(crate) mod form;
 pub(crate) mod heads;
 mod host;
 mod independent;
+mod lanes;
 pub(crate) mod markers;
 pub(crate) mod options;
 pub(crate) mod places;

@@ -3,13 +3,13 @@
 //! The body is written once. What differs is in statements around it, which `debug_assertions`
 //! leaves out, so that an unoptimised build is spared the time to compile them.
 
-use crate::clauses::Reduction;
 use crate::tokens::numbered;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::collections::BTreeSet;
 
-fn if_optimised(statement: TokenStream) -> TokenStream {
+/// The statement, in a build without `debug_assertions` alone.
+pub(super) fn if_optimised(statement: TokenStream) -> TokenStream {
     quote!(#[cfg(not(debug_assertions))] #statement)
 }
 
@@ -55,48 +55,4 @@ pub(super) fn views(captures: &BTreeSet<usize>) -> TokenStream {
     ]
     .map(if_optimised);
     quote!(#(let #views = #pointers;)* #(#unchecked)*)
-}
-
-/// The statements that give each iteration of a row its own accumulators.
-#[derive(Default)]
-pub(super) struct Lanes {
-    /// Before the rows.
-    pub(super) spread: TokenStream,
-    /// At the start of each `row`.
-    pub(super) row: TokenStream,
-    /// At the start of the iteration at each `position`.
-    pub(super) iteration: TokenStream,
-    /// After the rows.
-    pub(super) gather: TokenStream,
-}
-
-impl Lanes {
-    pub(super) fn new(reductions: &[Reduction]) -> Self {
-        // A product has one accumulator: where large and small factors alternate, several would overflow.
-        let has_lanes = |each: &Reduction| {
-            each.is_updated && each.depth == 0 && ["+", "max", "min"].contains(&&*each.op)
-        };
-        let numbers = (0..reductions.len()).filter(|&number| has_lanes(&reductions[number]));
-        let (lanes, totals): (Vec<_>, Vec<_>) =
-            numbers.map(|number| (numbered("lanes", number), numbered("total", number))).unzip();
-        if lanes.is_empty() {
-            return Self::default();
-        }
-        let span = Span::mixed_site();
-        let empty = lanes.iter().map(|_| quote!(__acc::Lanes::empty()));
-        let spread = [
-            quote!(let (#(mut #lanes,)*) = (#(#empty,)*);),
-            quote_spanned!(span=> { #(#lanes.spread(&#totals, chunk);)* }),
-        ];
-        Self {
-            spread: spread.into_iter().map(if_optimised).collect(),
-            row: if_optimised(quote_spanned!(span=> let first = row.start;)),
-            iteration: if_optimised(quote_spanned! {span=>
-                let (#(mut #totals,)*) = (#(#lanes.at(&mut #totals, position.unchecked_sub(first)),)*);
-            }),
-            gather: if_optimised(
-                quote_spanned!(span=> { #(#lanes.gather(&mut #totals, chunk);)* }),
-            ),
-        }
-    }
 }

@@ -4,8 +4,8 @@ use super::options::Options;
 use crate::body::{Body, Translator};
 use crate::json::object;
 use crate::levels::Enclosing;
-use crate::tokens::{import, numbered, plain_name, refuse};
-use proc_macro2::{TokenStream, TokenTree};
+use crate::tokens::{import, mentions, numbered, plain_name, refuse};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit::Visit;
 use syn::{
@@ -25,15 +25,6 @@ pub(super) struct Function<'a> {
     pub(super) options: Options,
     /// A condition without which the body may not be the one that runs, and the way out.
     pub(super) guard: Option<(TokenStream, &'static str)>,
-}
-
-/// Whether any of the tokens is the word.
-pub(super) fn mentions(tokens: TokenStream, word: &str) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(ident) => ident == word,
-        TokenTree::Group(group) => mentions(group.stream(), word),
-        _ => false,
-    })
 }
 
 impl Function<'_> {

@@ -5,7 +5,7 @@ mod options;
 mod overload;
 mod twin;
 
-use crate::tokens::{last_name, quiet, refuse, twin as twin_name};
+use crate::tokens::{last_name, mentions, quiet, refuse, twin as twin_name};
 use describe::Function;
 use options::Options;
 use proc_macro2::TokenStream;
@@ -42,8 +42,7 @@ pub(crate) fn routine(arguments: TokenStream, tokens: TokenStream) -> TokenStrea
 
 fn function_twin(item: &mut ItemFn, options: Options, errors: &mut Vec<syn::Error>) -> TokenStream {
     let (name, visibility) = (item.sig.ident.clone(), item.vis.clone());
-    let in_impl =
-        item.sig.receiver().is_some() || describe::mentions(item.to_token_stream(), "Self");
+    let in_impl = item.sig.receiver().is_some() || mentions(item.to_token_stream(), "Self");
     let path = if in_impl { quote!(Self::#name) } else { quote!(#name) };
     let function = Function {
         signature: &item.sig,

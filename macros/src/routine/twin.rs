@@ -1,7 +1,7 @@
 //! A routine's twin: a function of the same signature, whose result type leads to the description.
 
-use super::describe::{Function, mentions};
-use crate::tokens::{method_code, numbered, quiet, refuse};
+use super::describe::Function;
+use crate::tokens::{mentions, method_code, numbered, quiet, refuse};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::VisitMut;

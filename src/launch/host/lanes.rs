@@ -1,8 +1,8 @@
 //! Several accumulators for a float reduction, so that no iteration waits for the one before it.
 //!
 //! LLVM will not reorder float operations, so it vectorises no loop that has one running total.
-//! Here rows are cut to [`LANES`] iterations, and each iteration of a row has an accumulator of
-//! its own. The order of every operation is then the same at any vector width.
+//! Here a loop is cut into strips of [`LANES`] iterations, and each iteration of a strip has an
+//! accumulator of its own. The order of every operation is then the same at any vector width.
 
 use super::Chunk;
 use crate::data::DeepCopy;
@@ -10,58 +10,93 @@ use crate::kernel::ir::Binary;
 use crate::kernel::scalar::Scalar;
 use crate::launch::reduction::Total;
 use std::mem::MaybeUninit;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::{ptr, slice};
 
 /// Enough to spread the cost of starting a vector loop, and few enough to stay in the first cache.
 const LANES: usize = 256;
 
-/// Room for the accumulators of one reduction. An integer needs none, since LLVM reorders its operations.
+/// The accumulators of one reduction. Only a float has them: LLVM reorders an integer's operations.
+///
+/// No function that is not inlined borrows them, so LLVM knows that they are not the user's data.
 #[derive(Debug)]
-#[repr(align(64))]
-pub struct Lanes(MaybeUninit<[f64; LANES]>);
+#[repr(C, align(64))]
+pub struct Lanes {
+    room: MaybeUninit<[f64; LANES]>,
+    /// How many are in use, which is a power of two.
+    count: usize,
+}
 
-const fn is_float<T: DeepCopy>() -> bool {
-    matches!(T::__SCALAR, Some(Scalar::F32 | Scalar::F64))
+impl<T: DeepCopy> Total<T> {
+    const HAS_LANES: bool = matches!(T::__SCALAR, Some(Scalar::F32 | Scalar::F64));
+
+    /// The most iterations that a strip of an inner loop may have.
+    #[inline(always)]
+    pub fn strip(&self) -> usize {
+        if Self::HAS_LANES { LANES } else { usize::MAX }
+    }
+}
+
+/// The range in parts of `len` items.
+#[inline(always)]
+pub fn strips<T: Clone + PartialOrd>(
+    mut range: Range<T>,
+    len: usize,
+) -> impl Iterator<Item = Range<T>>
+where
+    Range<T>: Iterator<Item = T>,
+{
+    std::iter::from_fn(move || {
+        let start = (!range.is_empty()).then(|| range.start.clone())?;
+        range.nth(len - 1);
+        Some(start..range.start.clone())
+    })
 }
 
 impl Lanes {
-    /// Empty room.
+    /// For the iterations of the chunk's rows, which this cuts into strips.
     #[inline(always)]
-    pub fn empty() -> Self {
-        Self(MaybeUninit::uninit())
-    }
-
-    /// Starts each accumulator as `total` starts, and cuts the chunk's rows to their number.
-    #[inline(always)]
-    pub fn spread<T: DeepCopy + Copy>(&mut self, total: &Total<T>, chunk: &mut Chunk<'_>) {
-        if const { is_float::<T>() } {
-            let row = chunk.work.trips[chunk.work.trips.len() - 1];
-            chunk.longest_row = row.min(LANES as u64).next_power_of_two();
-            self.fill(total.value, chunk.longest_row as usize);
+    pub fn for_rows<T: DeepCopy + Copy>(total: &Total<T>, chunk: &mut Chunk<'_>) -> Self {
+        match Total::<T>::HAS_LANES {
+            true => Self::filled(total.value, chunk.cut_rows(LANES).next_power_of_two()),
+            false => Self::none(),
         }
     }
 
-    #[inline(never)]
-    fn fill<T: Copy>(&mut self, value: T, count: usize) {
-        // SAFETY: there is room for `LANES` floats of either size.
-        let room = unsafe { slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), count) };
-        room.fill(MaybeUninit::new(value));
+    /// For those of an inner loop's [`strips`].
+    #[inline(always)]
+    pub fn for_strips<T: DeepCopy + Copy>(total: &Total<T>) -> Self {
+        if Total::<T>::HAS_LANES { Self::filled(total.value, LANES) } else { Self::none() }
     }
 
-    /// What stands for `total` in the iteration at `lane` of a row.
+    #[inline(always)]
+    fn none() -> Self {
+        Self { room: MaybeUninit::uninit(), count: 0 }
+    }
+
+    /// The `seed` is a float that may count any number of times.
+    #[inline(never)]
+    fn filled<T: Copy>(seed: T, count: usize) -> Self {
+        let mut lanes = Self { room: MaybeUninit::uninit(), count };
+        // SAFETY: there is room for `LANES` floats of either size.
+        let room = unsafe { slice::from_raw_parts_mut(lanes.room.as_mut_ptr().cast(), count) };
+        room.fill(MaybeUninit::new(seed));
+        lanes
+    }
+
+    /// What stands for `total` in the iteration at `lane` of a strip.
     ///
     /// # Safety
-    /// `total` was spread here, and the row is one that the chunk gave since.
+    /// These were made for `total`, and for strips of that kind.
     #[inline(always)]
     pub unsafe fn at<'a, T: DeepCopy + Copy>(
         &'a mut self,
         total: &'a mut Total<T>,
-        lane: u64,
+        lane: usize,
     ) -> Lane<'a, T> {
-        let home = match const { is_float::<T>() } {
-            // SAFETY: the caller's. No row is longer than the part that was filled.
-            true => unsafe { &mut *self.0.as_mut_ptr().cast::<T>().add(lane as usize) },
+        let home = match Total::<T>::HAS_LANES {
+            // SAFETY: the caller's. No strip is longer than the part that was filled.
+            true => unsafe { &mut *self.room.as_mut_ptr().cast::<T>().add(lane) },
             false => &mut total.value,
         };
         Lane { total: Total::new(*home), home }
@@ -70,15 +105,15 @@ impl Lanes {
     /// Combines the accumulators into `total`.
     ///
     /// # Safety
-    /// It was spread here, for this chunk.
+    /// They were made for it, in this chunk.
     #[inline(always)]
-    pub unsafe fn gather<T: DeepCopy>(&mut self, total: &mut Total<T>, chunk: &Chunk<'_>) {
-        let (lanes, value) = (self.0.as_mut_ptr(), ptr::from_mut(&mut total.value));
+    pub unsafe fn gather<T: DeepCopy>(self, total: &mut Total<T>, chunk: &Chunk<'_>) {
+        let (value, number) = (ptr::from_mut(&mut total.value), total.number);
         // SAFETY: the caller's. `T` is the scalar that it says.
         unsafe {
             match const { T::__SCALAR } {
-                Some(Scalar::F32) => *value.cast() = fold_f32(lanes.cast(), total.number, chunk),
-                Some(Scalar::F64) => *value.cast() = fold_f64(lanes.cast(), total.number, chunk),
+                Some(Scalar::F32) => *value.cast() = self.onto_f32(*value.cast(), number, chunk),
+                Some(Scalar::F64) => *value.cast() = self.onto_f64(*value.cast(), number, chunk),
                 _ => {}
             }
         }
@@ -86,23 +121,25 @@ impl Lanes {
 }
 
 macro_rules! folds {
-    ($($name:ident $ty:ident),*) => {$(
-        /// # Safety
-        /// These are the accumulators of that reduction of the chunk.
-        unsafe fn $name(lanes: *mut $ty, reduction: usize, chunk: &Chunk<'_>) -> $ty {
-            // SAFETY: the caller's.
-            let lanes = unsafe { slice::from_raw_parts_mut(lanes, chunk.longest_row as usize) };
-            match chunk.work.reductions[reduction].op {
-                Binary::Max => fold(lanes, $ty::max),
-                Binary::Min => fold(lanes, $ty::min),
-                Binary::Add => fold(lanes, |a, b| a + b),
-                other => unreachable!("{other:?} has one accumulator"),
+    ($($name:ident $ty:ident),*) => {
+        impl Lanes {$(
+            /// # Safety
+            /// These are the accumulators of that reduction of the chunk, and of this type.
+            unsafe fn $name(mut self, total: $ty, reduction: usize, chunk: &Chunk<'_>) -> $ty {
+                // SAFETY: the caller's.
+                let lanes = unsafe { slice::from_raw_parts_mut(self.room.as_mut_ptr().cast(), self.count) };
+                match chunk.work.reductions[reduction].op {
+                    Binary::Max => total.max(fold(lanes, $ty::max)),
+                    Binary::Min => total.min(fold(lanes, $ty::min)),
+                    Binary::Add => total + fold::<$ty>(lanes, |a, b| a + b),
+                    other => unreachable!("{other:?} has one accumulator"),
+                }
             }
-        }
-    )*};
+        )*}
+    };
 }
 
-folds!(fold_f32 f32, fold_f64 f64);
+folds!(onto_f32 f32, onto_f64 f64);
 
 /// Folds the second half onto the first until one is left. Their number is a power of two.
 fn fold<T: Copy>(mut lanes: &mut [T], op: impl Fn(T, T) -> T) -> T {

@@ -72,6 +72,12 @@ impl Chunk<'_> {
         Some(start..self.rest.start)
     }
 
+    /// Hands out no more than `most` iterations at once from now on, and gives how many a row then has at most.
+    fn cut_rows(&mut self, most: usize) -> usize {
+        self.longest_row = self.work.trips[self.work.trips.len() - 1].min(most as u64);
+        self.longest_row as usize
+    }
+
     fn whole_row(&mut self) -> Option<Range<u64>> {
         if self.left == 0 {
             return self.tiled.as_mut()?.next(&mut self.counters);
@@ -141,7 +147,7 @@ impl Chunk<'_> {
     }
 
     /// Hands the parts in, in order.
-    #[inline]
+    #[inline(never)]
     pub fn finish<T: DeepCopy>(&mut self, total: Total<T>) {
         self.totals.extend(to_parts(&total.value).into_iter().flatten());
         let reduced = self.work.reductions[total.number];

@@ -73,6 +73,45 @@ fn a_nest_may_have_rows_of_any_length_or_tiles() {
 }
 
 #[test]
+fn inner_loops_of_any_kind_count_every_term_once() {
+    for x in LENGTHS.map(numbers) {
+        let (n, last) = (x.len(), (x.len() % 200) as i8);
+        agree!(
+                    { let (mut sum, mut most, mut count, mut rows) = (0.5, -1e3_f32, 0_u64, 0.0); }
+                    (sum, most, count, rows),
+                    [reduction(+: sum, count, rows), reduction(max: most),]
+                    'rows: for j in 0..5 {
+                        rows += 1.0;
+        sum -= 3.0;
+                        'items: for i in j..n {
+                            for d in 0..2 {
+                                if (i + d) % 7 == 0 {
+                                    continue 'items;
+                                }
+                                sum += x[i];
+                            }
+                            most = most.max(x[i] as f32 + i as f32);
+                            count += 1;
+                            if i == 300 && j == 1 {
+                                continue 'rows;
+                            }
+                        }
+                        for i in 0..n {
+                            sum += if i == 260 { break } else { x[i] };
+                        }
+                        for small in last..i8::MAX {
+                            sum += small as f64;
+                        }
+                        for _ in -3..n as i32 {
+                            count += 1;
+                        }
+                    }
+                )
+        .unwrap();
+    }
+}
+
+#[test]
 fn no_accumulator_changes_the_sign_of_zero() {
     let x = [-0.0_f64; 300];
     let sum = agree!({ let mut sum = -0.0; } sum, [reduction(+: sum),] for v in &x {
@@ -124,4 +163,16 @@ fn one_chunk_sums_each_256th_term_and_then_halves() {
     }
     assert_ne!(lanes[0], x.iter().map(|x| x * x).sum::<f32>());
     assert_eq!(on_host(|| dot(&x, &x)), lanes[0].to_bits());
+
+    let mut inner = 0.0;
+    let nested = || {
+        acc::parallel_loop!(reduction(+: inner), for _ in 0..1 {
+            #[acc(vector, reduction(+: inner))]
+            for i in 0..x.len() {
+                inner += x[i] * x[i];
+            }
+        })
+    };
+    on_host(nested).unwrap();
+    assert_eq!(inner, lanes[0]);
 }
