@@ -5,7 +5,7 @@ use super::observed::crossed;
 use super::present::{self, Access, Ending, Intent, Key};
 use super::report::{self, Name};
 use super::scope::{Clause, Hold};
-use super::store::Columns;
+use super::store::{Columns, Placement};
 use super::{DeepCopy, Holds, Need, Seq};
 use crate::error::{ErrorKind, Result};
 use crate::kernel::types::Policy;
@@ -49,7 +49,8 @@ impl Holds {
         if let Ok(Some(mapping)) = unsafe { self.scope.hold(clause, access, &piece, name) } {
             let variable = self.scope.variables.len();
             self.scope.variables.push((clause, name));
-            self.scope.holds.push(Hold { variable, ordinal: 0, key: Key::of(seq), mapping });
+            let (key, may_return) = (Key::of(seq), need.written);
+            self.scope.holds.push(Hold { variable, ordinal: 0, key, mapping, may_return });
         }
         Ok(())
     }
@@ -75,7 +76,10 @@ impl Holds {
             Clause::CopyOut => are_complete,
             clause => clause.copies_out(),
         };
-        let result = self.scope.holds.iter().filter(comes_back).try_for_each(|hold| {
+        let returning = || self.scope.holds.iter().filter(comes_back);
+        let early = Placement::read_together(returning().map(|hold| hold.mapping.placement()));
+        let result = returning().try_for_each(|hold| {
+            let early = early.as_ref().map_err(Clone::clone)?;
             let seq = sequences.iter().find(|&&seq| Key::of(seq) == hold.key);
             // Device code moves no sequence, but a user's `DerefMut` can.
             let seq = *seq.ok_or_else(|| report::reallocated(&hold.mapping.name.member("")))?;
@@ -83,7 +87,8 @@ impl Holds {
             let _name = hold.mapping.name.moves(None);
             // SAFETY: the caller's.
             unsafe {
-                placement.download(&placement.whole(), seq, &Columns::outward(placement.plan))?;
+                let columns = &Columns::outward(placement.plan);
+                placement.download_with(early, &placement.whole(), seq, columns)?;
                 crossed(Command::Download, seq, false);
             }
             Ok(())

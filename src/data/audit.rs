@@ -4,7 +4,7 @@
 use super::Seq;
 use super::present::{self, Hit, Intent};
 use super::store::Columns;
-use crate::device::{Buffer, Device, DeviceKind, Finding};
+use crate::device::{Buffer, Device, DeviceKind, Finding, Prefetched};
 use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::scalar::Value;
 
@@ -62,6 +62,7 @@ impl Hit {
     /// As for `upload`, and `seq` is exclusively borrowed.
     pub(super) unsafe fn download(
         &self,
+        early: &Prefetched,
         seq: Seq,
         columns: &Columns,
         scrutiny: Scrutiny,
@@ -70,7 +71,7 @@ impl Hit {
         // SAFETY: the caller's.
         unsafe {
             self.audit(seq, columns, scrutiny)?;
-            self.placement.download(&self.view, seq, columns)?;
+            self.placement.download_with(early, &self.view, seq, columns)?;
             self.placement.remember(&self.view, seq, columns, line);
         }
         Ok(())

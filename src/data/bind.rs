@@ -30,10 +30,10 @@ pub(crate) struct Need<'a> {
 /// The data of one launch. Dropping it copies nothing.
 #[derive(Debug)]
 pub(crate) struct Binding {
-    device: Device,
-    line: Line,
+    pub(super) device: Device,
+    pub(super) line: Line,
     /// One for each need.
-    bound: SmallVec<[Option<Bound>; INLINE_SEQUENCES]>,
+    pub(super) bound: SmallVec<[Option<Bound>; INLINE_SEQUENCES]>,
     layouts: Layouts,
 }
 
@@ -41,13 +41,13 @@ pub(crate) struct Binding {
 type Layouts = SmallVec<[Layout; INLINE_SEQUENCES]>;
 
 #[derive(Debug)]
-struct Bound {
+pub(super) struct Bound {
     /// `None` for data that nothing holds.
-    mapping: Option<Arc<Mapping>>,
-    placement: Arc<Placement>,
+    pub(super) mapping: Option<Arc<Mapping>>,
+    pub(super) placement: Arc<Placement>,
     /// A position in the binding's layouts, or `None` where the placement's own serves.
     layout: Option<usize>,
-    first_column: usize,
+    pub(super) view: View,
 }
 
 impl Bound {
@@ -59,6 +59,11 @@ impl Bound {
 impl Need<'_> {
     pub(super) fn part(&self) -> Seq {
         self.seq.slice(self.touched.clone())
+    }
+
+    /// Whether the host could have changed members of it since `mapping` last saw them.
+    pub(super) fn may_have_swaps(&self, mapping: &Mapping) -> bool {
+        self.seq.element.is_deep && !mapping.is_frozen()
     }
 
     #[inline(always)]
@@ -118,7 +123,7 @@ impl Need<'_> {
             layouts.push(placement.layout_of(view, self.touched.start));
             layouts.len() - 1
         });
-        Bound { mapping, placement, layout, first_column: view.columns().start }
+        Bound { mapping, placement, layout, view: *view }
     }
 }
 
@@ -155,8 +160,7 @@ impl Binding {
         unsafe {
             if !self.find(needs, true)? {
                 // Following a swap waits for every user of the buffer, and that includes this one.
-                self.bound.clear();
-                self.layouts.clear();
+                self.clear();
                 for need in needs {
                     if let Some(mapping) = need.find(&self.device)?.map(|hit| hit.mapping) {
                         // A swap in every element is free to follow, but only if all are seen.
@@ -167,27 +171,37 @@ impl Binding {
                 self.find(needs, false)?;
             }
             for (need, bound) in needs.iter().zip(&mut self.bound) {
-                match bound {
-                    None => *bound = need.map(&self.device, &mut self.layouts)?,
-                    Some(Bound { mapping: Some(mapping), first_column, .. }) if need.written => {
-                        mapping.make_writable();
-                        mapping.note_stores(need.stored, *first_column);
-                    }
-                    Some(_) => {}
+                if bound.is_none() {
+                    *bound = need.map(&self.device, &mut self.layouts)?;
                 }
             }
         }
+        self.note_stores(needs);
         Ok(())
     }
 
+    pub(super) fn clear(&mut self) {
+        self.bound.clear();
+        self.layouts.clear();
+    }
+
+    pub(super) fn note_stores(&self, needs: &[Need<'_>]) {
+        for (need, bound) in needs.iter().zip(&self.bound).filter(|(need, _)| need.written) {
+            if let Some(Bound { mapping: Some(mapping), view, .. }) = bound {
+                mapping.make_writable();
+                mapping.note_stores(need.stored, view.columns().start);
+            }
+        }
+    }
+
     /// Binds what is present. It stops, and is false, if asked to check for swaps and there was one.
-    unsafe fn find(&mut self, needs: &[Need<'_>], checks_swaps: bool) -> Result<bool> {
+    pub(super) unsafe fn find(&mut self, needs: &[Need<'_>], checks_swaps: bool) -> Result<bool> {
         for need in needs {
             let Some(Hit { mapping, placement, view }) = need.find(&self.device)? else {
                 self.bound.push(None);
                 continue;
             };
-            let may_differ = checks_swaps && need.seq.element.is_deep && !mapping.is_frozen();
+            let may_differ = checks_swaps && need.may_have_swaps(&mapping);
             // SAFETY: the caller's.
             if may_differ && !unsafe { placement.is_in_step(&view, need.part()) } {
                 return Ok(false);
@@ -279,10 +293,12 @@ impl Binding {
         if let Some(fault) = self.device.look(&buffers).map_err(|error| error.at(self.line))? {
             return Ok(Some(fault));
         }
+        let placements = unheld.iter().map(|&(_, placement)| placement.clone());
+        let early = Placement::read_together(placements).map_err(|error| error.at(self.line))?;
         for (need, placement) in &unheld {
             let (_name, columns) = (need.moves(), Columns::outward(placement.plan));
             // SAFETY: the caller's.
-            unsafe { placement.download(&placement.whole(), need.part(), &columns) }
+            unsafe { placement.download_with(&early, &placement.whole(), need.part(), &columns) }
                 .map_err(|error| error.at(self.line))?;
         }
         Ok(None)

@@ -8,7 +8,7 @@ use super::present::{self, Ending, Intent, Key, Mapping};
 use super::report::{self, Name};
 use super::scope::{Clause, Scope};
 use super::store::Columns;
-use crate::device::Fault;
+use crate::device::{Fault, Prefetched};
 use crate::error::{Error, Result};
 use crate::kernel::types::Policy;
 use crate::observe::Command;
@@ -26,6 +26,8 @@ pub(super) struct Exit {
     seen: SmallVec<[Seen; 8]>,
     /// Sequences that were swapped in from other scopes, with the mapping if it can change hands.
     strangers: Vec<(Name, Key, Option<Arc<Mapping>>)>,
+    /// The small results, from the first copy-back on.
+    early: Option<Prefetched>,
     error: Option<Error>,
     fault: Option<Fault>,
 }
@@ -41,8 +43,8 @@ struct Seen {
 
 impl Exit {
     pub(super) fn new(ending: Ending) -> Self {
-        let (next, seen, strangers, error, fault) = Default::default();
-        Self { ending, checks_members: true, next, seen, strangers, error, fault }
+        let (next, seen, strangers, early, error, fault) = Default::default();
+        Self { ending, checks_members: true, next, seen, strangers, early, error, fault }
     }
 
     /// Takes the fault, if there is one, that the scope's results would bring to light.
@@ -153,12 +155,25 @@ impl Exit {
         }
         self.look_at(scope, std::iter::once(mapping));
         let scrutiny = if self.ending == Ending::Failed { Scrutiny::None } else { Scrutiny::Full };
+        if self.early.is_none() && self.ending != Ending::Failed {
+            self.early = Some(scope.read_results().unwrap_or_else(|error| {
+                self.fail(error.at(mapping.name.line));
+                Prefetched::default()
+            }));
+        }
+        let early = self.early.get_or_insert_default();
         for range in mapping.results(seq, self.ending) {
             let seq = seq.slice(range);
             // SAFETY: the caller's.
             unsafe {
                 let hit = mapping.synchronised(seq)?;
-                hit.download(seq, &Columns::outward(hit.view.plan), scrutiny, mapping.name.line)?;
+                hit.download(
+                    early,
+                    seq,
+                    &Columns::outward(hit.view.plan),
+                    scrutiny,
+                    mapping.name.line,
+                )?;
                 crossed(Command::Download, seq, false);
             }
         }

@@ -3,6 +3,7 @@
 //! `describe` says how a type lies on the host, `store` puts one sequence in one buffer, and
 //! `present` keeps the table of those. The rest are the ways in.
 
+mod ahead;
 mod anticipated;
 mod audit;
 mod bind;

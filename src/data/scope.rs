@@ -5,7 +5,7 @@ use super::observed::crossed;
 use super::present::{self, Access, Intent, Key, Mapping, Table};
 use super::report::{self, Name};
 use super::store::{Columns, Fill, Placement};
-use crate::device::{Device, Stream};
+use crate::device::{Device, Prefetched, Stream};
 use crate::error::{Error, Line, Result};
 use crate::kernel::types::Policy;
 use crate::observe::Command;
@@ -65,6 +65,8 @@ pub(super) struct Hold {
     /// The sequence, which may be only a part of the mapping.
     pub(super) key: Key,
     pub(super) mapping: Arc<Mapping>,
+    /// Whether its field lets it be copied back.
+    pub(super) may_return: bool,
 }
 
 impl Scope {
@@ -109,8 +111,15 @@ impl Scope {
             let mapping = unsafe { self.hold(clause, access, piece, name) }.map_err(|error| {
                 report::unless_reallocated(error, &self.device, piece, &name).at(line)
             })?;
-            let key = Key::of(piece.seq);
-            self.holds.extend(mapping.map(|mapping| Hold { variable, ordinal, key, mapping }));
+            let (key, may_return) =
+                (Key::of(piece.seq), piece.policy == Policy::Copy && !piece.is_shared);
+            self.holds.extend(mapping.map(|mapping| Hold {
+                variable,
+                ordinal,
+                key,
+                mapping,
+                may_return,
+            }));
         }
         Ok(())
     }
@@ -187,6 +196,16 @@ impl Scope {
     pub(super) fn is_last(&self, mapping: &Arc<Mapping>) -> bool {
         let ours = self.holds.iter().filter(|hold| Arc::ptr_eq(&hold.mapping, mapping)).count();
         ours > 0 && ours == mapping.holders()
+    }
+
+    /// Reads the small mappings that its end is about to copy back.
+    pub(super) fn read_results(&self) -> Result<Prefetched> {
+        let returns = |Hold { variable, key, mapping, may_return, .. }: &&Hold| {
+            let is_all_ours = mapping.key == *key && mapping.holders() == 1;
+            *may_return && self.variables[*variable].0.copies_out() && is_all_ours
+        };
+        let holds = self.holds.iter().filter(|_| !self.device.is_host()).filter(returns);
+        Placement::read_together(holds.map(|hold| hold.mapping.placement()))
     }
 
     pub(super) fn release(&mut self) {

@@ -6,9 +6,9 @@ use super::describe::repr::Ownership;
 use super::observed::crossed;
 use super::present::{self, Conflict, Intent, Key, Mapping};
 use super::report::{self, Name};
-use super::store::{Columns, Picked, Plan};
+use super::store::{Columns, Picked, Placement, Plan};
 use super::{DeepCopy, Seq};
-use crate::device::{Device, Queue, current_device};
+use crate::device::{Device, Prefetched, Queue, current_device};
 use crate::error::{Line, Result};
 use crate::kernel::types::Policy;
 use crate::observe::{Command, Step, What};
@@ -220,8 +220,15 @@ impl Update {
         // SAFETY: the caller's.
         let found = unsafe { self.find_all(value, must_be_present) }?;
         self.look(found.iter().map(|(_, mapping)| mapping))?;
+        let is_fetched_whole = |(seq, mapping): &&(Seq, Arc<Mapping>)| {
+            self.direction == Direction::ToHost && found.len() > 1 && mapping.key == Key::of(*seq)
+        };
+        let whole = found.iter().filter(is_fetched_whole).map(|(_, mapping)| mapping.placement());
+        let early = &Placement::read_together(whole).map_err(|error| error.at(self.line))?;
         // SAFETY: the caller's.
-        found.iter().try_for_each(|(seq, mapping)| unsafe { self.transfer(*seq, mapping, None) })
+        found
+            .iter()
+            .try_for_each(|(seq, mapping)| unsafe { self.transfer(early, *seq, mapping, None) })
     }
 
     /// The sequences of `value` that move. All are found before any moves, so that absent data
@@ -272,7 +279,7 @@ impl Update {
                 return each.try_for_each(|element| self.value(member(element), true));
             };
             self.look([&mapping].into_iter())?;
-            self.transfer(seq, &mapping, Some(columns))
+            self.transfer(&Prefetched::default(), seq, &mapping, Some(columns))
         }
     }
 
@@ -322,6 +329,7 @@ impl Update {
 
     unsafe fn transfer(
         &self,
+        early: &Prefetched,
         seq: Seq,
         mapping: &Arc<Mapping>,
         columns: Option<Columns>,
@@ -335,7 +343,7 @@ impl Update {
             mapping.synchronised(seq).and_then(|hit| {
                 let columns = columns.unwrap_or_else(|| self.columns()(hit.view.plan));
                 if self.direction == Direction::ToHost {
-                    return hit.download(seq, &columns, Scrutiny::Full, line);
+                    return hit.download(early, seq, &columns, Scrutiny::Full, line);
                 }
                 mapping.note_write(seq, false);
                 hit.upload(seq, &columns, line)

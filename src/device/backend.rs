@@ -62,6 +62,11 @@ pub(super) trait Backend: Any + Send + Sync {
         Ok(())
     }
 
+    /// Whether the host has waited for every kernel on `stream`. It is a hint, and may be out of date.
+    fn is_drained(&self, _stream: Stream) -> bool {
+        false
+    }
+
     /// The streams that may have had a command, each as its [`Stream::bit`].
     fn used_streams(&self) -> u64 {
         u64::MAX

@@ -2,6 +2,7 @@
 //!
 //! Everything here is written against [`backend::Backend`]; only `opencl` knows a driver.
 
+mod ahead;
 mod backend;
 mod buffer;
 mod bulk;
@@ -23,6 +24,7 @@ mod observed;
 mod opencl;
 mod order;
 mod pool;
+mod prefetch;
 mod program;
 mod properties;
 mod queue;
@@ -50,6 +52,7 @@ pub use list::devices;
 pub(crate) use observed::{is_observed, remark};
 pub(crate) use opencl::{Argument, Entry, Source, Untyped};
 pub use opencl::{DeviceSlice, opencl3};
+pub(crate) use prefetch::Prefetched;
 pub(crate) use program::{Launch, Program};
 pub use queue::{Queue, QueuePool, get_default_async, set_default_async};
 pub use select::{current_device, set_device, with_device};

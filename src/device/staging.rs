@@ -153,6 +153,23 @@ impl Stage {
         self.note_command(stream)
     }
 
+    /// Queues a copy of each of `sources` to its bytes, one after another.
+    pub(super) fn fetch_all<'a>(
+        &mut self,
+        stream: Stream,
+        mut sources: impl Iterator<Item = (&'a Memory, Range<usize>)>,
+    ) -> Result<()> {
+        let (device, mut filled) = (self.device.clone(), 0);
+        let queued = sources.try_for_each(|(from, range)| {
+            let to = self.part(filled..filled + range.len());
+            filled += range.len();
+            // SAFETY: as in `send`, for those before a failure too.
+            device
+                .with_room(|| unsafe { device.backend().start_read(stream, from, range.start, to) })
+        });
+        queued.and(self.note_command(stream))
+    }
+
     fn note_command(&mut self, stream: Stream) -> Result<()> {
         let signal = self.device.backend().signal(stream);
         let drain = |_| Some(Arc::new(Drain(self.device.clone(), stream)) as _);

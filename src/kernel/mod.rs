@@ -3,6 +3,7 @@
 
 pub(crate) mod analyse;
 pub(crate) mod arrangement;
+mod bounded;
 pub(crate) mod builtins;
 pub(crate) mod cache;
 mod checks;

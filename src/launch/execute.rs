@@ -22,6 +22,7 @@ use std::sync::Arc;
 
 impl Launcher {
     /// Binds the data, runs the loop, and fills `outcome`. That and the binding start empty.
+    /// It gives what a device ran, unless it ran ahead.
     ///
     /// # Safety
     /// As for [`Binding::bind`].
@@ -39,6 +40,11 @@ impl Launcher {
             data::refuse_held(needs, self.line)?;
         }
         // SAFETY: the caller's.
+        if proved.site.can_be_undone && unsafe { self.run_ahead(proved, sizes, (binding, needs)) }?
+        {
+            return Ok(None);
+        }
+        // SAFETY: the caller's.
         unsafe { binding.bind(needs) }?;
         let tells = is_observed() && self.offload && !(self.is_inner && self.device.is_host());
         // SAFETY: the caller's.
@@ -47,17 +53,7 @@ impl Launcher {
         if self.device.is_host() {
             self.run_here(proved, outcome);
         } else {
-            let mut tables = SmallVec::<[_; 4]>::new();
-            for value in proved.declared.values() {
-                tables.push(value.on(&self.device, self.line)?);
-            }
-            let mut sequences = SmallVec::<[_; INLINE_SEQUENCES]>::new();
-            (0..needs.len()).for_each(|need| sequences.push(binding.get(need)));
-            for (table, count) in &tables {
-                (0..*count).for_each(|need| sequences.push(table.get(need)));
-            }
-            let prepared = prepared.insert(self.prepare(proved, sizes, &sequences)?);
-            self.offload((proved, prepared), sizes, &sequences, None, outcome)?;
+            prepared = Some(self.start(proved, sizes, (binding, needs), Occasion::New, outcome)?);
         }
         // SAFETY: the caller's.
         if let Some(fault) = unsafe { binding.finish(needs) }? {
@@ -66,6 +62,54 @@ impl Launcher {
         if let Some(implicit) = implicit {
             implicit.fetched();
         }
+        Ok(prepared)
+    }
+
+    /// Runs the loop while the host looks for swapped members, if that pays. It is false, and
+    /// nothing has happened, if it does not or if there was a swap.
+    ///
+    /// # Safety
+    /// As for `execute`.
+    unsafe fn run_ahead(
+        &self,
+        proved: &Proved<'_>,
+        sizes: [Option<u64>; 3],
+        (binding, needs): (&mut Binding, &[Need<'_>]),
+    ) -> Result<bool> {
+        // SAFETY: the caller's.
+        let Some(backup) = (unsafe { binding.bind_ahead(needs) })? else { return Ok(false) };
+        let outcome = &mut Outcome::default();
+        let started = self.start(proved, sizes, (binding, needs), Occasion::Ahead, outcome);
+        // SAFETY: the caller's.
+        if !unsafe { binding.confirm(needs, backup) }? {
+            return started.map(|_| false);
+        }
+        started?;
+        let _launch = self.announce(proved);
+        // SAFETY: the caller's.
+        unsafe { binding.finish(needs) }?.map_or(Ok(true), |fault| fault.raise())
+    }
+
+    /// Runs the loop on a device that has its data, and gives what it ran.
+    fn start(
+        &self,
+        proved: &Proved<'_>,
+        sizes: [Option<u64>; 3],
+        (binding, needs): (&Binding, &[Need<'_>]),
+        occasion: Occasion,
+        outcome: &mut Outcome,
+    ) -> Result<Prepared> {
+        let mut tables = SmallVec::<[_; 4]>::new();
+        for value in proved.declared.values() {
+            tables.push(value.on(&self.device, self.line)?);
+        }
+        let mut sequences = SmallVec::<[_; INLINE_SEQUENCES]>::new();
+        (0..needs.len()).for_each(|need| sequences.push(binding.get(need)));
+        for (table, count) in &tables {
+            (0..*count).for_each(|need| sequences.push(table.get(need)));
+        }
+        let prepared = self.prepare(proved, sizes, &sequences)?;
+        self.offload((proved, &prepared), sizes, &sequences, occasion, outcome)?;
         Ok(prepared)
     }
 
@@ -115,14 +159,14 @@ impl Launcher {
         *outcome = proved.run_on_host();
     }
 
-    /// Runs the loop on any other device. `serial` is that of a [`Launch`].
-    #[inline]
+    /// Runs the loop on any other device.
+    #[inline(always)]
     pub(super) fn offload(
         &self,
         (whole, Prepared { program, checks, deepened }): (&Proved<'_>, &Prepared),
         [gangs, workers, vector_length]: [Option<u64>; 3],
         sequences: &Sequences<'_>,
-        serial: Option<u64>,
+        occasion: Occasion,
         outcome: &mut Outcome,
     ) -> Result<()> {
         let Proved { site, proof, arguments, tile, .. } = *whole;
@@ -136,14 +180,14 @@ impl Launcher {
             workers,
             vector_length,
             tile,
-            serial,
+            serial: if let Occasion::Repeat(serial) = occasion { Some(serial) } else { None },
         };
         for reduction in &site.kernel.reductions {
             outcome.0.push(Value::zero(site.kernel.vars[reduction.var.index()]));
         }
         let mut run = |launch: &Launch<'_>| {
             program.prepare(launch)?;
-            let _launch = self.announce(whole);
+            let _launch = (occasion != Occasion::Ahead).then(|| self.announce(whole));
             if let Some(fault) = program.launch(launch, &mut outcome.0)? {
                 fault.raise();
             }
@@ -154,6 +198,15 @@ impl Launcher {
             None => run(&launch),
         }
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Occasion {
+    New,
+    /// With the serial number of a [`Launch`].
+    Repeat(u64),
+    /// It may yet be taken back, so it does not count.
+    Ahead,
 }
 
 type Sequences<'a> = [Option<(&'a Buffer, &'a Layout)>];

@@ -9,7 +9,6 @@ use super::site::Site;
 use crate::data::{self, Binding, Need, Rebinding};
 use crate::kernel::analyse::Proof;
 use crate::kernel::scalar::Value;
-use crate::kernel::tile;
 use std::sync::Arc;
 
 /// Enough for arrays that take turns, or for a function that is called on several.
@@ -31,6 +30,11 @@ impl Key {
         self.digest = 0;
         let manner = u64::from(launcher.offload) << 1 | u64::from(launcher.require_present);
         self.add(data::generation(), (launcher.device.index() as u64) << 2 | manner);
+        let [x, y, z] = launcher.tile;
+        // A size is never 0.
+        self.add(launcher.gangs.unwrap_or(0), x.unwrap_or(0));
+        self.add(launcher.workers.unwrap_or(0), y.unwrap_or(0));
+        self.add(launcher.vector_length.unwrap_or(0), z.unwrap_or(0));
         all.trips.iter().for_each(|&count| self.add(count, 0));
         for seq in &all.parts.sequences {
             self.add(seq.start.addr() as u64, seq.len as u64);
@@ -51,9 +55,6 @@ impl Key {
     }
 }
 
-/// The sizes of a construct's clauses.
-type Requests = ([Option<u64>; 3], tile::Request);
-
 /// A launch that ran, and left nothing to do before or after the same one runs again.
 pub(super) struct Known {
     key: Key,
@@ -63,7 +64,6 @@ pub(super) struct Known {
     pub(super) prepared: Option<Prepared>,
     /// Those of its last run.
     params: Vec<Value>,
-    requests: Requests,
     /// Its [`Launch::serial`](crate::device::Launch::serial).
     pub(super) serial: u64,
 }
@@ -80,7 +80,7 @@ pub(super) struct Recent {
 }
 
 impl Recent {
-    /// The launch that this one repeats, with a new serial number unless nothing at all differs.
+    /// The launch that this one repeats, with a new serial number unless it had the same params too.
     #[inline]
     pub(super) fn find(
         &mut self,
@@ -93,10 +93,9 @@ impl Recent {
         let (Key { words, digest }, params) = (&self.key, &gathered.parts.params[..]);
         let is_same = |known: &&mut Known| known.key.digest == *digest && known.key.words == *words;
         let known = self.known.iter_mut().find(is_same)?;
-        let requests = ([launcher.gangs, launcher.workers, launcher.vector_length], launcher.tile);
-        if known.params != params || known.requests != requests {
+        if known.params != params {
             self.serials += 1;
-            (known.serial, known.requests) = (self.serials, requests);
+            known.serial = self.serials;
             params.clone_into(&mut known.params);
         }
         Some(known)
@@ -116,7 +115,6 @@ impl Recent {
                 binding: Rebinding::with_capacity(needs.len()),
                 prepared: None,
                 params: Vec::with_capacity(params.len()),
-                requests: Requests::default(),
                 serial: 0,
             });
         }

@@ -59,6 +59,8 @@ pub(super) struct Site {
     pub(super) ndarrays: Vec<NdInput>,
     pub(super) prints: bool,
     pub(super) has_loops: bool,
+    /// Whether a run on the wrong values would end, and leave nothing but its stores and a fault.
+    pub(super) can_be_undone: bool,
     /// Whether it asks where it runs.
     pub(super) asks_device: bool,
     pub(super) raise: Raise,
@@ -222,9 +224,12 @@ impl Site {
             }
         });
         let scratch = scratch::written(&kernel);
+        let reduces = !kernel.reductions.is_empty() || kernel.totals().next().is_some();
+        let can_be_undone = !(prints || reduces) && kernel.ends_on_any_data();
         Self {
             deeper: OnceLock::new(),
             private_bytes: PrivateBytes::of(&kernel),
+            can_be_undone,
             kernel,
             summary,
             checks,

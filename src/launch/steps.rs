@@ -1,6 +1,6 @@
 //! The steps of one launch, in order: gather, prove, run, and hand the results back.
 
-use super::execute::Proved;
+use super::execute::{Occasion, Proved};
 use super::gather::{Gathered, Given, Needs};
 use super::host::Outcome;
 use super::launcher::Launcher;
@@ -82,10 +82,10 @@ impl Launcher {
                 self.run_here(&proved, outcome);
                 return Ok(());
             };
-            let (sizes, serial) = (self.sizes(&proved)?, Some(known.serial));
+            let (sizes, occasion) = (self.sizes(&proved)?, Occasion::Repeat(known.serial));
             let ran = known.binding.with(|sequences| {
                 attempt.has_begun = true;
-                self.offload((&proved, prepared), sizes, sequences, serial, outcome)
+                self.offload((&proved, prepared), sizes, sequences, occasion, outcome)
             });
             if let Some(result) = ran {
                 return result;

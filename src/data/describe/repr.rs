@@ -78,6 +78,7 @@ impl Pointer {
     pub(crate) const fn new<P: Points>(ownership: Ownership, target: &'static Repr) -> Self {
         let all_point_to = |first: *const u8, stride, addresses: &[usize], len| {
             let differences = addresses.iter().enumerate().fold(0, |differences, (k, address)| {
+                prefetch(first.wrapping_add((k + addresses.len()) * stride));
                 // SAFETY: the pointers are live.
                 let live = unsafe { P::follow(first.add(k * stride)) };
                 differences | (live.0.addr() ^ address) | (live.1 ^ len)
@@ -85,6 +86,17 @@ impl Pointer {
             differences == 0
         };
         Self { ownership, target, follow: P::follow, detach: P::detach, all_point_to, axes: None }
+    }
+}
+
+/// The hardware's own prefetch stops at the end of each page.
+#[inline(always)]
+fn prefetch(_at: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has the instruction, and it may name any address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(_at.cast());
     }
 }
 

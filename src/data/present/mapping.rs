@@ -70,6 +70,7 @@ pub(in crate::data) struct Mapping {
     is_writable: AtomicBool,
     /// Keeps a second writer back until the generation tells of the first.
     thawing: Once,
+    was_swapped: AtomicBool,
     placement: Mutex<Arc<Placement>>,
     writes: Mutex<Writes>,
     /// Covers the columns that loops have stored to.
@@ -120,6 +121,7 @@ impl Mapping {
             is_frozen: AtomicBool::new(access == Access::Frozen),
             is_writable: AtomicBool::new(access == Access::Writable),
             thawing: Once::new(),
+            was_swapped: AtomicBool::new(false),
             placement: Mutex::new(Arc::new(placement)),
             writes: Mutex::default(),
             stored: SharedColumns::default(),
@@ -147,6 +149,11 @@ impl Mapping {
                 generation::advance();
             }
         });
+    }
+
+    /// Whether its members have ever been found out of step.
+    pub(in crate::data) fn was_swapped(&self) -> bool {
+        self.was_swapped.load(Relaxed)
     }
 
     pub(in crate::data) fn placement(&self) -> Arc<Placement> {
@@ -182,6 +189,7 @@ impl Mapping {
             return Ok(first);
         }
         drop(first);
+        self.was_swapped.store(true, Relaxed);
         loop {
             let mut placement = self.placement.lock();
             let view = self.view(&placement, seq)?;

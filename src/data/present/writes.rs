@@ -33,7 +33,7 @@ impl ColumnSet {
         self.0 |= 1 << (column % 128);
     }
 
-    pub(super) fn has(self, column: usize) -> bool {
+    pub(in crate::data) fn has(self, column: usize) -> bool {
         self.0 >> (column % 128) & 1 == 1
     }
 }

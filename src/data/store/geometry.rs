@@ -1,6 +1,7 @@
 //! How many units a level has under each parent, where they go, and where the host keeps them.
 
 use super::plan::{Level, Plan, Reach};
+use super::progressions::Progressions;
 use super::walk::{Segment, Walker};
 use crate::data::Seq;
 use crate::workers::{self, Scatter};
@@ -26,6 +27,7 @@ pub(super) struct Spread {
     sums: Vec<usize>,
     /// For a heap level, each member's host address. It is compared, and never followed.
     pub(super) addresses: Vec<usize>,
+    progressions: Progressions,
     /// Covers every member's host memory.
     pub(super) bounds: Range<usize>,
     /// The parents that have a member, by its address. Most programs never need it.
@@ -65,6 +67,7 @@ impl Spread {
             is_interleaved,
             longest,
             sums,
+            progressions: Progressions::of(&addresses),
             addresses,
             ..Self::default()
         };
@@ -141,7 +144,9 @@ impl Spread {
             && self.longest * level.stride > 0
         {
             let len = self.longest / level.width;
-            let addresses = &self.addresses[parents.position..][..parents.len];
+            let block = self.progressions.block(parents.position);
+            let addresses = (block.as_ref().and_then(|block| block.get(..parents.len)))
+                .unwrap_or(&self.addresses[parents.position..][..parents.len]);
             // SAFETY: the caller's. Every unit has the pointer at this offset.
             return unsafe {
                 (pointer.all_point_to)(unit(0).wrapping_add(offset), stride, addresses, len)

@@ -3,10 +3,12 @@
 
 mod audit;
 mod codec;
+mod download;
 mod geometry;
 mod member;
 mod placement;
 mod plan;
+mod progressions;
 mod rounds;
 mod swaps;
 #[cfg(test)]

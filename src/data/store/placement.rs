@@ -154,6 +154,24 @@ impl Placement {
         self.buffer.as_deref()
     }
 
+    /// Ranges of the buffer that cover the `wanted` columns, in order.
+    pub(in crate::data) fn ranges_of(&self, wanted: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
+        let mut ranges = Vec::new();
+        for (level, spread) in self.plan.levels.iter().zip(&self.spreads) {
+            for &column in level.columns.iter().filter(|&&column| wanted(column)) {
+                let (start, size) = (self.columns[column], self.plan.columns[column].ty.bytes());
+                ranges.push(start..start + spread.positions * size);
+            }
+        }
+        ranges.sort_unstable_by_key(|range| range.start);
+        ranges.dedup_by(|next, last| {
+            let is_near = next.start < last.end + ALIGNMENT;
+            last.end = if is_near { last.end.max(next.end) } else { last.end };
+            is_near
+        });
+        ranges
+    }
+
     /// The same layout with no buffer, which therefore holds up no swap.
     pub(in crate::data) fn outline(&self) -> Self {
         let Self { spreads, columns, tables, layout, .. } = self;

@@ -191,22 +191,6 @@ impl Placement {
         })
     }
 
-    /// Whatever `columns` says, it stores nothing behind a `&`.
-    ///
-    /// # Safety
-    ///
-    /// `seq` is live and exclusively borrowed, and `view` was found for it.
-    pub(in crate::data) unsafe fn download(
-        &self,
-        view: &View,
-        seq: Seq,
-        columns: &Columns,
-    ) -> Result<()> {
-        let Some(buffer) = self.buffer() else { return Ok(()) };
-        // SAFETY: the caller's.
-        unsafe { self.receive(view, seq, columns, |at, bytes| buffer.read(at, bytes)) }
-    }
-
     /// The ranges of the buffer that [`receive`](Self::receive) will ask for, in order.
     pub(in crate::data) fn ranges(
         &self,
@@ -225,7 +209,7 @@ impl Placement {
         })
     }
 
-    /// As `download`, with `read(offset, bytes)` in place of the buffer.
+    /// As [`download`](Self::download), with `read(offset, bytes)` in place of the buffer.
     ///
     /// # Safety
     ///
@@ -292,7 +276,7 @@ impl Placement {
     }
 
     /// As `as_bytes`, if any bits are valid for the host too.
-    fn as_numbers(&self, view: &View, columns: &Columns) -> Option<usize> {
+    pub(super) fn as_numbers(&self, view: &View, columns: &Columns) -> Option<usize> {
         let has_invalid_bits =
             matches!(view.plan.levels[0].flat, Some(Scalar::Bool | Scalar::Char));
         self.as_bytes(view, columns).filter(|_| !has_invalid_bits)

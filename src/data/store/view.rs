@@ -35,6 +35,13 @@ impl View {
         self.level == 0
     }
 
+    /// Roughly the host memory that a look for swaps in `len` elements reads.
+    pub(in crate::data) fn bytes_compared(&self, len: usize) -> usize {
+        const CACHE_LINE: usize = 64;
+        let members = self.plan.levels.iter().filter(|level| level.is_heap()).count();
+        len * self.plan.element.size.min(members * CACHE_LINE)
+    }
+
     pub(in crate::data) fn is_whole_of(&self, placement: &Placement) -> bool {
         (self.level, self.position) == (0, 0) && std::ptr::eq(self.plan, placement.plan)
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 /// The most segments in one visit. Under interleaving, they fill whole cache lines between them.
 pub(super) const BATCH: usize = 32;
 /// The most structs in one segment, so that they stay in cache from one column to the next.
-const BLOCK: usize = 128;
+pub(super) const BLOCK: usize = 128;
 /// Work, in scalars, that is not split further between threads.
 const GRAIN: usize = 1 << 15;
 

@@ -59,6 +59,11 @@ impl Device {
         marks.0.first().map(|mark| mark.log)
     }
 
+    /// Whether this thread's launches on `stream` may have a fault or a print to tell of.
+    pub(in crate::device) fn has_own_news(&self, stream: Stream) -> bool {
+        self.own_log(stream).is_some_and(|log| Mark::whole(log).is_open())
+    }
+
     /// Adds the whole of this thread's logs on the wanted streams.
     pub(super) fn own_logs(&self, is_wanted: impl Fn(Stream) -> bool, marks: &mut Marks) {
         let _ = OWNED.try_with(|owned| {

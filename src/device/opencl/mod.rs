@@ -108,6 +108,14 @@ impl Backend for OpenCl {
         context.opened_queue(stream).map_or(Ok(()), Queue::finish)
     }
 
+    fn is_drained(&self, stream: Stream) -> bool {
+        let context = self.context.peek();
+        context
+            .as_ref()
+            .and_then(|context| context.opened_queue(stream))
+            .is_none_or(Queue::is_drained)
+    }
+
     fn used_streams(&self) -> u64 {
         self.context.peek().as_ref().map_or(0, |context| context.opened_streams())
     }

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// A queue has at most twice this many commands left to run, and after a wait still has this many.
+/// A queue has at most twice this many commands of a thread left to run, and after a wait still has this many.
 const STRIDE: usize = 4096;
 
 #[derive(Default)]
@@ -23,7 +23,10 @@ impl Pace {
     /// Comes before a command. `mark` gives the end of those so far.
     #[inline]
     pub(super) fn step(&self, mark: impl FnOnce() -> Result<Option<Arc<Event>>>) -> Result<()> {
-        if self.commands.fetch_add(1, Relaxed) % STRIDE != STRIDE - 1 {
+        // Threads that meet here count as one, which is cheaper than to keep them apart.
+        let commands = self.commands.load(Relaxed).wrapping_add(1);
+        self.commands.store(commands, Relaxed);
+        if !commands.is_multiple_of(STRIDE) {
             return Ok(());
         }
         let latest = mark()?;

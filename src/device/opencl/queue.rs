@@ -24,6 +24,8 @@ pub(super) struct Queue {
     timer: Option<Arc<Timer>>,
     /// Whether the driver failed to start its last command.
     is_stalled: AtomicBool,
+    /// Whether it was given a kernel since the host last waited for all of it.
+    has_kernels: AtomicBool,
     pace: Pace,
 }
 
@@ -45,8 +47,13 @@ impl Queue {
         let create = || unsafe { cl3::command_queue::create_command_queue(context, device, flags) };
         let handle = Handle(invoke("clCreateCommandQueue", create)?);
         let timer = SETTINGS.is_timed.then(|| Timer::new(clock));
-        let (is_stalled, pace) = Default::default();
-        Ok(Self { handle, last: is_followed.then(Mutex::default), timer, is_stalled, pace })
+        let (is_stalled, has_kernels, pace) = Default::default();
+        let last = is_followed.then(Mutex::default);
+        Ok(Self { handle, last, timer, is_stalled, has_kernels, pace })
+    }
+
+    pub(super) fn is_drained(&self) -> bool {
+        !self.has_kernels.load(Relaxed)
     }
 
     /// Every command comes through here. `enqueue` gets the queue, and where to put an event.
@@ -57,6 +64,9 @@ impl Queue {
         enqueue: impl FnOnce(cl_command_queue, *mut cl_event) -> Result<()>,
     ) -> Result<Option<Arc<Event>>> {
         self.pace.step(|| self.last())?;
+        if end == End::OnReturn {
+            self.has_kernels.store(false, Relaxed);
+        }
         if end == End::OnReturn || (end == End::Unasked && self.last.is_none()) {
             return enqueue(self.handle.0, null_mut()).map(|()| None);
         }
@@ -267,6 +277,7 @@ impl Queue {
                 event
             ))
         };
+        self.has_kernels.store(true, Relaxed);
         let launched = match self.timer {
             Some(_) => self.timed(End::Unasked, enqueue).map(Some),
             None => self.submit(End::Unasked, enqueue).map(|_| None),
@@ -279,6 +290,7 @@ impl Queue {
     }
 
     pub(super) fn finish(&self) -> Result<()> {
+        self.has_kernels.store(false, Relaxed);
         // SAFETY: the queue is live.
         let finished = unsafe { call!(clFinish(self.handle.0)) };
         self.timer.iter().for_each(|timer| timer.collect());

@@ -12,6 +12,9 @@ use std::sync::Arc;
 /// With this many in flight, the next waits for the oldest.
 const MOST_PENDING: usize = 1024;
 
+/// Asking after a write that has not run takes half as long as making it, so it waits for this many.
+const WORTH_ASKING: usize = 64;
+
 /// The small writes that may not have run yet, oldest first.
 #[derive(Default)]
 pub(super) struct Uploads(Mutex<VecDeque<PendingWrite>>);
@@ -26,6 +29,9 @@ impl Uploads {
         let event = unsafe { queue.start_write(to, offset, &bytes[..]) }?;
         let mut pending = self.0.lock();
         pending.push_back(PendingWrite { event, bytes });
+        if pending.len() < WORTH_ASKING {
+            return Ok(());
+        }
         loop {
             let full = pending.len() > MOST_PENDING;
             match pending.pop_front_if(|oldest| full || oldest.event.is_done()) {

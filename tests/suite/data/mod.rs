@@ -4,6 +4,7 @@ mod forms;
 mod large;
 pub mod loops;
 mod repeats;
+mod small;
 mod table;
 
 use acc::ErrorKind;

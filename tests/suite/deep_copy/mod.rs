@@ -1,5 +1,6 @@
 //! The derive, and values with heap members.
 
+mod ahead;
 mod loops;
 mod members;
 mod round_trip;
