@@ -167,17 +167,21 @@ impl Program {
     #[inline]
     pub(crate) fn prepare(&self, launch: &Launch<'_>) -> Result<()> {
         let Some(jams) = &self.jams else { return Ok(()) };
-        let program = jams.choose(&self.device, launch).map_or(self, |jammed| &jammed.program);
-        if program.variants.first.built.peek().is_some() { Ok(()) } else { program.build() }
+        jams.choose(&self.device, launch)?.map_or(self, |jammed| &jammed.program).build().map(drop)
     }
 
     pub(super) fn numbered(self) -> Self {
         Self { number: self.device.0.logs.register(self.kernel), ..self }
     }
 
-    fn build(&self) -> Result<()> {
+    /// Builds the first variants if need be, and gives the most lanes that their groups may have.
+    pub(super) fn build(&self) -> Result<u64> {
+        let (first, lanes) = (&self.variants.first, |built: &Built| built.executable.most_lanes());
+        if let Some(built) = first.built.peek().as_deref() {
+            return Ok(lanes(built));
+        }
         let _lease = self.device.lease();
-        self.built(&self.variants.first).map(drop).map_err(|error| error.at(self.kernel.line))
+        self.built(first).map(|built| lanes(&built)).map_err(|error| error.at(self.kernel.line))
     }
 
     /// It is built again after a shutdown.
@@ -198,7 +202,8 @@ impl Program {
     }
 
     fn run(&self, launch: &Launch<'_>, totals: &mut [Value]) -> Result<Option<Fault>> {
-        if let Some(jammed) = self.jams.as_ref().and_then(|jams| jams.choose(&self.device, launch))
+        if let Some(jams) = &self.jams
+            && let Some(jammed) = jams.choose(&self.device, launch)?
         {
             return jammed.with(launch, |launch| jammed.program.run(launch, totals));
         }

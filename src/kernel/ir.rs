@@ -142,6 +142,8 @@ pub(crate) struct Array {
 pub(crate) enum Home {
     /// Each iteration has its own, unspecified until stored to. An extent may be 0.
     Private { extents: Vec<u64> },
+    /// In a work-group's local memory. Only a kernel that is [jammed](Options::jammed) has one.
+    Group { extents: [u64; 2] },
     /// As `Private`, with a first axis that is as long as a sequence. `extents` are the others.
     Scratch { sequence: usize, extents: Vec<u64> },
     /// A [`Reduction`] of each element of a sequence of scalars, which has no other array. Each
@@ -219,6 +221,8 @@ pub(crate) enum Stmt {
     },
     /// Runs one of [`Kernel::procedures`].
     Call(usize),
+    /// Waits for all the lanes of a work-group, which then see each other's stores to a [`Home::Group`].
+    Barrier,
     /// Does nothing; the race proof reads it.
     Claim(Claim),
     /// Does nothing. A GPU may copy these elements to local memory, for the rest of the block.

@@ -52,6 +52,7 @@ macro_rules! visitors {
                         }
                     }
                     Stmt::Block(..) | Stmt::Exit(_) | Stmt::Loop(_) | Stmt::Call(_) | Stmt::Atomic(_) => {}
+                    Stmt::Barrier => {}
                 }
             }
         }

@@ -4,6 +4,7 @@
 //! the default.
 
 use super::ir::Op;
+use super::passes::jam::Tiling;
 use super::syntax::Level;
 use crate::error::Line;
 use serde::Deserialize;
@@ -23,6 +24,9 @@ pub(crate) struct Options {
     /// The sizes that its nested loops ask for, in the order written. Lowering finds them.
     #[serde(skip)]
     pub(crate) requests: Vec<Request>,
+    /// Set if the kernel's iterations are tiles of the user's. It is then only emitted, as it is.
+    #[serde(skip)]
+    pub(crate) jammed: Option<Tiling>,
 }
 
 /// The `n` of a nested loop's `gang(n)`, `worker(n)` or `vector(n)`.

@@ -1,12 +1,12 @@
 //! Runs a launch that the proof has allowed, on the host or on a device.
 
 use super::array_reduction::ArrayReduction;
-use super::deeper::Deepened;
 use super::gather::{Gathered, Given};
 use super::host::private::Privates;
 use super::host::{Body, Outcome, Work};
 use super::launcher::Launcher;
 use super::observed::Implicit;
+use super::reshaped::Reshaped;
 use super::site::Site;
 use crate::data::{self, Binding, Declared, INLINE_SEQUENCES, Need};
 use crate::device::{Buffer, Launch, Program, is_observed, remark};
@@ -131,17 +131,17 @@ impl Launcher {
         if site.has_loops
             && self.device.has_lanes()
             && sizes == [None; 3]
-            && let Some((site, deepened)) = Deepened::of(site, arguments, layout)
+            && let Some(reshaped) = Reshaped::of(site, arguments, layout)
         {
-            let program = site.program(&self.device, deepened.proved(), layout)?;
-            return Ok(Prepared { program, checks: None, deepened: Some(deepened) });
+            let program = reshaped.site.program(&self.device, reshaped.proved(), layout)?;
+            return Ok(Prepared { program, checks: None, reshaped: Some(reshaped) });
         }
         let checks = site.prove_members(proof, arguments, layout);
         let proved = checks.as_deref().unwrap_or(&proof.proved);
         Ok(Prepared {
             program: site.program(&self.device, proved, layout)?,
             checks,
-            deepened: None,
+            reshaped: None,
         })
     }
 
@@ -163,7 +163,7 @@ impl Launcher {
     #[inline(always)]
     pub(super) fn offload(
         &self,
-        (whole, Prepared { program, checks, deepened }): (&Proved<'_>, &Prepared),
+        (whole, Prepared { program, checks, reshaped }): (&Proved<'_>, &Prepared),
         [gangs, workers, vector_length]: [Option<u64>; 3],
         sequences: &Sequences<'_>,
         occasion: Occasion,
@@ -193,8 +193,8 @@ impl Launcher {
             }
             Ok(())
         };
-        match deepened {
-            Some(deepened) => deepened.with(&launch, run),
+        match reshaped {
+            Some(reshaped) => reshaped.with(&launch, run),
             None => run(&launch),
         }
     }
@@ -216,8 +216,8 @@ pub(super) struct Prepared {
     program: &'static Program,
     /// Those that cannot fail, if the layout has more to say than the proof.
     checks: Option<Arc<CheckSet>>,
-    /// If the program runs inner loops in parallel too.
-    deepened: Option<Deepened>,
+    /// If the program is that of another nest than the user's.
+    reshaped: Option<Reshaped>,
 }
 
 /// A launch that the proof has allowed.

@@ -1,8 +1,8 @@
 //! What is kept of a loop between launches: its IR, its proofs and its programs.
 
-use super::deeper::Deeper;
 use super::input::Captured;
 use super::recent::Recent;
+use super::reshaped::Alternative;
 use crate::data::{ColumnSet, Seq, State};
 use crate::device::{Device, Program, remark};
 use crate::error::{Error, ErrorKind, Line, Result};
@@ -67,7 +67,7 @@ pub(super) struct Site {
     /// No one waits for it: a thread that finds it taken works its launch out afresh.
     pub(super) recent: Mutex<Recent>,
     /// Made at its first launch on a GPU.
-    pub(super) deeper: OnceLock<Option<Deeper>>,
+    pub(super) alternatives: OnceLock<Vec<Alternative>>,
     /// The nested loops that it was lowered not to spread.
     in_sequence: Vec<Line>,
     /// With the arguments that decided it. Most loops never have others, and this needs no lock.
@@ -227,7 +227,7 @@ impl Site {
         let reduces = !kernel.reductions.is_empty() || kernel.totals().next().is_some();
         let can_be_undone = !(prints || reduces) && kernel.ends_on_any_data();
         Self {
-            deeper: OnceLock::new(),
+            alternatives: OnceLock::new(),
             private_bytes: PrivateBytes::of(&kernel),
             can_be_undone,
             kernel,

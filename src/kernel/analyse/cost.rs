@@ -73,6 +73,7 @@ impl<'a> Counter<'a> {
         let each = block.iter().map(|stmt| match stmt {
             Stmt::Set(_, Op::Copy(_) | Op::Param(_))
             | Stmt::Claim(_)
+            | Stmt::Barrier
             | Stmt::Cache(_)
             | Stmt::Exit(_) => 0,
             Stmt::Set(_, Op::Math(..)) => 20,

@@ -276,7 +276,7 @@ impl Walk<'_> {
                 self.accesses.manner = Manner::Plain;
             }
             Stmt::Claim(claim) => self.claim(claim),
-            Stmt::Cache(_) => {}
+            Stmt::Cache(_) | Stmt::Barrier => {}
             Stmt::Check { holds, message, .. } => {
                 let holds = self.state.read(*holds);
                 match self.state.values.truth(&holds) {

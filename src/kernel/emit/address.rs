@@ -60,6 +60,9 @@ impl Writer<'_> {
             Home::Private { ref extents } => {
                 format!("{}p{}[{}]", self.outside(), id.0, self.row_major(extents, indices))
             }
+            Home::Group { ref extents } => {
+                format!("g{}[{}]", id.0, self.row_major(extents, indices))
+            }
             Home::Scratch { ref extents, .. } => {
                 // The first extent plays no part in a position.
                 let position = self.row_major(&[&[0], &extents[..]].concat(), indices);

@@ -235,6 +235,8 @@ impl<'a> Writer<'a> {
         if self.depth < if rolled { 6 * MOST_BRACES } else { MOST_BRACES } {
             if rolled {
                 self.line("#pragma unroll 1");
+            } else if let Some(times) = self.unrolling(body) {
+                self.line(format!("#pragma unroll {times}"));
             }
             self.open(format!("for ({first}; {more}; {next})"));
             self.line(enter);
@@ -282,6 +284,7 @@ impl<'a> Writer<'a> {
                 let stop = self.failure.jump();
                 self.line(format!("if (!{}(f)) {stop}", self.procedure_name(*procedure)));
             }
+            Stmt::Barrier => self.line("barrier(CLK_LOCAL_MEM_FENCE);"),
             Stmt::Claim(_) | Stmt::Cache(_) => {}
             Stmt::If { .. } | Stmt::Block(..) | Stmt::Loop(_) | Stmt::For { .. } => {
                 unreachable!("`block` writes these")

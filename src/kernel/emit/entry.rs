@@ -129,7 +129,12 @@ impl Writer<'_> {
                 pointer.name()
             );
         }
-        self.open(format!("\nkernel void {}({parameters})", self.signature.name));
+        self.open(format!(
+            "\nkernel {}void {}({parameters})",
+            self.group_size(),
+            self.signature.name
+        ));
+        self.declare_group_arrays();
         if in_buffer {
             self.line(format!("const Words{variant} a = *words;"));
         }

@@ -11,6 +11,7 @@ mod entry;
 mod fast_math;
 mod frame;
 mod inlining;
+mod jammed;
 mod lanes;
 mod lockstep;
 mod narrow;

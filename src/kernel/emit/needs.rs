@@ -43,7 +43,7 @@ impl Needs {
         });
         for array in &kernel.arrays {
             match &array.home {
-                Home::Private { .. } | Home::Constant { .. } => {}
+                Home::Private { .. } | Home::Group { .. } | Home::Constant { .. } => {}
                 // Not declared, and so only needed if it is loaded or stored.
                 Home::Column { .. } | Home::Scratch { .. } | Home::Total { .. } => continue,
             }

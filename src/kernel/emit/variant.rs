@@ -13,7 +13,8 @@ pub(super) fn write_all(
     omitted: &[&CheckSet],
     text: &mut String,
 ) -> Result<Vec<Signature>> {
-    let optimised = if context.staging.is_some() { 0 } else { omitted.len().max(2) - 1 };
+    let is_final = context.staging.is_some() || context.original.options.jammed.is_some();
+    let optimised = if is_final { 0 } else { omitted.len().max(2) - 1 };
     let write = |(variant, &omitted)| {
         let setting = Setting { omitted, forms: context.forms, schedule: context.target.schedule };
         let kernel = (variant < optimised).then(|| optimise(context.original, setting));

@@ -235,6 +235,7 @@ impl<'k> Writer<'k, '_> {
             Stmt::Print { message, operands, .. } => Instruction::Print(*message, operands),
             Stmt::Call(procedure) => Instruction::Call(self.procedures[*procedure]),
             Stmt::Claim(_) | Stmt::Cache(_) => return,
+            Stmt::Barrier => unreachable!("only a GPU runs a jammed kernel"),
             Stmt::If { .. }
             | Stmt::Block(..)
             | Stmt::Loop(_)

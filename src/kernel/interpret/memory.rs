@@ -130,6 +130,7 @@ pub(super) fn own_image(array: &Array, lens: &[u64], image: usize) -> Option<(Im
     };
     let (extents, bytes) = match &array.home {
         Home::Column { .. } | Home::Total { .. } => return None,
+        Home::Group { .. } => unreachable!("only a GPU runs a jammed kernel"),
         Home::Private { extents } => zeros(extents.clone()),
         Home::Scratch { sequence, extents } => zeros([&[lens[*sequence]], &extents[..]].concat()),
         Home::Constant { extents, values } => {

@@ -86,7 +86,9 @@ impl Element {
             Home::Scratch { sequence, .. } | Home::Total { sequence, .. } => {
                 (kernel.sequences[sequence].name.clone(), "[]".repeat(self.indices.len()))
             }
-            Home::Private { .. } | Home::Constant { .. } => unreachable!("these have no marks"),
+            Home::Private { .. } | Home::Group { .. } | Home::Constant { .. } => {
+                unreachable!("these have no marks")
+            }
         };
         let mut indices = self.indices.iter();
         for piece in path.split("[]") {

@@ -1,6 +1,6 @@
 //! Small steps that passes over the IR have in common.
 
-use crate::kernel::ir::{Block, Kernel, Op, Operand, Stmt, Var};
+use crate::kernel::ir::{Binary, Block, Kernel, Op, Operand, Stmt, Var};
 use crate::kernel::scalar::Scalar;
 
 impl Stmt {
@@ -14,6 +14,27 @@ impl Kernel {
     pub(super) fn add_var(&mut self, ty: Scalar) -> Var {
         self.vars.push(ty);
         Var(self.vars.len() as u32 - 1)
+    }
+
+    /// Whether `op` has no precondition, and costs too little to matter where it is not needed.
+    pub(super) fn is_free(&self, var: Var, op: &Op) -> bool {
+        use Binary::{Div, Rem, Shl, Shr};
+        match *op {
+            Op::Load { .. } | Op::Math(..) | Op::Binary(Div | Rem, ..) => false,
+            Op::Binary(Shl | Shr, _, Operand::Const(count)) => {
+                count.bits() < self.vars[var.index()].bits().into()
+            }
+            Op::Binary(Shl | Shr, ..) => false,
+            Op::Len { axis, .. } => axis == 0,
+            Op::Cast(_) => self.vars[var.index()] != Scalar::Char,
+            _ => true,
+        }
+    }
+
+    /// Adds a `U64` parameter, and to `block` a statement that reads it.
+    pub(super) fn add_param(&mut self, block: &mut Block) -> Operand {
+        self.params.push(Scalar::U64);
+        self.compute(block, Scalar::U64, Op::Param(self.params.len() - 1))
     }
 
     /// Adds to `block` a statement that sets a new variable.

@@ -5,13 +5,13 @@
 //! no variable a value that the source could not, since the proof's claims about it must stay true.
 
 mod copier;
-pub(crate) mod deepen;
 mod edit;
 mod ends;
 mod given;
 pub(crate) mod jam;
 mod locals;
 mod registers;
+pub(crate) mod reshape;
 mod temporaries;
 mod versions;
 

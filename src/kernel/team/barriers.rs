@@ -144,6 +144,7 @@ impl Walk<'_> {
     fn is_reused(&self, array: ArrayId) -> bool {
         match self.kernel.arrays[array.index()].home {
             Home::Column { .. } | Home::Constant { .. } | Home::Total { .. } => false,
+            Home::Group { .. } => unreachable!("a jammed kernel has no teams"),
             Home::Private { .. } | Home::Scratch { .. } => self.level_of(array) == Some(self.level),
         }
     }

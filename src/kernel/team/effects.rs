@@ -34,6 +34,7 @@ impl Effect {
             | Stmt::For { .. }
             | Stmt::Check { .. }
             | Stmt::Call(_)
+            | Stmt::Barrier
             | Stmt::Cache(_)
             | Stmt::Claim(_) => None,
         }

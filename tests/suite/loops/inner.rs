@@ -3,8 +3,8 @@
 use crate::support::{on_each_device, traced};
 use acc::DeviceKind;
 
-/// What the trace says when a work-item takes several iterations.
-const JAMMED: &str = "takes a tile";
+/// What the trace says when iterations are jammed.
+const JAMMED: &str = "share the loads";
 
 fn is_gpu() -> bool {
     acc::current_device().unwrap().kind() == DeviceKind::Gpu
@@ -13,8 +13,8 @@ fn is_gpu() -> bool {
 /// Rows and columns that no tile divides, and enough of them for a GPU to use tiles.
 fn sizes() -> (usize, usize) {
     match acc::current_device().unwrap().name().contains("Oclgrind") {
-        false if is_gpu() => (1201, 1003),
-        _ => (67, 131),
+        false if is_gpu() => (1101, 1003),
+        _ => (35, 67),
     }
 }
 
@@ -27,7 +27,7 @@ fn numbers(len: usize) -> Vec<f64> {
 fn check_product(multiply: impl Fn(&mut [f64], &[f64], &[f64], [usize; 3])) -> String {
     let (m, n) = sizes();
     traced(|| {
-        for (m, depth) in [(m, 3), (2, 3), (2, 0)] {
+        for (m, depth) in [(m, 19), (2, 3), (2, 0)] {
             let (a, b) = (numbers(m * depth), numbers(depth * n));
             let (mut c, mut expected) = (numbers(m * n), numbers(m * n));
             for (at, sum) in expected.iter_mut().enumerate() {
@@ -72,6 +72,45 @@ fn so_is_one_that_shares_only_its_rows() {
             .unwrap()
         });
         assert_eq!(trace.contains(JAMMED), is_gpu());
+    });
+}
+
+#[test]
+fn so_is_one_that_divides_a_single_counter() {
+    on_each_device(|| {
+        let trace = check_product(|c, a, b, [_, n, depth]| {
+            acc::parallel_loop!(for (at, sum) in c.iter_mut().enumerate() {
+                let column = b.iter().skip(at % n).step_by(n);
+                for (a, b) in a[at / n * depth..][..depth].iter().zip(column) {
+                    *sum += a * b;
+                }
+            })
+            .unwrap()
+        });
+        assert_eq!(trace.contains(JAMMED), is_gpu());
+    });
+}
+
+#[test]
+fn a_group_shares_loads_that_some_trips_skip() {
+    on_each_device(|| {
+        // The trips that are skipped would be out of bounds.
+        let (x, mut sums) = (numbers(130), numbers(131));
+        let others = |i| (0..130).filter(move |&j| j != i);
+        let pulled = |(i, &sum): (usize, &f64)| others(i).fold(sum, |sum, j| sum * 0.5 + x[j]);
+        let expected: Vec<_> = sums.iter().enumerate().map(pulled).collect();
+        let trace = traced(|| {
+            acc::parallel_loop!(for i in 0..131 {
+                for j in 0..257_usize {
+                    if j != i && j < 130 {
+                        sums[i] = sums[i] * 0.5 + x[j];
+                    }
+                }
+            })
+            .unwrap()
+        });
+        assert_eq!(sums, expected);
+        assert_eq!(trace.contains("barrier"), is_gpu());
     });
 }
 

@@ -9,6 +9,7 @@ use crate::kernel::ir::{
     ArrayId, CheckSet, Compare, Home, Label, MessageId, Op, Operand, Stmt, Var,
 };
 use crate::kernel::scalar::Value;
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -50,12 +51,34 @@ pub(super) enum Stop {
     OutOfFuel,
 }
 
+/// What lanes have stored to their group's arrays: by group, and by the barriers that came before.
+type Staged = HashMap<(Vec<u64>, u32, Element), Value>;
+
+/// A lane cannot wait for the others here, so all run again until they stage nothing new.
 pub(super) fn run(case: &Case) -> Vec<Run> {
+    let staged = RefCell::new(Staged::new());
+    loop {
+        let before = staged.borrow().clone();
+        let runs = run_once(case, &staged);
+        if before == *staged.borrow() {
+            return runs;
+        }
+    }
+}
+
+fn run_once(case: &Case, staged: &RefCell<Staged>) -> Vec<Run> {
     let kernel = &case.kernel;
     let iterations = (0..case.trips.iter().product()).map(|mut iteration: u64| {
         let vars = kernel.vars.iter().map(|&ty| Value::zero(ty)).collect();
-        let mut machine =
-            Machine { case, vars, memory: HashMap::new(), fuel: FUEL, run: Run::default() };
+        let mut machine = Machine {
+            case,
+            vars,
+            memory: HashMap::new(),
+            staged,
+            barriers: 0,
+            fuel: FUEL,
+            run: Run::default(),
+        };
         for (counter, trips) in kernel.counters.iter().zip(&case.trips) {
             machine.assign(*counter, (iteration % trips).into());
             machine.run.sighting.counters.push(iteration % trips);
@@ -82,6 +105,8 @@ struct Machine<'a> {
     vars: Vec<Value>,
     /// What this iteration has stored.
     memory: HashMap<Element, Value>,
+    staged: &'a RefCell<Staged>,
+    barriers: u32,
     fuel: u32,
     run: Run,
 }
@@ -97,6 +122,13 @@ impl Machine<'_> {
     fn assign(&mut self, var: Var, value: Value) {
         self.vars[var.index()] = value;
         self.run.assigned.push((var, value));
+    }
+
+    fn group(&self) -> Vec<u64> {
+        let mut group = self.run.sighting.counters.clone();
+        let factors = self.case.kernel.options.jammed.iter().flat_map(|tiling| tiling.0);
+        factors.for_each(|factor| group[factor.level] /= factor.lanes);
+        group
     }
 
     fn indices(&self, indices: &[Operand]) -> Vec<u64> {
@@ -123,6 +155,10 @@ impl Machine<'_> {
                 let (element, value) = ((*array, self.indices(indices)), self.get(*value));
                 self.run.accesses.push((element.clone(), true));
                 self.memory.insert(element.clone(), value);
+                if let Home::Group { .. } = kernel.arrays[array.index()].home {
+                    let place = (self.group(), self.barriers + 1, element.clone());
+                    self.staged.borrow_mut().insert(place, value);
+                }
                 if matches!(kernel.arrays[array.index()].home, Home::Column { .. }) {
                     self.run.effects.push(Effect::Store(element, value));
                 }
@@ -167,6 +203,7 @@ impl Machine<'_> {
             }
             Stmt::Call(procedure) => self.block(&kernel.procedures[*procedure])?,
             Stmt::Cache(_) => {}
+            Stmt::Barrier => self.barriers += 1,
             Stmt::Claim(claim) => {
                 let leading = self.indices(&claim.indices);
                 let mut places = vec![leading.clone()];
@@ -204,8 +241,12 @@ impl Machine<'_> {
                 let position = element.1.iter().sum::<u64>();
                 match &kernel.arrays[array.index()].home {
                     Home::Constant { values, .. } => return values[position as usize],
+                    Home::Group { .. } => {
+                        let place = (self.group(), self.barriers, element);
+                        return self.staged.borrow().get(&place).copied().unwrap_or(0_u64.into());
+                    }
                     Home::Column { .. } => self.run.loads.push(element.clone()),
-                    Home::Private { .. } | Home::Scratch { .. } | Home::Total { .. } => {}
+                    _ => {}
                 }
                 self.memory.get(&element).copied().unwrap_or(initial(&element.1))
             }

@@ -3,12 +3,13 @@
 use super::builder::*;
 use super::generator::{Sighting, generate};
 use super::interpreter::{Effect, Run, Stop, run};
+use crate::kernel::ir::Stmt;
 use crate::kernel::ir::{Array, ArrayId, Binary, CheckSet, Home, Kernel, Label, Op, Reduction};
-use crate::kernel::ir::{Stmt, visit_block};
 use crate::kernel::layout::Form;
-use crate::kernel::passes::jam::{self, Factor, Plan};
+use crate::kernel::passes::jam::{Factor, Plan, Tiled, Tiling};
 use crate::kernel::passes::{Setting, optimise};
 use crate::kernel::scalar::Scalar::U64;
+use crate::kernel::scalar::Value;
 use crate::kernel::schedule::Schedule;
 use fastrand::Rng;
 use smallvec::smallvec;
@@ -97,7 +98,7 @@ impl Nests {
 
     fn statement(&self, depth: u32) {
         let (inner, condition) = (|| self.statements(depth - 1, None), || (self.leaf() & 1).eq(0));
-        match self.below(if depth == 0 { 16 } else { 28 }) {
+        match self.below(if depth == 0 { 16 } else { 34 }) {
             0..4 => {
                 let value = self.value();
                 self.in_scope.borrow_mut().push(value);
@@ -115,11 +116,17 @@ impl Nests {
                 inner();
                 self.labels.borrow_mut().pop();
             }),
-            21 => {
+            21 if self.below(4) == 0 => {
                 let left = declare(U64);
                 left.assign(self.leaf() & 3);
                 repeat_while(|| left.gt(0), || (left.assign(left - 1), inner()).1);
             }
+            22..28 => each(self.below(2) as i128, size(4 + self.below(3) as u64), |item| {
+                let sum = self.mutable[self.below(3)];
+                let add = || sum.assign(sum * 3 + self.slices[1].get((item + self.leaf()) & 15));
+                add();
+                when(condition(), add);
+            }),
             _ => each(0, self.leaf() & 3, |item| self.statements(depth - 1, Some(item))),
         }
     }
@@ -174,18 +181,24 @@ fn registers_keep_results_and_faults_and_touch_nothing_new() {
 
 #[test]
 fn tiles_store_and_reduce_what_their_iterations_do() {
-    let mut jammed = 0;
+    let (mut jammed, mut staged) = (0, 0);
     let count = each_seed(|seed| {
         let mut case = Nests::case(seed);
-        let Some(plan) = Plan::without_tiles(&case.kernel, &forms(&case.kernel)) else { return };
+        let Some(plan) = Plan::without_tilings(&case.kernel, &forms(&case.kernel)) else { return };
         let copies = [[2, 2], [3, 2], [1, 3], [2, 1]][seed as usize % 4];
-        let tile = [0, 1].map(|n| Factor { level: n ^ (seed / 4 % 2) as usize, copies: copies[n] });
+        let lanes = [[1, 1], [1, 1], [2, 2], [2, 4], [1, 4]][seed as usize / 4 % 5];
+        let level = |n| n ^ usize::from(seed / 4 % 5 == 0);
+        let tile =
+            Tiling([0, 1].map(|n| Factor { level: level(n), copies: copies[n], lanes: lanes[n] }));
         if !plan.allows(tile) {
             return;
         }
         let before = run(&case);
-        case.kernel = plan.kernel(tile);
-        case.params.extend(jam::divide(tile, &mut case.trips));
+        let Tiled { kernel, fenced } = plan.tiled(tile);
+        case.kernel = kernel;
+        case.params.extend(fenced.iter().flat_map(|_| [0_u64, 16]).map(Value::from));
+        case.trips = plan.order.arrange(&case.trips).to_vec();
+        case.params.extend(tile.divide(&mut case.trips));
         let after = run(&case);
         if before.iter().chain(&after).any(|run| run.stop == Some(Stop::OutOfFuel)) {
             return;
@@ -193,23 +206,16 @@ fn tiles_store_and_reduce_what_their_iterations_do() {
         let (was, is) = (results(&before), results(&after));
         let [was_total, total] = [was.1, is.1].map(|all| all.into_iter().reduce(u64::wrapping_add));
         assert_eq!((was.0, was_total), (is.0, total));
-        assert!(touched(&after).is_subset(&touched(&before)));
+        // A group that stages may load any element in the footprint of an array that is only read.
+        let (was, is) = (touched(&before), touched(&after));
+        assert!(
+            is.difference(&was).all(|new| tile.stages() && new.0 == ArrayId(1) && new.1[0] < 16)
+        );
         jammed += 1;
+        staged +=
+            u64::from(case.kernel.arrays.iter().any(|a| matches!(a.home, Home::Group { .. })));
     });
-    assert!(jammed > count / 3, "only {jammed} were jammed");
-}
-
-/// The loads and stores in the kernel's loops.
-fn inner_accesses(kernel: &Kernel) -> usize {
-    let mut count = 0;
-    kernel.visit(|stmt| {
-        if let Stmt::For { body, .. } = stmt {
-            visit_block(body, &mut |stmt| {
-                count += matches!(stmt, Stmt::Store { .. } | Stmt::Set(_, Op::Load { .. })) as usize
-            });
-        }
-    });
-    count
+    assert!(jammed > count / 3 && staged > count / 40, "{jammed} were jammed, and {staged} staged");
 }
 
 #[test]
@@ -220,11 +226,12 @@ fn a_product_is_tiled_as_far_as_the_device_stays_full() {
     });
     let plan = Plan::of(&case.kernel, &forms(&case.kernel)).unwrap();
     let chosen = |trips: [u64; 2]| {
-        let tile = plan.tiles[plan.choose(&trips, 132)?];
-        Some((tile.map(|factor| factor.copies), inner_accesses(&plan.kernel(tile))))
+        let tiling = plan.tilings.iter().find(|tiling| tiling.suits(&trips, 132))?;
+        Some((tiling.0.map(|factor| factor.copies), tiling.stages()))
     };
-    assert_eq!(chosen([4001, 4001]), Some(([8, 4], 12)));
-    assert_eq!(chosen([512, 512]), Some(([2, 2], 4)));
+    assert_eq!(chosen([4001, 4001]), Some(([4, 4], true)));
+    assert_eq!(chosen([256, 256]), Some(([2, 2], true)));
+    assert_eq!(chosen([4, 1 << 20]), Some(([4, 4], false)));
     assert_eq!(chosen([64, 64]), None);
 }
 

@@ -5,9 +5,12 @@
 //!
 //! A copy that lies beyond the end of a loop is *idle*. It repeats the first copy along that level,
 //! value for value, so all its loads are ones that the iteration makes anyway. It stores nothing.
+//!
+//! A lane that only fills up a staging group has no tile. It repeats the first tile for the sake of
+//! the others, and keeps away from the columns that are stored to.
 
-use super::Factors;
-use super::variance::{Levels, Variance, is_column};
+use super::variance::{Levels, STORED, Variance, is_column};
+use super::{Factor, Tiling};
 use crate::kernel::effects::Effects;
 use crate::kernel::ir::{Array, ArrayId, Binary, Block, Compare, Home, Kernel, Label, Op, Operand};
 use crate::kernel::ir::{Stmt, Var};
@@ -15,7 +18,7 @@ use crate::kernel::scalar::Scalar::{Bool, U64};
 use std::collections::HashMap;
 use std::{mem, slice};
 
-/// A position in the tile, along each of [`Factors`].
+/// A position in the tile, along each factor.
 type Position = [u64; 2];
 
 /// Where in the tile a block is being written.
@@ -30,7 +33,7 @@ struct Part {
 struct Writer<'a> {
     kernel: &'a mut Kernel,
     variance: Variance,
-    factors: Factors,
+    factors: [Factor; 2],
     vars: HashMap<(Var, Position), Var>,
     arrays: HashMap<(ArrayId, Position), ArrayId>,
     /// The label that each block has in the copy being written.
@@ -38,10 +41,12 @@ struct Writer<'a> {
     label_count: u32,
     /// Whether each copy has an iteration, along each of the factors.
     is_busy: [Vec<Operand>; 2],
+    /// All hold if the lane has a tile.
+    has_tile: Vec<Operand>,
 }
 
-/// Adds two parameters for each factor: its loop's trip count, and the gap between its copies.
-pub(super) fn write(kernel: &mut Kernel, factors: Factors) {
+/// Adds the parameters that [`Tiling::divide`] gives. `lane` is that of a staged kernel.
+pub(super) fn write(kernel: &mut Kernel, Tiling(factors): Tiling, lane: Option<[Var; 2]>) {
     let (variance, body) = (Variance::of(kernel), mem::take(&mut kernel.body));
     let mut writer = Writer {
         kernel,
@@ -52,9 +57,10 @@ pub(super) fn write(kernel: &mut Kernel, factors: Factors) {
         labels: HashMap::new(),
         label_count: 0,
         is_busy: Default::default(),
+        has_tile: Vec::new(),
     };
     let mut out = Block::new();
-    (0..factors.len()).for_each(|axis| writer.count(axis, &mut out));
+    writer.count(lane, &mut out);
     // Each copy reduces as a worker of its own would.
     let reductions: Vec<_> =
         writer.kernel.reductions.iter().map(|r| (r.var, r.op, r.seed.clone())).collect();
@@ -73,24 +79,39 @@ pub(super) fn write(kernel: &mut Kernel, factors: Factors) {
 }
 
 impl Writer<'_> {
-    /// Sets the copies of one counter.
-    fn count(&mut self, axis: usize, out: &mut Block) {
-        let factor = self.factors[axis];
-        let counter = self.kernel.counters[factor.level];
-        let [trips, gap] = [(); 2].map(|()| {
-            self.kernel.params.push(U64);
-            self.kernel.compute(out, U64, Op::Param(self.kernel.params.len() - 1))
-        });
-        self.is_busy[axis].push(true.into());
-        let (first, mut position) = (Operand::Var(counter), Position::default());
-        self.vars.insert((counter, position), counter);
-        let mut count = first;
-        for nth in 1..factor.copies {
-            count = self.kernel.compute(out, U64, Op::Binary(Binary::Add, count, gap));
-            let is_busy = self.kernel.compute(out, Bool, Op::Compare(Compare::Lt, count, trips));
-            position[axis] = nth;
-            out.push(Stmt::Set(self.var(counter, position), Op::Select(is_busy, count, first)));
-            self.is_busy[axis].push(is_busy);
+    /// Sets the copies of the counters, and the variables that hold the work-item's place in its group.
+    fn count(&mut self, lane: Option<[Var; 2]>, out: &mut Block) {
+        for counter in self.kernel.counters.clone() {
+            let first = self.var(counter, Position::default());
+            let is_padded = |f: &Factor| f.lanes > 1 && self.kernel.counters[f.level] == counter;
+            if !self.factors.iter().any(is_padded) {
+                out.push(Stmt::Set(first, Op::Copy(Operand::Var(counter))));
+            }
+        }
+        for (axis, Factor { level, copies, lanes }) in self.factors.into_iter().enumerate() {
+            let (counter, mut position) = (self.kernel.counters[level], Position::default());
+            let (tile, first) = (Operand::Var(counter), self.var(counter, position));
+            let [trips, gap] = [(); 2].map(|()| self.kernel.add_param(out));
+            if let Some(lane) = lane {
+                let place = Op::Binary(Binary::And, tile, (lanes - 1).into());
+                out.push(Stmt::Set(self.var(lane[axis], position), place));
+            }
+            if lanes > 1 {
+                let has_tile = self.kernel.compute(out, Bool, Op::Compare(Compare::Lt, tile, gap));
+                out.push(Stmt::Set(first, Op::Select(has_tile, tile, 0_u64.into())));
+                self.has_tile.push(has_tile);
+            }
+            self.is_busy[axis].push(true.into());
+            let mut count = Operand::Var(first);
+            for nth in 1..copies {
+                count = self.kernel.compute(out, U64, Op::Binary(Binary::Add, count, gap));
+                let is_busy =
+                    self.kernel.compute(out, Bool, Op::Compare(Compare::Lt, count, trips));
+                position[axis] = nth;
+                let own = Op::Select(is_busy, count, Operand::Var(first));
+                out.push(Stmt::Set(self.var(counter, position), own));
+                self.is_busy[axis].push(is_busy);
+            }
         }
     }
 
@@ -110,9 +131,6 @@ impl Writer<'_> {
 
     fn var(&mut self, var: Var, at: Position) -> Var {
         let at = self.first_like(at, self.variance.vars[var.index()]);
-        if at == Position::default() && self.kernel.counters.contains(&var) {
-            return var;
-        }
         let ty = self.kernel.vars[var.index()];
         *self.vars.entry((var, at)).or_insert_with(|| self.kernel.add_var(ty))
     }
@@ -121,8 +139,10 @@ impl Writer<'_> {
         let at = self.first_like(at, self.variance.arrays[array.index()]);
         let arrays = &mut self.kernel.arrays;
         match &arrays[array.index()] {
-            Array { ty, home: Home::Private { extents } } if at != Position::default() => {
-                let copy = Array { ty: *ty, home: Home::Private { extents: extents.clone() } };
+            first @ Array { home: Home::Private { .. } | Home::Group { .. }, .. }
+                if at != Position::default() =>
+            {
+                let copy = first.clone();
                 *self.arrays.entry((array, at)).or_insert_with(|| {
                     arrays.push(copy);
                     ArrayId(arrays.len() as u32 - 1)
@@ -155,7 +175,8 @@ impl Writer<'_> {
     fn unless_idle(&self, stmt: Stmt, at: Position) -> Stmt {
         let guard =
             |stmt, axis: usize| Stmt::when(self.is_busy[axis][at[axis] as usize], vec![stmt]);
-        (0..at.len()).filter(|&axis| at[axis] > 0).fold(stmt, guard)
+        let stmt = (0..at.len()).filter(|&axis| at[axis] > 0).fold(stmt, guard);
+        self.has_tile.iter().fold(stmt, |stmt, &has_tile| Stmt::when(has_tile, vec![stmt]))
     }
 
     fn block(&mut self, block: &[Stmt], part: Part) -> Block {
@@ -170,6 +191,16 @@ impl Writer<'_> {
             return self.in_turn(stmt, axis, part, out);
         }
         match *stmt {
+            Stmt::Set(var, Op::Load { array, .. })
+                if is_column(self.kernel, array.index())
+                    && self.variance.arrays[array.index()] == STORED =>
+            {
+                for at in self.positions(part, self.variance.vars[var.index()]) {
+                    let load = self.renamed(stmt, at);
+                    out.push(self.unless_idle(load, Position::default()));
+                }
+            }
+            Stmt::Barrier => out.push(Stmt::Barrier),
             Stmt::Set(var, _) => {
                 let copies = self.positions(part, self.variance.vars[var.index()]);
                 out.extend(copies.into_iter().map(|at| self.renamed(stmt, at)));

@@ -1,6 +1,6 @@
 //! Estimates what a tile saves, and what it needs.
 
-use super::Factors;
+use super::Tiling;
 use super::variance::{Levels, Variance};
 use crate::kernel::effects::Effects;
 use crate::kernel::ir::{Binary, Home, Kernel, Math, Op, Operand, Stmt};
@@ -12,7 +12,7 @@ const USUAL_TRIPS: f64 = 64.0;
 const SLOW_OPERATION: f64 = 16.0;
 
 /// With more operations than this for each load, it is not the loads that take the time.
-const MOST_OPERATIONS_A_LOAD: f64 = 12.0;
+const MOST_OPERATIONS_A_LOAD: f64 = 16.0;
 
 /// The 32-bit registers that a tile's values may take. A GPU has up to 255 for a work-item.
 const MOST_REGISTERS: f64 = 128.0;
@@ -20,12 +20,15 @@ const MOST_REGISTERS: f64 = 128.0;
 /// Bounds the time that the driver takes to compile a tile.
 const MOST_STATEMENTS: f64 = 2000.0;
 
+/// Every OpenCL 1.2 device has 32 KiB of local memory. A group's reductions may need up to 12 of them.
+const MOST_LOCAL_BYTES: [f64; 2] = [30.0 * 1024.0, 18.0 * 1024.0];
+
 /// Amounts, each of which a tile has once for each copy along some levels.
 #[derive(Default)]
 struct Tally(Vec<(Levels, f64)>);
 
 impl Tally {
-    fn in_tile(&self, factors: Factors) -> f64 {
+    fn in_tile(&self, Tiling(factors): Tiling) -> f64 {
         let copies = |levels| -> u64 {
             factors.iter().filter(|factor| factor.is_in(levels)).map(|f| f.copies).product()
         };
@@ -55,17 +58,17 @@ impl Cost {
     }
 
     /// The loads of a tile, as a share of those that its iterations make one by one.
-    pub(super) fn share(&self, factors: Factors) -> f64 {
-        let copies = factors[0].copies * factors[1].copies;
-        self.loads.in_tile(factors) / copies as f64 / self.loads.in_iteration()
+    pub(super) fn share(&self, tiling: Tiling) -> f64 {
+        self.loads.in_tile(tiling) / tiling.copies() as f64 / self.loads.in_iteration()
     }
 
-    /// Whether the loads matter, the tile saves half of them, and it fits.
-    pub(super) fn pays(&self, factors: Factors) -> bool {
+    /// Whether the loads matter, and a tile of several iterations saves half of them and fits.
+    pub(super) fn pays(&self, tiling: Tiling) -> bool {
+        let tile_pays = self.share(tiling) <= 0.5
+            && self.statements.in_tile(tiling) <= MOST_STATEMENTS
+            && self.registers.iter().all(|tally| tally.in_tile(tiling) <= MOST_REGISTERS);
         self.operations < MOST_OPERATIONS_A_LOAD * self.loads.in_iteration()
-            && self.share(factors) <= 0.5
-            && self.statements.in_tile(factors) <= MOST_STATEMENTS
-            && self.registers.iter().all(|tally| tally.in_tile(factors) <= MOST_REGISTERS)
+            && (tile_pays || tiling.copies() == 1)
     }
 
     fn add(
@@ -102,6 +105,16 @@ impl Cost {
             }
         }
     }
+}
+
+/// Whether a tile's copies of a staged kernel's group arrays do.
+pub(super) fn fits_local_memory(kernel: &Kernel, variance: &Variance, tiling: Tiling) -> bool {
+    let arrays = kernel.arrays.iter().zip(&variance.arrays).filter_map(|(array, &levels)| {
+        let Home::Group { extents: [rows, columns] } = array.home else { return None };
+        Some((levels, (rows * columns) as f64 * array.ty.bytes() as f64))
+    });
+    let most = MOST_LOCAL_BYTES[usize::from(!kernel.reductions.is_empty())];
+    Tally(arrays.collect()).in_tile(tiling) <= most
 }
 
 fn operations(op: &Op) -> f64 {

@@ -1,64 +1,57 @@
 //! Unroll-and-jam: a work-item runs a tile of iterations through their inner loops together, and
-//! loads once what they share. Each iteration keeps its own order of operations.
+//! loads once what they share. So may a work-group. Each iteration keeps its own order of operations.
 //!
-//! The result is an ordinary kernel, whose iterations are the tiles. `design/jam.md` has more.
+//! The result is a kernel whose iterations are the tiles. `design/jam.md` has more.
 
 mod copies;
 mod cost;
+mod stage;
+mod tiling;
 mod variance;
+
+pub(crate) use tiling::{Factor, Tiling};
 
 use super::{Setting, given, registers};
 use crate::kernel::ir::{CheckSet, Home, Kernel, Stmt};
 use crate::kernel::layout::Form;
 use crate::kernel::order::Order;
-use crate::kernel::scalar::Value;
 use crate::kernel::schedule::Schedule;
-use crate::kernel::schedule::{LANES, WARP};
 use crate::kernel::simplify::simplify;
-use crate::kernel::tile::Tile;
 use cost::Cost;
-use smallvec::SmallVec;
-use variance::{Levels, Variance};
+use stage::Staged;
+use variance::{Levels, STORED, Variance};
 
-/// The copies along an outer loop and an inner one, the most first. Each that is used costs a build.
-const SIZES: [[u64; 2]; 7] = [[8, 4], [4, 4], [2, 2], [4, 1], [1, 4], [2, 1], [1, 2]];
+/// The rows and columns of each work-group that may stage, with the copies along each, the best first.
+const STAGED: [([u64; 2], &[[u64; 2]]); 2] = [([8, 16], &[[4, 4], [2, 2]]), ([1, 128], &[[1, 1]])];
 
-/// A tile lies along the innermost few loops of the device's order.
+/// The copies along an outer loop and an inner one, where nothing is staged.
+const UNSTAGED: [[u64; 2]; 6] = [[4, 4], [2, 2], [4, 1], [1, 4], [2, 1], [1, 2]];
+
+/// Such a tile lies along the innermost few loops of the device's order.
 const MOST_LEVELS: usize = 3;
-
-/// The tiles that keep a compute unit busy.
-const TILES_PER_UNIT: u64 = 240;
-
-/// How many iterations of one loop a tile has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Factor {
-    pub(crate) level: usize,
-    pub(crate) copies: u64,
-}
-
-/// A tile. Its levels differ, unless one has a single copy.
-pub(crate) type Factors = [Factor; 2];
-
-impl Factor {
-    /// Whether it has several copies along one of `levels`.
-    fn is_in(self, levels: Levels) -> bool {
-        self.copies > 1 && levels >> self.level & 1 != 0
-    }
-}
 
 /// The ways in which a kernel is worth jamming.
 #[derive(Debug)]
 pub(crate) struct Plan {
-    /// Without its checks and guards.
+    /// Without its checks and guards, and with its counters in `order`.
     kernel: Kernel,
     /// Those. A launch must have proved them all, since a tile could not tell its earliest fault.
     pub(crate) omitted: CheckSet,
-    /// The best first.
-    pub(crate) tiles: Vec<Factors>,
-    /// The level that lies on neighbouring lanes.
-    lanes: usize,
+    pub(crate) order: Order,
+    /// The best first. Each that a launch uses costs a build.
+    pub(crate) tilings: Vec<Tiling>,
     /// The levels along which copies would not be right.
     barred: Levels,
+}
+
+/// A kernel whose iterations are tiles. It has no checks.
+///
+/// After the original's parameters it takes the start and the length of each `fenced` sequence's
+/// footprint, and then what [`Tiling::divide`] gives.
+#[derive(Debug)]
+pub(crate) struct Tiled {
+    pub(crate) kernel: Kernel,
+    pub(crate) fenced: Vec<usize>,
 }
 
 impl Plan {
@@ -66,28 +59,17 @@ impl Plan {
     pub(crate) fn of(kernel: &Kernel, forms: &[Vec<Form>]) -> Option<Self> {
         // Which programs have fixed forms depends on their order, and a reduction's order must not.
         let loose = |&form| if let Form::Fixed { .. } = form { Form::Strided } else { form };
-        let forms: &Vec<_> = &forms.iter().map(|axes| axes.iter().map(loose).collect()).collect();
-        let mut plan = Self::without_tiles(kernel, forms)?;
-        let order = Order::of(&plan.kernel, forms);
-        let levels = &order.levels()[order.levels().len().saturating_sub(MOST_LEVELS)..];
-        plan.lanes = *levels.last()?;
+        let forms: Vec<_> = forms.iter().map(|axes| axes.iter().map(loose).collect()).collect();
+        let mut plan = Self::without_tilings(kernel, &forms)?;
         let cost = Cost::of(&plan.kernel, &Variance::of(&plan.kernel));
-        let mut all = Vec::new();
-        let pairs = || (0..levels.len()).rev().flat_map(|b| (0..=b).rev().map(move |a| [a, b]));
-        for copies in SIZES {
-            let tiles = pairs()
-                .filter(|[a, b]| (a == b) == copies.contains(&1))
-                .map(|pair| [0, 1].map(|n| Factor { level: levels[pair[n]], copies: copies[n] }))
-                .filter(|&tile| plan.allows(tile) && cost.pays(tile));
-            all.extend(tiles);
-        }
-        plan.tiles = all;
-        plan.tiles.sort_by(|&a, &b| cost.share(a).total_cmp(&cost.share(b)));
-        (!plan.tiles.is_empty()).then_some(plan)
+        let mut tilings = [plan.staged_tilings(), plan.unstaged_tilings(&cost)].concat();
+        tilings.retain(|&tiling| plan.allows(tiling) && cost.pays(tiling));
+        plan.tilings = tilings;
+        (!plan.tilings.is_empty()).then_some(plan)
     }
 
     /// `None` if the kernel has no inner loop, or has anything that copies could not share.
-    pub(crate) fn without_tiles(kernel: &Kernel, forms: &[Vec<Form>]) -> Option<Self> {
+    pub(crate) fn without_tilings(kernel: &Kernel, forms: &[Vec<Form>]) -> Option<Self> {
         let (mut omitted, mut loops, mut refused) = (CheckSet::default(), false, false);
         kernel.visit(|stmt| match *stmt {
             Stmt::Check { message, .. } => omitted.insert(message),
@@ -98,7 +80,7 @@ impl Plan {
         let has_scratch = |home: &Home| matches!(home, Home::Scratch { .. } | Home::Total { .. });
         refused |= kernel.arrays.iter().any(|array| has_scratch(&array.home))
             || kernel.options.tiled > 0
-            || kernel.counters.len() > Levels::BITS as usize;
+            || !(1..STORED.ilog2() as usize).contains(&kernel.counters.len());
         if refused || !loops || !registers::is_plain(kernel) {
             return None;
         }
@@ -107,54 +89,64 @@ impl Plan {
         given::apply(&mut kernel, Setting { omitted: &omitted, forms, schedule: Schedule::Lanes });
         simplify(&mut kernel);
         registers::apply(&mut kernel, &omitted);
+        let order = Order::of(&kernel, forms);
+        kernel.counters = order.levels().iter().map(|&level| kernel.counters[level]).collect();
         kernel.options.independent = false;
         let barred = Variance::of(&kernel).unjammable(&kernel);
-        Some(Self { kernel, omitted, tiles: Vec::new(), lanes: 0, barred })
+        Some(Self { kernel, omitted, order, tilings: Vec::new(), barred })
     }
 
-    /// Whether the tile would be right, whatever it saves.
-    pub(crate) fn allows(&self, tile: Factors) -> bool {
-        !tile.iter().any(|factor| factor.is_in(self.barred))
+    /// Whether the tiling would be right, whatever it saves.
+    pub(crate) fn allows(&self, tiling: Tiling) -> bool {
+        !tiling.0.iter().any(|factor| factor.is_in(self.barred))
     }
 
-    /// The position of the best tile that leaves enough work-items for a device, and whole warps.
-    pub(crate) fn choose(&self, trips: &[u64], compute_units: u64) -> Option<usize> {
-        let total: u64 = trips.iter().product();
-        let fits = |&Factor { level, copies }: &Factor| {
-            copies == 1 || trips[level] / copies >= if level == self.lanes { WARP } else { 1 }
+    fn staged_tilings(&self) -> Vec<Tiling> {
+        let (last, mut tilings) = (self.kernel.counters.len() - 1, Vec::new());
+        for (lanes, sizes) in STAGED {
+            let Some(rows) = last.checked_sub(usize::from(lanes[0] > 1)) else { continue };
+            let tiling = |copies: &[u64; 2]| {
+                let factor = |level, n: usize| Factor { level, copies: copies[n], lanes: lanes[n] };
+                Tiling([factor(rows, 0), factor(last, 1)])
+            };
+            let Some(Staged { kernel, .. }) = self.stage(tiling(&[1, 1])) else { continue };
+            let variance = Variance::of(&kernel);
+            let fits = |&tiling: &Tiling| cost::fits_local_memory(&kernel, &variance, tiling);
+            tilings.extend(sizes.iter().map(tiling).filter(fits));
+        }
+        tilings
+    }
+
+    fn unstaged_tilings(&self, cost: &Cost) -> Vec<Tiling> {
+        let count = self.kernel.counters.len();
+        let levels = || (count.saturating_sub(MOST_LEVELS)..count).rev();
+        let pairs =
+            || levels().flat_map(|b| levels().filter(move |&a| a <= b).map(move |a| [a, b]));
+        let tilings = UNSTAGED.into_iter().flat_map(|copies| {
+            let factor = move |level, n: usize| Factor { level, copies: copies[n], lanes: 1 };
+            let pairs = pairs().filter(move |[a, b]| (a == b) == copies.contains(&1));
+            pairs.map(move |[a, b]| Tiling([factor(a, 0), factor(b, 1)]))
+        });
+        let mut tilings: Vec<_> = tilings.collect();
+        tilings.sort_by(|&a, &b| cost.share(a).total_cmp(&cost.share(b)));
+        tilings
+    }
+
+    fn stage(&self, tiling: Tiling) -> Option<Staged> {
+        let side = |Factor { level, lanes, .. }| (Levels::from(lanes > 1) << level, lanes);
+        tiling.stages().then(|| stage::stage(&self.kernel, tiling.0.map(side)))?
+    }
+
+    pub(crate) fn tiled(&self, tiling: Tiling) -> Tiled {
+        let (mut kernel, lane, fenced) = match self.stage(tiling) {
+            Some(Staged { kernel, lane, fenced }) => (kernel, Some(lane), fenced),
+            None => (self.kernel.clone(), None, Vec::new()),
         };
-        self.tiles.iter().position(|tile| {
-            tile.iter().all(fits)
-                && total / (tile[0].copies * tile[1].copies) >= compute_units * TILES_PER_UNIT
-        })
-    }
-
-    /// The kernel whose iterations are these tiles. It has no checks.
-    pub(crate) fn kernel(&self, tile: Factors) -> Kernel {
-        let mut kernel = self.kernel.clone();
-        copies::write(&mut kernel, tile);
+        copies::write(&mut kernel, tiling, lane);
         simplify(&mut kernel);
-        kernel
+        // A tiled nest keeps the order of its counters.
+        kernel.options.tiled = kernel.counters.len().min(2);
+        kernel.options.jammed = Some(tiling);
+        Tiled { kernel, fenced }
     }
-}
-
-/// The shape of a work-group of tiles, whose lanes share loads along both loops too. `trips` are
-/// those of the tiles, in the device's order.
-pub(crate) fn group(trips: &[u64]) -> Option<Tile> {
-    let [.., rows, columns] = *trips else { return None };
-    Some(Tile { sizes: [columns.min(WARP), rows.min(LANES / columns.min(WARP)), 1], depth: 2 })
-        .filter(|tile| tile.sizes[0] * tile.sizes[1] > LANES / 2)
-}
-
-/// Turns the trip counts of a launch into those of its tiles, and gives the parameters that these add.
-///
-/// Tile `t` has iterations `t`, `t + gap`, `t + 2 * gap`.., so neighbouring lanes stay neighbours.
-pub(crate) fn divide(tile: Factors, trips: &mut [u64]) -> SmallVec<[Value; 4]> {
-    let mut params = SmallVec::new();
-    for Factor { level, copies } in tile {
-        params.push(trips[level].into());
-        trips[level] = trips[level].div_ceil(copies);
-        params.push(trips[level].into());
-    }
-    params
 }

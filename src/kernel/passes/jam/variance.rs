@@ -8,13 +8,16 @@ use std::collections::HashMap;
 /// A set of the kernel's counters, a bit for each level.
 pub(super) type Levels = u32;
 
+/// Not a counter: it marks what may come from a column that the kernel stores to.
+pub(super) const STORED: Levels = 1 << 31;
+
 /// Two iterations that agree in a variable's levels have one value in it, wherever both are.
 ///
 /// That goes for a load too. If both load an element, neither may store it, or they would race.
 #[derive(Debug)]
 pub(super) struct Variance {
     pub(super) vars: Vec<Levels>,
-    /// None but a private array has any.
+    /// Those of the values in each.
     pub(super) arrays: Vec<Levels>,
     /// What decides where each block is left.
     blocks: HashMap<Label, Levels>,
@@ -33,6 +36,10 @@ impl Variance {
             variance.vars[counter.index()] = 1 << level;
         }
         kernel.reductions.iter().for_each(|r| variance.vars[r.var.index()] = Levels::MAX);
+        for array in Effects::of(&kernel.body, kernel).stores {
+            variance.arrays[array.index()] =
+                if is_column(kernel, array.index()) { STORED } else { 0 };
+        }
         while variance.widen(kernel, &kernel.body, 0) {}
         variance
     }

@@ -2,9 +2,7 @@
 
 use super::Pass;
 use crate::kernel::effects::Effects;
-use crate::kernel::ir::{
-    Binary, Block, Compare, Op, Operand, Stmt, Var, visit_block, visit_block_mut,
-};
+use crate::kernel::ir::{Block, Compare, Op, Operand, Stmt, Var, visit_block, visit_block_mut};
 use crate::kernel::scalar::Scalar;
 use std::collections::HashMap;
 use std::mem::take;
@@ -42,7 +40,7 @@ impl Pass<'_> {
             let mut moved = Moved { effects, ventured: vec![], first: vec![], last: vec![] };
             let mut rest = body.clone();
             self.hoist(&mut rest, true, &mut moved);
-            self.promote(&mut rest, &mut moved);
+            self.promote(block, &mut rest, &mut moved);
             let Moved { ventured, mut first, last, .. } = moved;
             // The driver can move arithmetic by itself.
             if last.is_empty() && Effects::of(&first, self.kernel).loads.is_empty() {
@@ -71,7 +69,7 @@ impl Pass<'_> {
                         }
                         _ => true,
                     };
-                    if may_move && (is_reached || self.is_free(var, op)) {
+                    if may_move && (is_reached || self.kernel.is_free(var, op)) {
                         moved.ventured.extend((!is_reached).then_some(var));
                         moved.effects.sets.remove(&var);
                         moved.first.push(stmt);
@@ -86,21 +84,6 @@ impl Pass<'_> {
             }
             is_reached = is_reached && self.always_ends(&stmt);
             block.push(stmt);
-        }
-    }
-
-    /// Whether `op` has no precondition, and costs too little to matter where it is not needed.
-    fn is_free(&self, var: Var, op: &Op) -> bool {
-        use Binary::{Div, Rem, Shl, Shr};
-        match *op {
-            Op::Load { .. } | Op::Math(..) | Op::Binary(Div | Rem, ..) => false,
-            Op::Binary(Shl | Shr, _, Operand::Const(count)) => {
-                count.bits() < self.kernel.vars[var.index()].bits().into()
-            }
-            Op::Binary(Shl | Shr, ..) => false,
-            Op::Len { axis, .. } => axis == 0,
-            Op::Cast(_) => self.kernel.vars[var.index()] != Scalar::Char,
-            _ => true,
         }
     }
 

@@ -36,7 +36,8 @@ fn set(flag: Var, to: bool) -> Stmt {
 }
 
 impl Pass<'_> {
-    pub(super) fn promote(&mut self, body: &mut Block, moved: &mut Moved) {
+    /// `before` has the statements that lead to the loop in its own block.
+    pub(super) fn promote(&mut self, before: &[Stmt], body: &mut Block, moved: &mut Moved) {
         if !moved.effects.exits.is_empty() {
             return;
         }
@@ -52,7 +53,10 @@ impl Pass<'_> {
                     && elements[..nth].iter().all(|other| self.differ(indices, other))
             };
             if elements.len() <= MOST_ELEMENTS && elements.iter().enumerate().all(is_apart) {
-                elements.into_iter().for_each(|indices| self.hold(array, indices, body, moved));
+                for indices in elements {
+                    let is_used = self.is_sure_to_use((array, &indices), before, body);
+                    self.hold((array, indices), is_used, body, moved);
+                }
             }
         }
     }
@@ -83,11 +87,23 @@ impl Pass<'_> {
         });
     }
 
-    fn hold(&mut self, array: ArrayId, indices: Indices, body: &mut Block, moved: &mut Moved) {
-        let first = body.iter().position(|stmt| access(stmt) == Some((array, &indices)));
-        let is_in_bounds = first.is_some_and(|at| body[..at].iter().all(|s| self.always_ends(s)));
+    /// Whether the iteration has used the element before the loop, or does in the loop's first trip.
+    fn is_sure_to_use(&self, element: (ArrayId, &Indices), before: &[Stmt], body: &[Stmt]) -> bool {
+        let uses = |stmt: &Stmt| access(stmt) == Some(element);
+        let first = body.iter().position(uses);
+        first.is_some_and(|at| body[..at].iter().all(|stmt| self.always_ends(stmt)))
+            || before.iter().any(uses) && element.1.iter().all(|&i| self.temporaries.is_stable(i))
+    }
+
+    fn hold(
+        &mut self,
+        (array, indices): (ArrayId, Indices),
+        is_used: bool,
+        body: &mut Block,
+        moved: &mut Moved,
+    ) {
         // An array that is never loaded may hold nothing yet.
-        let preloads = is_in_bounds && moved.effects.loads.contains(&array);
+        let preloads = is_used && moved.effects.loads.contains(&array);
         let held = Held {
             array,
             indices: indices.clone(),
