@@ -1,10 +1,10 @@
 //! Indices, orders, checks and the race proof.
 
-use super::numbered;
+use super::{assert_not_contiguous, numbered};
 use crate::oracle::{agree, outcome};
 use crate::support::on_each_device;
 use acc::ErrorKind;
-use ndarray::{Array, Array1, Array2, ArrayRef2, ArrayView2, Axis, ShapeBuilder, s};
+use ndarray::{Array, Array1, Array2, ArrayRef2, ArrayView2, Axis, ShapeBuilder, Slice, s};
 
 #[acc::routine]
 fn corner(a: &ArrayRef2<f64>) -> f64 {
@@ -58,6 +58,46 @@ fn permuted_and_reversed_axes() {
             }
         }
     });
+}
+
+/// The check device lowers and maps as any other does, and needs no build for each order.
+#[test]
+fn a_random_view_is_exact_or_refused() {
+    let (mut random, mut refused) = (fastrand::Rng::with_seed(9), 0);
+    for _ in 0..300 {
+        let shape = [(); 3].map(|()| random.usize(1..4));
+        let mut whole = Array::from_shape_fn(shape, |(k, j, i)| 100 * k + 10 * j + i);
+        let mut axes = [0, 1, 2];
+        random.shuffle(&mut axes);
+        let mut view = whole.view_mut().permuted_axes(axes);
+        for axis in (0..3).map(Axis) {
+            let (start, step) = (random.isize(0..6) / 5, [1, 1, 1, -1, -1, 2][random.usize(..6)]);
+            view.slice_axis_inplace(axis, Slice::new(start, None, step));
+        }
+        let expected = Array::from_shape_fn(view.dim(), |(k, j, i)| view[[k, j, i]] * 3 + k + i);
+        let is_contiguous = view.is_empty() || view.as_slice_memory_order().is_some();
+        let result = acc::with_device(&acc::Device::check(), || {
+            acc::parallel_loop!(
+                collapse(2),
+                copy(view),
+                for k in 0..view.dim().0 {
+                    for j in 0..view.dim().1 {
+                        for i in 0..view.dim().2 {
+                            view[[k, j, i]] = view[[k, j, i]] * 3 + k + i;
+                        }
+                    }
+                }
+            )
+        });
+        if is_contiguous {
+            result.unwrap();
+            assert_eq!(view, expected);
+        } else {
+            assert_not_contiguous(result, "`view`");
+            refused += 1;
+        }
+    }
+    assert!((30..200).contains(&refused), "{refused}");
 }
 
 #[test]

@@ -138,9 +138,8 @@ fn arrays_lie_at_any_depth() {
         let mut out = [0.0; 3];
     } out, [] for k in 0..3 {
         for slot in &nested[k] {
-            if let Some(a) = slot {
-                out[k] += a[[a.nrows() - 1, 1]];
-            }
+            let Some(a) = slot else { continue };
+            out[k] += a[[a.nrows() - 1, 1]];
         }
         out[k] += f64::from(of_arrays[k][of_arrays[k].len() - 1]);
     });
