@@ -2,7 +2,7 @@
 
 use super::gather::Given;
 use super::site::Site;
-use crate::data::{NdArray, Parts, Refusal, Resident, Seq, Walk};
+use crate::data::{INLINE_SEQUENCES, NdArray, Parts, Refusal, Resident, Seq, Walk};
 use crate::error::Result;
 use crate::kernel::arrangement::{Arrangement, origin};
 use crate::kernel::scalar::Scalar;
@@ -86,7 +86,7 @@ impl Shapes {
         given: &Given<'_>,
         parts: &mut Parts,
     ) -> Result<&'static Site> {
-        let mut families = SmallVec::<[Family; 8]>::new();
+        let mut families = SmallVec::<[Family; INLINE_SEQUENCES]>::new();
         families.resize(site.ndarrays.len(), Family::default());
         // SAFETY: the caller's.
         unsafe { walk(site, given, |array| families[array.number].add(array)) }?;
