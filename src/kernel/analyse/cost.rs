@@ -1,7 +1,7 @@
 //! Roughly how many operations one iteration makes.
 
 use super::interval::Interval;
-use crate::kernel::ir::{Binary, Kernel, Op, Operand, Stmt, Var};
+use crate::kernel::ir::{Binary, Kernel, Math, Op, Operand, Stmt, Var};
 use std::collections::HashMap;
 
 /// How many trips a loop of unknown length is taken to make.
@@ -76,6 +76,7 @@ impl<'a> Counter<'a> {
             | Stmt::Barrier
             | Stmt::Cache(_)
             | Stmt::Exit(_) => 0,
+            Stmt::Set(_, Op::Math(Math::Abs | Math::Copysign, _)) => 1,
             Stmt::Set(_, Op::Math(..)) => 20,
             Stmt::Set(_, Op::Binary(Binary::Div | Binary::Rem, ..)) => 8,
             Stmt::Set(..) | Stmt::Store { .. } | Stmt::Check { .. } | Stmt::Print { .. } => 1,

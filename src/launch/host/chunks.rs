@@ -6,6 +6,8 @@ use parking_lot::Mutex;
 use std::any::Any;
 use std::panic::resume_unwind;
 
+/// Fewer operations than this are done sooner than other threads wake.
+const WORTH_SHARING: u64 = 1 << 18;
 /// The operations that make a chunk worth handing to another thread.
 const CHUNK_COST: u64 = 1 << 16;
 /// Enough for a large machine to balance uneven iterations.
@@ -31,7 +33,10 @@ impl Work<'_> {
         let least_cost = CHUNK_COST.max(numbers * COST_PER_NUMBER);
         let [likely, possible] =
             [self.cost.likely, self.cost.most].map(|cost| total.saturating_mul(cost));
-        (likely.max(possible.min(CHUNKS_IF_UNKNOWN * CHUNK_COST)) / least_cost).clamp(1, most)
+        match likely.max(possible.min(CHUNKS_IF_UNKNOWN * CHUNK_COST)) {
+            ..WORTH_SHARING => 1,
+            work => (work / least_cost).clamp(1, most),
+        }
     }
 
     /// Runs the chunks on the pool and this thread. It resumes the earliest panic, if there is one.

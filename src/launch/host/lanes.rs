@@ -58,7 +58,7 @@ impl Lanes {
     #[inline(always)]
     pub fn for_rows<T: DeepCopy + Copy>(total: &Total<T>, chunk: &mut Chunk<'_>) -> Self {
         match Total::<T>::HAS_LANES {
-            true => Self::filled(total.value, chunk.cut_rows(LANES).next_power_of_two()),
+            true => Self::filled(total.value, chunk.rows.cut(LANES).next_power_of_two()),
             false => Self::none(),
         }
     }

@@ -12,6 +12,7 @@ pub(crate) mod partial;
 pub(crate) mod private;
 pub(crate) mod proved;
 pub(crate) mod relaxed;
+mod rows;
 mod tiles;
 pub(crate) mod versions;
 
@@ -28,6 +29,7 @@ use crate::kernel::tile::Tile;
 use elements::Container;
 use partial::{Partial, Reducing};
 use private::{Copied, Own, Privates, Room};
+use rows::Rows;
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -46,15 +48,7 @@ pub(super) type Body<'a> = &'a dyn Code;
 #[derive(Debug)]
 pub struct Chunk<'a> {
     work: &'a Work<'a>,
-    /// Each loop's counter at the start of the current row.
-    counters: SmallVec<[u64; 4]>,
-    left: u64,
-    started: bool,
-    /// What is left of the current row, and the most of it that is handed out at once.
-    rest: Range<u64>,
-    longest_row: u64,
-    /// In a tiled loop, the rows that follow.
-    tiled: Option<&'a mut tiles::Rows>,
+    rows: Rows<'a>,
     totals: Totals,
     arrays: Vec<Vec<Numbers>>,
     copies: Vec<Copied>,
@@ -64,44 +58,13 @@ impl Chunk<'_> {
     /// The innermost counter's values in the next row.
     #[inline]
     pub fn row(&mut self) -> Option<Range<u64>> {
-        if self.rest.start == self.rest.end {
-            self.rest = self.whole_row()?;
-        }
-        let start = self.rest.start;
-        self.rest.start += self.longest_row.min(self.rest.end - start);
-        Some(start..self.rest.start)
-    }
-
-    /// Hands out no more than `most` iterations at once from now on, and gives how many a row then has at most.
-    fn cut_rows(&mut self, most: usize) -> usize {
-        self.longest_row = self.work.trips[self.work.trips.len() - 1].min(most as u64);
-        self.longest_row as usize
-    }
-
-    fn whole_row(&mut self) -> Option<Range<u64>> {
-        if self.left == 0 {
-            return self.tiled.as_mut()?.next(&mut self.counters);
-        }
-        let (trips, counters) = (self.work.trips, &mut self.counters[..]);
-        let inner = trips.len() - 1;
-        if std::mem::replace(&mut self.started, true) {
-            counters[inner] = 0;
-            for (counter, &trips) in counters[..inner].iter_mut().zip(trips).rev() {
-                *counter = if *counter + 1 == trips { 0 } else { *counter + 1 };
-                if *counter != 0 {
-                    break;
-                }
-            }
-        }
-        let len = self.left.min(trips[inner] - counters[inner]);
-        self.left -= len;
-        Some(counters[inner]..counters[inner] + len)
+        self.rows.next()
     }
 
     /// An outer loop's counter in the current row.
     #[inline]
     pub fn counter(&self, depth: usize) -> u64 {
-        self.counters[depth]
+        self.rows.counter(depth)
     }
 
     /// Whether other threads may load and store the same numbers.
@@ -226,24 +189,14 @@ impl Work<'_> {
         number: u64,
         chunks: u64,
         total: u64,
-        tiled: Option<&mut tiles::Rows>,
+        tiled: Option<&mut tiles::Tiles>,
     ) -> Outcome {
         let whole: u64 = self.trips[self.parallel..].iter().product();
         let (each, over) = (total / chunks, total % chunks);
         let boundary = |number: u64| (each * number + over.min(number)) * whole;
-        let (start, mut counters) = (boundary(number), SmallVec::from_slice(self.trips));
-        let mut rest = start;
-        for counter in counters.iter_mut().rev() {
-            (*counter, rest) = (rest % *counter, rest / *counter);
-        }
         let mut chunk = Chunk {
             work: self,
-            counters,
-            left: boundary(number + 1) - start,
-            started: false,
-            rest: 0..0,
-            longest_row: u64::MAX,
-            tiled,
+            rows: Rows::new(self.trips, boundary(number)..boundary(number + 1), tiled),
             totals: Totals::new(),
             arrays: self.arrays.iter().map(|array| array.totals.clone()).collect(),
             copies: self.privates.take(),

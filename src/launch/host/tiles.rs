@@ -9,9 +9,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// The rows of one chunk's tiles.
+/// One chunk's tiles, row by row.
 #[derive(Debug)]
-pub(super) struct Rows {
+pub(super) struct Tiles {
     trips: SmallVec<[u64; 4]>,
     tile: Tile,
     /// Those not yet started, by their row-major numbers.
@@ -26,7 +26,7 @@ pub(super) struct Rows {
     earliest_panic: Arc<AtomicU64>,
 }
 
-impl Rows {
+impl Tiles {
     /// Sets `counters` to the start of the next row, and gives the innermost one's values in it.
     pub(super) fn next(&mut self, counters: &mut [u64]) -> Option<Range<u64>> {
         let inner = counters.len() - 1;
@@ -72,7 +72,7 @@ impl Work<'_> {
         let boundary =
             |number: u64| (u128::from(tiles) * u128::from(number) / u128::from(chunks)) as u64;
         let run = |number: u64| {
-            let rows = Rows {
+            let rows = Tiles {
                 trips: self.trips.into(),
                 tile,
                 tiles: boundary(number)..boundary(number + 1),
@@ -87,7 +87,7 @@ impl Work<'_> {
     }
 
     /// A later tile may hold an earlier iteration than one that has panicked, so this goes on.
-    fn run_rows(&self, body: Body<'_>, mut rows: Rows) -> Result<Outcome, Panic> {
+    fn run_rows(&self, body: Body<'_>, mut rows: Tiles) -> Result<Outcome, Panic> {
         let mut earliest: Option<Panic> = None;
         loop {
             match catch_unwind(AssertUnwindSafe(|| self.run_chunk(body, 0, 1, 0, Some(&mut rows))))

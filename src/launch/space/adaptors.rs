@@ -4,9 +4,9 @@ use super::{Extent, Space};
 use crate::data::Parts;
 use crate::kernel::lower::Head;
 
-/// Items `first`, `first + step` and so on.
+/// Items `first`, `first + step` and so on. Unless it `STEPS`, the optimiser knows that they are neighbours.
 #[derive(Clone, Copy, Debug)]
-pub struct Strided<S> {
+pub struct Strided<S, const STEPS: bool> {
     inner: S,
     first: u64,
     step: u64,
@@ -15,7 +15,7 @@ pub struct Strided<S> {
 
 const TOO_FAR: &str = "a parallel loop's head cannot reach past item 2^64 of a range";
 
-impl<S: Space> Strided<S> {
+impl<S: Space, const STEPS: bool> Strided<S, STEPS> {
     #[track_caller]
     pub(super) fn new(inner: S, first: usize, step: usize, count: u128) -> Self {
         let last =
@@ -26,7 +26,7 @@ impl<S: Space> Strided<S> {
     }
 }
 
-impl<S: Space> Extent for Strided<S> {
+impl<S: Space, const STEPS: bool> Extent for Strided<S, STEPS> {
     fn count(&self) -> u128 {
         self.count
     }
@@ -41,13 +41,14 @@ impl<S: Space> Extent for Strided<S> {
     }
 }
 
-impl<S: Space> Space for Strided<S> {
+impl<S: Space, const STEPS: bool> Space for Strided<S, STEPS> {
     type Item = S::Item;
 
     #[inline]
     unsafe fn get(&self, position: u64) -> S::Item {
+        let step = if STEPS { self.step } else { 1 };
         // SAFETY: distinct positions below the count are distinct positions of `inner`.
-        unsafe { self.inner.get(self.first.wrapping_add(position.wrapping_mul(self.step))) }
+        unsafe { self.inner.get(self.first.wrapping_add(position.wrapping_mul(step))) }
     }
 }
 

@@ -47,19 +47,19 @@ pub trait Space: Extent + Copy {
 
     /// Every `step`th item.
     #[track_caller]
-    fn step_by(self, step: usize) -> Strided<Self> {
+    fn step_by(self, step: usize) -> Strided<Self, true> {
         assert!(step != 0);
         Strided::new(self, 0, step, self.count().div_ceil(step as u128))
     }
 
     /// All but the first `count` items.
     #[track_caller]
-    fn skip(self, count: usize) -> Strided<Self> {
+    fn skip(self, count: usize) -> Strided<Self, false> {
         Strided::new(self, count, 1, self.count().saturating_sub(count as u128))
     }
 
     /// The first `count` items.
-    fn take(self, count: usize) -> Strided<Self> {
+    fn take(self, count: usize) -> Strided<Self, false> {
         Strided::new(self, 0, 1, self.count().min(count as u128))
     }
 
