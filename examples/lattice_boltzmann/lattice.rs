@@ -49,14 +49,10 @@ impl Flow {
     }
 }
 
-/// The position `by` before `k`, on an axis that wraps around.
+/// The positions before, at and after `k`, on an axis that wraps around.
 #[acc::routine]
-fn upstream(k: usize, by: isize, len: usize) -> usize {
-    match by {
-        1 if k == 0 => len - 1,
-        -1 if k == len - 1 => 0,
-        _ => k.wrapping_add_signed(-by),
-    }
+fn around(k: usize, len: usize) -> [usize; 3] {
+    [if k == 0 { len - 1 } else { k - 1 }, k, if k + 1 == len { 0 } else { k + 1 }]
 }
 
 /// A grid whose opposite edges are joined. Its arrays are indexed by `[row, column]`.
@@ -103,13 +99,16 @@ impl Lattice {
                     continue;
                 }
                 // A population comes from its neighbour, or bounces back from a solid one.
-                let arrived: [f32; 9] = std::array::from_fn(|q| {
-                    let (y, x) = (upstream(j, VELOCITY[q].1, ny), upstream(i, VELOCITY[q].0, nx));
-                    match self.sites[[y, x]] {
+                let (rows, columns) = (around(j, ny), around(i, nx));
+                let mut arrived = [0.0; 9];
+                for q in 0..9 {
+                    let (u, v) = VELOCITY[q];
+                    let (y, x) = (rows[(1 - v) as usize], columns[(1 - u) as usize]);
+                    arrived[q] = match self.sites[[y, x]] {
                         Site::Solid => self.f[[OPPOSITE[q], j, i]],
                         _ => self.f[[q, y, x]],
-                    }
-                });
+                    };
+                }
                 let flow = Flow::of(arrived);
                 for (q, population) in arrived.into_iter().enumerate() {
                     let change = self.relaxation[i] * (flow.equilibrium(q) - population);
