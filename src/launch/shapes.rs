@@ -89,7 +89,7 @@ impl Shapes {
         let mut families = SmallVec::<[Family; INLINE_SEQUENCES]>::new();
         families.resize(site.ndarrays.len(), Family::default());
         // SAFETY: the caller's.
-        unsafe { walk(site, given, |array| families[array.number].add(array)) }?;
+        unsafe { walk(site, given, true, |array| families[array.number].add(array)) }?;
 
         if families.iter().any(|family| !matches!(family.arrangement(), Arrangement::Alike(_))) {
             self.0 = families.iter().map(Family::blank_table).collect();
@@ -100,7 +100,7 @@ impl Shapes {
                 Ok(())
             };
             // SAFETY: the caller's.
-            unsafe { walk(site, given, fill) }?;
+            unsafe { walk(site, given, false, fill) }?;
         }
         for (number, (family, known)) in families.iter_mut().zip(&site.ndarrays).enumerate() {
             family.shape.resize(known.rank, 0);
@@ -119,14 +119,17 @@ impl Shapes {
     }
 }
 
+/// If it `may_skip`, it leaves out some arrays that are like others in the same sequence.
+///
 /// # Safety
 /// As for [`Shapes::supply`].
 unsafe fn walk(
     site: &Site,
     Given { heads, captures, .. }: &Given<'_>,
+    may_skip: bool,
     visit: impl FnMut(&NdArray<'_>) -> Result<(), Refusal>,
 ) -> Result<()> {
-    let (mut walk, mut of_heads) = (Walk::new(visit), Parts::default());
+    let (mut walk, mut of_heads) = (Walk::new(may_skip, visit), Parts::default());
     heads.iter().for_each(|head| head.parts(&mut of_heads));
     // SAFETY: the caller's. A head borrows its slices.
     unsafe {

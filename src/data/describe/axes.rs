@@ -5,7 +5,7 @@
 //! in refuses it first.
 
 use super::parts::{Raw, Seq};
-use super::repr::{Field, Kind, Offset, Variant};
+use super::repr::{Field, Kind, Offset, Pointer, Repr, Variant};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::arrangement::Order;
 use smallvec::SmallVec;
@@ -16,6 +16,9 @@ pub(crate) struct Axes {
     pub(crate) rank: usize,
     /// Where the live array at an address keeps its shape and its strides.
     pub(crate) find: unsafe fn(*const u8) -> (*const usize, *const isize),
+    /// Whether so many live arrays, a stride apart from an address on, have one shape and the same
+    /// strides. A launch asks it of every member, which is too many for a call each.
+    pub(crate) all_alike: unsafe fn(*const u8, usize, usize) -> bool,
 }
 
 impl Kind {
@@ -99,12 +102,14 @@ impl Refusal {
 pub(crate) struct Walk<F> {
     next: usize,
     indices: SmallVec<[usize; 4]>,
+    /// Whether the first and the last element may stand for a sequence whose arrays are all alike.
+    may_skip: bool,
     visit: F,
 }
 
 impl<F: FnMut(&NdArray<'_>) -> Result<(), Refusal>> Walk<F> {
-    pub(crate) fn new(visit: F) -> Self {
-        Self { next: 0, indices: SmallVec::new(), visit }
+    pub(crate) fn new(may_skip: bool, visit: F) -> Self {
+        Self { next: 0, indices: SmallVec::new(), may_skip, visit }
     }
 
     /// # Safety
@@ -125,7 +130,7 @@ impl<F: FnMut(&NdArray<'_>) -> Result<(), Refusal>> Walk<F> {
                 }
                 Kind::Array(..) | Kind::Slice(_) => self.elements(value.target().0)?,
                 Kind::Pointer(pointer) => {
-                    if let Some(Axes { rank, find }) = pointer.axes {
+                    if let Some(Axes { rank, find, .. }) = pointer.axes {
                         let (shape, strides) = find(at);
                         (self.visit)(&NdArray {
                             number: self.next,
@@ -151,7 +156,10 @@ impl<F: FnMut(&NdArray<'_>) -> Result<(), Refusal>> Walk<F> {
     /// The sequence is live.
     pub(crate) unsafe fn elements(&mut self, seq: Seq) -> Result<(), Refusal> {
         let (first, repr) = (self.next, seq.element);
-        for k in 0..if repr.ndarrays > 0 { seq.len } else { 0 } {
+        // SAFETY: the caller's.
+        let skips = self.may_skip && seq.len > 2 && unsafe { all_alike(repr, seq.start, seq) };
+        let step = if skips { seq.len - 1 } else { 1 };
+        for k in (0..if repr.ndarrays > 0 { seq.len } else { 0 }).step_by(step) {
             self.next = first;
             self.indices.push(k);
             // SAFETY: the caller's.
@@ -180,6 +188,27 @@ impl<F: FnMut(&NdArray<'_>) -> Result<(), Refusal>> Walk<F> {
     }
 }
 
+/// Whether the arrays in a part of each element of `seq` are like the first's, which is at `first`.
+/// It looks only at those that have a fixed offset.
+unsafe fn all_alike(part: &Repr, first: *const u8, seq: Seq) -> bool {
+    // SAFETY: every element has the part at the same offset.
+    unsafe {
+        match &part.kind {
+            _ if part.ndarrays == 0 => true,
+            Kind::Tuple(fields) | Kind::Struct(_, fields) => {
+                fields.iter().all(|field| match (field.repr, field.offset) {
+                    (Some(repr), Offset::Fixed(offset)) => all_alike(repr, first.add(offset), seq),
+                    (repr, _) => repr.is_none(),
+                })
+            }
+            Kind::Pointer(Pointer { axes: Some(axes), .. }) if part.ndarrays == 1 => {
+                (axes.all_alike)(first, seq.element.size, seq.len)
+            }
+            _ => false,
+        }
+    }
+}
+
 impl Raw {
     /// Finds the first array in the value that is not contiguous.
     ///
@@ -192,6 +221,6 @@ impl Raw {
             return Ok(());
         }
         // SAFETY: the caller's.
-        unsafe { Walk::new(|array: &NdArray<'_>| array.order().map(drop)).value(self) }
+        unsafe { Walk::new(true, |array: &NdArray<'_>| array.order().map(drop)).value(self) }
     }
 }

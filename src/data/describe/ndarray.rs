@@ -94,8 +94,16 @@ const fn describe<H: Header + ?Sized>(size: usize, view: Option<bool>) -> Repr {
         let array = unsafe { H::at(at) };
         (array.shape().as_ptr(), array.strides().as_ptr())
     };
+    let all_alike = |first: *const u8, stride, count| {
+        let layout = |k: usize| {
+            // SAFETY: the arrays are live.
+            let array = unsafe { H::at(first.add(k * stride)) };
+            (array.shape(), array.strides())
+        };
+        (1..count).all(|k| layout(k) == layout(0))
+    };
     let pointer = Pointer {
-        axes: Some(Axes { rank: H::Dim::RANK, find }),
+        axes: Some(Axes { rank: H::Dim::RANK, find, all_alike }),
         ..Pointer::new::<Memory<H>>(ownership, <[H::Element]>::__REPR)
     };
     Repr::with_size::<H>(size, Kind::Pointer(pointer))

@@ -135,6 +135,7 @@ fn arrays_lie_at_any_depth() {
         let some = |rows, is_f| Some(numbered(rows, 2, is_f));
         let nested = vec![vec![some(2, false)], vec![], vec![None, some(3, true), some(1, false)]];
         let of_arrays = Array1::from_iter([3, 1, 2].map(|len| Array1::from_iter(0..len)));
+        let rows = [(4, 1), (3, 2), (5, 3)].map(|(count, len)| vec![Array1::from_iter(0..len); count]);
         let mut out = [0.0; 3];
     } out, [] for k in 0..3 {
         for slot in &nested[k] {
@@ -142,6 +143,7 @@ fn arrays_lie_at_any_depth() {
             out[k] += a[[a.nrows() - 1, 1]];
         }
         out[k] += f64::from(of_arrays[k][of_arrays[k].len() - 1]);
+        out[k] += rows[k].iter().map(|row| f64::from(1000 * row[row.len() - 1])).sum::<f64>();
     });
 }
 
@@ -149,9 +151,9 @@ fn arrays_lie_at_any_depth() {
 fn a_member_that_is_not_contiguous_is_named() {
     on_each_device(|| {
         let mut blocks = vec![Block::new(3, 3, false); 3];
-        blocks[2].next.slice_collapse(s![.., 1..]);
+        blocks[1].next.slice_collapse(s![.., 1..]);
         let held = acc::parallel_loop!(copy(blocks), for _ in 0..1 {});
-        assert_not_contiguous(held, "member `[2].next` of `blocks`");
+        assert_not_contiguous(held, "member `[1].next` of `blocks`");
         assert_not_contiguous(
             acc::parallel_loop!(for b in 0..3 {
                 blocks[b].step();
