@@ -113,6 +113,7 @@ fn hash(bytes: &[u8]) -> u64 {
 
 /// For files that only this user may read, and that are neither links nor pipes to wait on.
 fn options() -> OpenOptions {
+    #[cfg_attr(not(unix), allow(unused_mut))]
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     options.mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
