@@ -48,13 +48,11 @@ impl Jams {
         if !is_free || !launch.proved.allows(&self.plan.omitted) {
             return Ok(None);
         }
-        let trips = self.plan.order.arrange(launch.arguments.trips);
-        for (&tiling, made) in self.plan.tilings.iter().zip(&self.made) {
-            if tiling.suits(&trips, device.0.info.cores.into()) {
-                let jammed = made.get_or_init(|| self.make(device, tiling));
-                if jammed.program.build()? >= tiling.lanes() {
-                    return Ok(Some(jammed));
-                }
+        let (trips, units) = (launch.arguments.trips, device.0.info.cores.into());
+        for nth in self.plan.suitable(trips, launch.proved.work(), units) {
+            let jammed = self.made[nth].get_or_init(|| self.make(device, self.plan.tilings[nth]));
+            if jammed.program.build()? >= jammed.tiling.lanes() {
+                return Ok(Some(jammed));
             }
         }
         Ok(None)

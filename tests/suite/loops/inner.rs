@@ -118,7 +118,7 @@ fn a_group_shares_loads_that_some_trips_skip() {
 fn tiles_reduce_each_iteration_once_and_faults_stay_exact() {
     on_each_device(|| {
         let (m, n) = sizes();
-        let (x, y): (Vec<_>, Vec<_>) = ((0..m as u64 * 2).collect(), (0..n as u64 * 2).collect());
+        let (x, y): (Vec<_>, Vec<_>) = ((0..m as u64 * 17).collect(), (0..n as u64 * 17).collect());
         let matches = |y: &[u64]| {
             let mut total = 0_u64;
             acc::parallel_loop!(
@@ -127,8 +127,8 @@ fn tiles_reduce_each_iteration_once_and_faults_stay_exact() {
                 for i in 0..m {
                     for j in 0..n {
                         let mut hash = 1_u64;
-                        for k in 0..2 {
-                            hash = hash.wrapping_mul(0x1_0001) ^ x[2 * i + k] << 32 ^ y[2 * j + k];
+                        for k in 0..17 {
+                            hash = hash.wrapping_mul(0x1_0001) ^ x[17 * i + k] << 32 ^ y[17 * j + k];
                         }
                         total ^= hash.wrapping_mul(hash | 0x9e37);
                     }
@@ -139,9 +139,9 @@ fn tiles_reduce_each_iteration_once_and_faults_stay_exact() {
         };
         let hash = |at: usize| {
             let step = |hash: u64, k| {
-                hash.wrapping_mul(0x1_0001) ^ x[at / n * 2 + k] << 32 ^ y[at % n * 2 + k]
+                hash.wrapping_mul(0x1_0001) ^ x[at / n * 17 + k] << 32 ^ y[at % n * 17 + k]
             };
-            (0..2).fold(1, step)
+            (0..17).fold(1, step)
         };
         let expected = (0..m * n).map(hash).fold(0, |all, h| all ^ h.wrapping_mul(h | 0x9e37));
         let trace = traced(|| assert_eq!(matches(&y), expected));

@@ -226,13 +226,14 @@ fn a_product_is_tiled_as_far_as_the_device_stays_full() {
     });
     let plan = Plan::of(&case.kernel, &forms(&case.kernel)).unwrap();
     let chosen = |trips: [u64; 2]| {
-        let tiling = plan.tilings.iter().find(|tiling| tiling.suits(&trips, 132))?;
+        let tiling = plan.tilings[plan.suitable(&trips, u64::MAX, 132).next()?];
         Some((tiling.0.map(|factor| factor.copies), tiling.stages()))
     };
     assert_eq!(chosen([4001, 4001]), Some(([4, 4], true)));
     assert_eq!(chosen([256, 256]), Some(([2, 2], true)));
     assert_eq!(chosen([4, 1 << 20]), Some(([4, 4], false)));
     assert_eq!(chosen([64, 64]), None);
+    assert_eq!(plan.suitable(&[4001, 4001], 4001 * 4001 * 50, 132).next(), None);
 }
 
 #[test]

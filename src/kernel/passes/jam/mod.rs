@@ -11,7 +11,7 @@ mod variance;
 
 pub(crate) use tiling::{Factor, Tiling};
 
-use super::{Setting, given, registers};
+use super::{Setting, given, locals, registers};
 use crate::kernel::ir::{CheckSet, Home, Kernel, Stmt};
 use crate::kernel::layout::Form;
 use crate::kernel::order::Order;
@@ -42,6 +42,8 @@ pub(crate) struct Plan {
     pub(crate) tilings: Vec<Tiling>,
     /// The levels along which copies would not be right.
     barred: Levels,
+    /// Those of the user's kernel.
+    statements: u64,
 }
 
 /// A kernel whose iterations are tiles. It has no checks.
@@ -71,6 +73,8 @@ impl Plan {
     /// `None` if the kernel has no inner loop, or has anything that copies could not share.
     pub(crate) fn without_tilings(kernel: &Kernel, forms: &[Vec<Form>]) -> Option<Self> {
         let (mut omitted, mut loops, mut refused) = (CheckSet::default(), false, false);
+        let mut statements = 0;
+        kernel.visit(|_| statements += 1);
         kernel.visit(|stmt| match *stmt {
             Stmt::Check { message, .. } => omitted.insert(message),
             Stmt::For { .. } | Stmt::Loop(_) => loops = true,
@@ -86,14 +90,32 @@ impl Plan {
         }
         kernel.guarded().for_each(|array| omitted.insert_guard(array));
         let mut kernel = kernel.clone();
-        given::apply(&mut kernel, Setting { omitted: &omitted, forms, schedule: Schedule::Lanes });
+        let setting = Setting { omitted: &omitted, forms, schedule: Schedule::Lanes };
+        given::apply(&mut kernel, setting);
         simplify(&mut kernel);
+        locals::apply(&mut kernel, setting);
+        if !registers::is_plain(&kernel) {
+            return None;
+        }
         registers::apply(&mut kernel, &omitted);
         let order = Order::of(&kernel, forms);
         kernel.counters = order.levels().iter().map(|&level| kernel.counters[level]).collect();
         kernel.options.independent = false;
         let barred = Variance::of(&kernel).unjammable(&kernel);
-        Some(Self { kernel, omitted, order, tilings: Vec::new(), barred })
+        Some(Self { kernel, omitted, order, tilings: Vec::new(), barred, statements })
+    }
+
+    /// The positions of the tilings that suit a launch, the best first. It runs `work` statements.
+    pub(crate) fn suitable(
+        &self,
+        trips: &[u64],
+        work: u64,
+        compute_units: u64,
+    ) -> impl Iterator<Item = usize> {
+        let repeats = work / self.statements / trips.iter().product::<u64>();
+        let trips = self.order.arrange(trips);
+        (0..self.tilings.len())
+            .filter(move |&n| self.tilings[n].suits(&trips, repeats, compute_units))
     }
 
     /// Whether the tiling would be right, whatever it saves.

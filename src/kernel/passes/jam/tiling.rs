@@ -12,6 +12,9 @@ const TILES_PER_UNIT: u64 = 448;
 /// The same, if groups stage.
 const STAGED_TILES_PER_UNIT: u64 = 112;
 
+/// Shorter loops do better in the plain kernel, which is specialised on their lengths.
+const LEAST_REPEATS: u64 = 4;
+
 /// The lanes of a group that does not stage. Tiles take many registers, and small groups pack better.
 const LANES: u64 = 128;
 
@@ -51,8 +54,12 @@ impl Tiling {
         self.lanes() > 1
     }
 
-    /// Whether it leaves whole warps and groups, and enough of them for a device.
-    pub(crate) fn suits(self, trips: &[u64], compute_units: u64) -> bool {
+    /// Whether it leaves whole warps and groups, and enough of them for a device, and is worth its
+    /// while where an iteration's statements each run `repeats` times on average.
+    pub(super) fn suits(self, trips: &[u64], repeats: u64, compute_units: u64) -> bool {
+        if repeats < if self.copies() == 1 { self.lanes() / 4 } else { LEAST_REPEATS } {
+            return false;
+        }
         let is_filled = |&Factor { level, copies, lanes }: &Factor| {
             let is_across = level + 1 == trips.len() && copies > 1 && !self.stages();
             trips[level] / copies >= if is_across { WARP } else { lanes }
