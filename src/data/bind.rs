@@ -266,7 +266,10 @@ impl Binding {
     pub(crate) fn keep(&self, needs: &[Need<'_>], kept: &mut Rebinding) -> bool {
         // Only a swap of members gives a mapping another placement.
         let stays = |bound: &Bound| bound.mapping.as_ref().is_some_and(|m| !m.key.element.is_deep);
-        if self.must_wait(needs) || !self.bound.iter().flatten().all(stays) {
+        if needs.len() > INLINE_SEQUENCES
+            || self.must_wait(needs)
+            || !self.bound.iter().flatten().all(stays)
+        {
             return false;
         }
         kept.0.clear();

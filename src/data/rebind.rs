@@ -4,10 +4,9 @@ use super::INLINE_SEQUENCES;
 use super::store::Placement;
 use crate::device::Buffer;
 use crate::kernel::layout::Layout;
-use smallvec::SmallVec;
-use std::sync::{Arc, Weak};
+use std::sync::Weak;
 
-/// For each need, its placement if it has one on a device, and its layout unless that is the
+/// For each of at most [`INLINE_SEQUENCES`] needs, its placement if it has one on a device, and its layout unless that is the
 /// placement's own. It is right while the table's [generation](super::generation) stays the same.
 #[derive(Default)]
 pub(crate) struct Rebinding(pub(super) Vec<Option<(Weak<Placement>, Option<Layout>)>>);
@@ -23,18 +22,16 @@ impl Rebinding {
         &self,
         launch: impl FnOnce(&[Option<(&Buffer, &Layout)>]) -> R,
     ) -> Option<R> {
-        let mut placements = SmallVec::<[Arc<Placement>; INLINE_SEQUENCES]>::new();
-        for (placement, _) in self.0.iter().flatten() {
-            placements.push(placement.upgrade()?);
+        let mut placements = [const { None }; INLINE_SEQUENCES];
+        let mut sequences = [None; INLINE_SEQUENCES];
+        for ((bound, placement), sequence) in self.0.iter().zip(&mut placements).zip(&mut sequences)
+        {
+            if let Some((weak, layout)) = bound {
+                let placement: &Placement = placement.insert(weak.upgrade()?);
+                *sequence =
+                    Some((placement.buffer()?, layout.as_ref().unwrap_or(&placement.layout)));
+            }
         }
-        let mut placements = placements.iter();
-        let mut sequences = SmallVec::<[_; INLINE_SEQUENCES]>::new();
-        for bound in &self.0 {
-            sequences.push(bound.as_ref().and_then(|(_, layout)| {
-                let placement = placements.next()?;
-                Some((placement.buffer()?, layout.as_ref().unwrap_or(&placement.layout)))
-            }));
-        }
-        Some(launch(&sequences))
+        Some(launch(&sequences[..self.0.len()]))
     }
 }

@@ -34,7 +34,7 @@ pub(crate) struct Launch<'a> {
     pub(crate) vector_length: Option<u64>,
     /// If the kernel is tiled.
     pub(crate) tile: Option<Tile>,
-    /// Launches of one program that have the same number are the same in all of the above.
+    /// Launches of one program that have the same number are the same in all of the above. It is not 0.
     pub(crate) serial: Option<u64>,
 }
 
@@ -214,7 +214,7 @@ impl Program {
         let lanes = |build: &Build| self.built(build).map(|built| built.executable.most_lanes());
         let compile = |build: &Build| Ok(lanes(build)? == lanes(&self.variants.first)?);
         let (build, variant) =
-            self.variants.choose((&self.device, self.kernel), launch.proved, compile)?;
+            self.variants.choose((&self.device, self.kernel), launch, compile)?;
         let known = build.built.peek();
         let rebuilt;
         let Built { executable, scratch } = match known.as_deref() {

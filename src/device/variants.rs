@@ -4,12 +4,13 @@
 use super::backend::Executable;
 use super::lease::Remade;
 use super::order::History;
-use super::{Device, DeviceKind};
+use super::{Device, DeviceKind, Launch};
 use crate::error::Result;
 use crate::kernel::ir::{CheckSet, Kernel, Size, Stmt};
 use crate::kernel::layout::Form;
 use parking_lot::Mutex;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// How many variants a program may gain after its first build.
 const MOST_LATER_BUILDS: usize = 3;
@@ -23,6 +24,8 @@ pub(super) struct Variants {
     later: [OnceLock<Build>; MOST_LATER_BUILDS],
     /// What is true of all the launches that have lacked a variant, since that was last acted on.
     wish: Mutex<Option<CheckSet>>,
+    /// That of a launch that took the very first variant, or 0.
+    usual_serial: AtomicU64,
 }
 
 /// The variants that are compiled together.
@@ -86,7 +89,7 @@ impl Variants {
         let general = (!omitted.sizes().all(is_fixed)).then(|| omitted.clone().without_sizes());
         let omitted = [omitted].into_iter().chain(general).chain([CheckSet::default()]).collect();
         let first = Build::new(device, kernel, omitted);
-        Self { first, later: Default::default(), wish: Mutex::default() }
+        Self { first, later: Default::default(), wish: Mutex::default(), usual_serial: 0.into() }
     }
 
     /// The variant for a launch, as a position in a build. A new build comes to `compile`, which
@@ -95,11 +98,15 @@ impl Variants {
     pub(super) fn choose(
         &self,
         (device, kernel): (&Device, &Kernel),
-        proved: &CheckSet,
+        &Launch { proved, serial, .. }: &Launch<'_>,
         compile: impl FnOnce(&Build) -> Result<bool>,
     ) -> Result<(&Build, usize)> {
+        if serial == Some(self.usual_serial.load(Relaxed)) {
+            return Ok((&self.first, 0));
+        }
         let usual = &self.first.variants[0].omitted;
         if proved.allows(usual) && !proved.gains_on(usual) {
+            serial.inspect(|&serial| self.usual_serial.store(serial, Relaxed));
             return Ok((&self.first, 0));
         }
         if device.kind() != DeviceKind::Check && self.lacks_variant(proved) {

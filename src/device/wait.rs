@@ -137,11 +137,13 @@ impl Device {
             }
             return Ok(());
         }
-        awaited.try_for_each(|stream| self.backend().finish(stream))?;
-        if let Some(fault) = self.look_after_waiting(is_awaited)? {
+        // Reading a log waits for its stream, so this order saves a trip to the device.
+        let fault = self.look_at_awaited(is_awaited);
+        let finished = awaited.try_for_each(|stream| self.backend().finish(stream));
+        if let Some(fault) = fault? {
             fault.raise()
         }
-        Ok(())
+        finished
     }
 
     /// Does the `wait` clause of something that is to run on `queue`, and gives its stream.

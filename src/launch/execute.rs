@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 impl Launcher {
     /// Binds the data, runs the loop, and fills `outcome`. That and the binding start empty.
-    /// It gives what a device ran, unless it ran ahead.
+    /// It gives what it ran, unless the device is the host.
     ///
     /// # Safety
     /// As for [`Binding::bind`].
@@ -39,10 +39,11 @@ impl Launcher {
         if !self.offload {
             data::refuse_held(needs, self.line)?;
         }
-        // SAFETY: the caller's.
-        if proved.site.can_be_undone && unsafe { self.run_ahead(proved, sizes, (binding, needs)) }?
+        if proved.site.can_be_undone
+            // SAFETY: the caller's.
+            && let Some(prepared) = unsafe { self.run_ahead(proved, sizes, (binding, needs)) }?
         {
-            return Ok(None);
+            return Ok(Some(prepared));
         }
         // SAFETY: the caller's.
         unsafe { binding.bind(needs) }?;
@@ -65,7 +66,7 @@ impl Launcher {
         Ok(prepared)
     }
 
-    /// Runs the loop while the host looks for swapped members, if that pays. It is false, and
+    /// Runs the loop while the host looks for swapped members, if that pays. It gives `None`, and
     /// nothing has happened, if it does not or if there was a swap.
     ///
     /// # Safety
@@ -75,19 +76,19 @@ impl Launcher {
         proved: &Proved<'_>,
         sizes: [Option<u64>; 3],
         (binding, needs): (&mut Binding, &[Need<'_>]),
-    ) -> Result<bool> {
+    ) -> Result<Option<Prepared>> {
         // SAFETY: the caller's.
-        let Some(backup) = (unsafe { binding.bind_ahead(needs) })? else { return Ok(false) };
+        let Some(backup) = (unsafe { binding.bind_ahead(needs) })? else { return Ok(None) };
         let outcome = &mut Outcome::default();
         let started = self.start(proved, sizes, (binding, needs), Occasion::Ahead, outcome);
         // SAFETY: the caller's.
         if !unsafe { binding.confirm(needs, backup) }? {
-            return started.map(|_| false);
+            return started.map(|_| None);
         }
-        started?;
+        let prepared = started?;
         let _launch = self.announce(proved);
         // SAFETY: the caller's.
-        unsafe { binding.finish(needs) }?.map_or(Ok(true), |fault| fault.raise())
+        unsafe { binding.finish(needs) }?.map_or(Ok(Some(prepared)), |fault| fault.raise())
     }
 
     /// Runs the loop on a device that has its data, and gives what it ran.

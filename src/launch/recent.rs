@@ -3,7 +3,8 @@
 //! See `design/devices.md`.
 
 use super::execute::Prepared;
-use super::gather::{Gathered, Given};
+use super::gather::Gathered;
+use super::input::Captured;
 use super::launcher::Launcher;
 use super::site::Site;
 use crate::data::{self, Binding, Need, Rebinding};
@@ -14,50 +15,69 @@ use std::sync::Arc;
 /// Enough for arrays that take turns, or for a function that is called on several.
 const KEPT: usize = 8;
 
+/// After this many launches in a row that repeat nothing, a loop stops trying for the rest of a period.
+const PATIENCE: u32 = 2 * KEPT as u32;
+const PERIOD: u32 = 256;
+
 /// All that decides a launch's proof, its checks of the captures, its binding and its program.
-/// A loop's keys are all of one length.
-#[derive(Default)]
-struct Key {
-    words: Vec<[u64; 2]>,
-    /// Tells most keys apart at a glance.
-    digest: u64,
+pub(super) struct Key<'a> {
+    generation: u64,
+    launcher: &'a Launcher,
+    site: &'a Site,
+    captures: &'a [Captured],
+    gathered: &'a Gathered<'a>,
 }
 
-impl Key {
-    #[inline]
-    fn set(&mut self, launcher: &Launcher, site: &Site, given: &Given<'_>, all: &Gathered<'_>) {
-        self.words.clear();
-        self.digest = 0;
+impl<'a> Key<'a> {
+    /// It comes before any look-up that is kept with it.
+    #[inline(always)]
+    pub(super) fn new(
+        launcher: &'a Launcher,
+        site: &'a Site,
+        captures: &'a [Captured],
+        gathered: &'a Gathered<'a>,
+    ) -> Self {
+        Self { generation: data::generation(), launcher, site, captures, gathered }
+    }
+
+    /// Whether `test` holds for each pair of its words. A loop's keys all have as many.
+    #[inline(always)]
+    fn all(&self, mut test: impl FnMut([u64; 2]) -> bool) -> bool {
+        let &Self { generation, launcher, site, captures, gathered } = self;
         let manner = u64::from(launcher.offload) << 1 | u64::from(launcher.require_present);
-        self.add(data::generation(), (launcher.device.index() as u64) << 2 | manner);
-        let [x, y, z] = launcher.tile;
         // A size is never 0.
-        self.add(launcher.gangs.unwrap_or(0), x.unwrap_or(0));
-        self.add(launcher.workers.unwrap_or(0), y.unwrap_or(0));
-        self.add(launcher.vector_length.unwrap_or(0), z.unwrap_or(0));
-        all.trips.iter().for_each(|&count| self.add(count, 0));
-        for seq in &all.parts.sequences {
-            self.add(seq.start.addr() as u64, seq.len as u64);
-        }
-        for range in given.captures.iter().map(|capture| capture.read_only()) {
-            self.add(range.start as u64, range.end as u64);
-        }
-        let params = &all.parts.params[..];
-        for bits in site.summary.deciding_params.iter().map(|&param| params[param].bits()) {
-            self.add(bits as u64, (bits >> 64) as u64);
-        }
+        let sizes = |a: Option<u64>, b: Option<u64>| [a.unwrap_or(0), b.unwrap_or(0)];
+        let halves = |bits: u128| [bits as u64, (bits >> 64) as u64];
+        let (params, sequences) = (&gathered.parts.params[..], &gathered.parts.sequences[..]);
+        let mut read_only = captures.iter().map(Captured::read_only);
+        test([generation, (launcher.device.index() as u64) << 2 | manner])
+            && sequences.iter().all(|seq| test([seq.start.addr() as u64, seq.len as u64]))
+            && gathered.trips.iter().all(|&count| test([count, 0]))
+            && site.summary.deciding_params.iter().all(|&param| test(halves(params[param].bits())))
+            && read_only.all(|range| test([range.start as u64, range.end as u64]))
+            && test(sizes(launcher.gangs, launcher.tile[0]))
+            && test(sizes(launcher.workers, launcher.tile[1]))
+            && test(sizes(launcher.vector_length, launcher.tile[2]))
     }
 
     #[inline(always)]
-    fn add(&mut self, first: u64, second: u64) {
-        self.words.push([first, second]);
-        self.digest = self.digest.rotate_left(1) ^ first;
+    fn is(&self, words: &[[u64; 2]]) -> bool {
+        let mut words = words.iter();
+        self.all(|pair| words.next() == Some(&pair))
+    }
+
+    fn write(&self, words: &mut Vec<[u64; 2]>) {
+        words.clear();
+        self.all(|pair| {
+            words.push(pair);
+            true
+        });
     }
 }
 
 /// A launch that ran, and left nothing to do before or after the same one runs again.
 pub(super) struct Known {
-    key: Key,
+    key: Vec<[u64; 2]>,
     pub(super) proof: Arc<Proof>,
     pub(super) binding: Rebinding,
     /// `None` on the host.
@@ -70,47 +90,51 @@ pub(super) struct Known {
 
 #[derive(Default)]
 pub(super) struct Recent {
-    /// That of the launch in progress.
-    key: Key,
     /// All are made at the first launch, so that no later one allocates. A blank one's key is empty.
     known: Vec<Known>,
     /// The next to be replaced.
     oldest: usize,
     serials: u64,
+    /// The launches since the last that was found.
+    misses: u32,
 }
 
 impl Recent {
-    /// The launch that this one repeats, with a new serial number unless it had the same params too.
+    /// Comes once for each launch. `None` says not to look for it, and not to keep it.
     #[inline]
-    pub(super) fn find(
-        &mut self,
-        launcher: &Launcher,
-        site: &Site,
-        given: &Given<'_>,
-        gathered: &Gathered<'_>,
-    ) -> Option<&Known> {
-        self.key.set(launcher, site, given, gathered);
-        let (Key { words, digest }, params) = (&self.key, &gathered.parts.params[..]);
-        let is_same = |known: &&mut Known| known.key.digest == *digest && known.key.words == *words;
-        let known = self.known.iter_mut().find(is_same)?;
+    pub(super) fn if_worth_trying(&mut self) -> Option<&mut Self> {
+        self.misses = (self.misses + 1) % PERIOD;
+        (self.misses <= PATIENCE).then_some(self)
+    }
+
+    /// The launch that has this key, with a new serial number unless it had the same params too.
+    #[inline]
+    pub(super) fn find(&mut self, key: &Key<'_>) -> Option<&Known> {
+        let known = self.known.iter_mut().find(|known| key.is(&known.key))?;
+        let params = &key.gathered.parts.params[..];
         if known.params != params {
             self.serials += 1;
             known.serial = self.serials;
             params.clone_into(&mut known.params);
         }
+        self.misses = 0;
         Some(known)
     }
 
-    /// Keeps the launch that `find` was asked about, which has finished, if it can be repeated.
+    /// Keeps a launch that has just finished, if it can be repeated.
     pub(super) fn add(
         &mut self,
-        (proof, params): (&Arc<Proof>, &[Value]),
+        key: &Key<'_>,
+        proof: &Arc<Proof>,
         (binding, needs): (&Binding, &[Need<'_>]),
         prepared: Option<Prepared>,
     ) {
+        let params = &key.gathered.parts.params[..];
         if self.known.is_empty() {
+            let mut words = Vec::new();
+            key.write(&mut words);
             self.known.resize_with(KEPT, || Known {
-                key: Key { words: Vec::with_capacity(self.key.words.capacity()), digest: 0 },
+                key: Vec::with_capacity(words.len()),
                 proof: proof.clone(),
                 binding: Rebinding::with_capacity(needs.len()),
                 prepared: None,
@@ -125,7 +149,7 @@ impl Recent {
         self.oldest = (self.oldest + 1) % KEPT;
         self.serials += 1;
         (known.prepared, known.serial) = (prepared, self.serials);
-        std::mem::swap(&mut known.key, &mut self.key);
+        key.write(&mut known.key);
         params.clone_into(&mut known.params);
         if !Arc::ptr_eq(&known.proof, proof) {
             known.proof = proof.clone();

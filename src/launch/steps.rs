@@ -5,7 +5,7 @@ use super::gather::{Gathered, Given, Needs};
 use super::host::Outcome;
 use super::launcher::Launcher;
 use super::order::{Attempt, Planned, Verdict};
-use super::recent::Recent;
+use super::recent::{Key, Recent};
 use super::site::Site;
 use crate::data::{Binding, Parts};
 use crate::device::{DeviceKind, is_observed};
@@ -70,11 +70,13 @@ impl Launcher {
             && gathered.is_plain()
             && self.device.kind() != DeviceKind::Check
             && !is_observed();
-        let Some(mut recent) = may_repeat.then(|| site.recent.try_lock()).flatten() else {
+        let mut recent = may_repeat.then(|| site.recent.try_lock()).flatten();
+        let Some(recent) = recent.as_deref_mut().and_then(Recent::if_worth_trying) else {
             // SAFETY: the caller's.
             return unsafe { self.prove_and_run(site, (given, gathered), attempt, None, outcome) };
         };
-        if let Some(known) = recent.find(self, site, given, gathered) {
+        let key = Key::new(self, site, given.captures, gathered);
+        if let Some(known) = recent.find(&key) {
             let proved = Proved::new(self, (site, &known.proof), given, gathered);
             let Some(prepared) = &known.prepared else {
                 self.sizes(&proved)?;
@@ -91,7 +93,7 @@ impl Launcher {
                 return result;
             }
         }
-        let recent = Some(&mut *recent);
+        let recent = Some((recent, &key));
         // SAFETY: the caller's.
         unsafe { self.prove_and_run(site, (given, gathered), attempt, recent, outcome) }
     }
@@ -104,7 +106,7 @@ impl Launcher {
         own: &'static Site,
         (given, gathered): (&Given<'_>, &Gathered<'_>),
         attempt: &mut Attempt<'_>,
-        recent: Option<&mut Recent>,
+        recent: Option<(&mut Recent, &Key<'_>)>,
         outcome: &mut Outcome,
     ) -> Result<()> {
         let (site, proof) = own.choose(gathered.arguments(), || given.nest(self.line))?;
@@ -137,8 +139,8 @@ impl Launcher {
             self.execute(&proved, (&mut binding, &needs), |at| gathered.is_users(at), outcome)
         }?;
         // A variant of the loop may depend on params that the key leaves out.
-        if let Some(recent) = recent.filter(|_| std::ptr::eq(site, own)) {
-            recent.add((&proof, &gathered.parts.params), (&binding, &needs), prepared);
+        if let Some((recent, key)) = recent.filter(|_| std::ptr::eq(site, own)) {
+            recent.add(key, &proof, (&binding, &needs), prepared);
         }
         Ok(())
     }

@@ -42,8 +42,8 @@ impl Device {
         first_fault(&marks.0)
     }
 
-    /// As `look`, for the streams that were waited for. Threads that have exited come second.
-    pub(in crate::device) fn look_after_waiting(
+    /// As `look`, for the streams that are waited for. Threads that have exited come second.
+    pub(in crate::device) fn look_at_awaited(
         &self,
         is_awaited: impl Fn(Stream) -> bool,
     ) -> Result<Option<Fault>> {

@@ -63,7 +63,7 @@ fn the_earliest_fault_comes_once_to_whoever_sees_its_results() {
 
         scope(|s| s.spawn(|| copy(&program, &a, &b, 9, &none)).join().unwrap());
         assert_eq!(look(&[]), None);
-        assert_eq!(text_of(device.look_after_waiting(|_| true).unwrap()), at(9));
+        assert_eq!(text_of(device.look_at_awaited(|_| true).unwrap()), at(9));
     }
 }
 
