@@ -14,6 +14,7 @@
 //! `parent` is the position on the parent axis. A column is an array of scalars that starts at its
 //! byte offset and is indexed by the position on its axis.
 
+use super::ir::{ArrayId, Home, Kernel};
 use smallvec::SmallVec;
 
 /// How positions on one axis are computed. Generated code is specialised on this, and only on this.
@@ -29,6 +30,22 @@ pub(crate) enum Form {
         len: u32,
         step: u32,
     },
+}
+
+/// The lengths of a column's inner axes, if it has any and a program with these forms knows them all.
+pub(crate) fn member_extents(
+    kernel: &Kernel,
+    array: ArrayId,
+    forms: &[Vec<Form>],
+) -> Option<Vec<u64>> {
+    let Home::Column { sequence, column } = kernel.arrays[array.index()].home else { return None };
+    let shape = &kernel.sequences[sequence].shape;
+    let extent = |&axis: &usize| match forms[sequence][axis] {
+        Form::Fixed { len, .. } => Some(len.into()),
+        _ => shape.axes[axis].fixed,
+    };
+    let axes = shape.lineage(shape.columns[column].axis);
+    axes[1..].iter().map(extent).collect::<Option<_>>().filter(|_| axes.len() > 1)
 }
 
 /// The numbers of one axis. Those that its form does not use are ignored.

@@ -8,6 +8,7 @@ pub(crate) mod builtins;
 pub(crate) mod cache;
 mod checks;
 pub(crate) mod complex;
+pub(crate) mod crowding;
 pub(crate) mod effects;
 pub(crate) mod emit;
 pub(crate) mod eval;

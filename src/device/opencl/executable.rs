@@ -12,6 +12,7 @@ use crate::device::backend::{Executable, Ticket};
 use crate::device::{Device, Launch, Stream};
 use crate::error::Result;
 use crate::kernel::cache::Fit;
+use crate::kernel::crowding;
 use crate::kernel::emit::{self, AxisField, Pointer, Signature, Word, record};
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::layout::Form;
@@ -280,7 +281,13 @@ impl Compiled {
     ) -> Result<()> {
         *last = None;
         let (variant, schedule) = (&mut variants[number], self.backend.target.schedule);
-        let Launch { arguments, gangs, vector_length, .. } = *launch;
+        let Launch { arguments, mut gangs, vector_length, .. } = *launch;
+        if variant.signature.is_crowded
+            && gangs.or(vector_length).is_none()
+            && launch.tile.is_none()
+        {
+            gangs = crowding::gangs(&self.limits, arguments.trips);
+        }
         let work = Work {
             trips: &self.order.arrange(arguments.trips),
             reduces: reducer.is_some(),

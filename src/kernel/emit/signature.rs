@@ -110,6 +110,8 @@ pub(crate) struct Signature {
     /// Whether the words come in a buffer, being too many to pass by value.
     pub(crate) words_in_buffer: bool,
     pub(crate) pointers: Vec<Pointer>,
+    /// Whether it runs faster on [fewer lanes](crate::kernel::crowding).
+    pub(crate) is_crowded: bool,
 }
 
 /// Where `item` is in `list`, which gains it if need be.

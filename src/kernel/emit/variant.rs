@@ -2,8 +2,10 @@
 
 use super::{Context, Signature, entry, frame};
 use crate::error::Result;
+use crate::kernel::crowding::is_crowded;
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::passes::{Setting, optimise};
+use crate::kernel::schedule::Schedule;
 
 /// Adds a variant to `text` for each set in `omitted`. The last of several is only a fallback, and
 /// is not worth the time that the passes' code takes to compile. Nor is a kernel that stages
@@ -19,7 +21,9 @@ pub(super) fn write_all(
         let setting = Setting { omitted, forms: context.forms, schedule: context.target.schedule };
         let kernel = (variant < optimised).then(|| optimise(context.original, setting));
         let own = kernel.as_ref().and_then(|kernel| context.for_rewritten(kernel));
-        entry::write(own.as_ref().unwrap_or(context), variant, omitted, text)
+        let own = own.as_ref().unwrap_or(context);
+        let is_crowded = setting.schedule == Schedule::Lanes && is_crowded(own.kernel, own.forms);
+        Ok(Signature { is_crowded, ..entry::write(own, variant, omitted, text)? })
     };
     omitted.iter().enumerate().map(write).collect()
 }

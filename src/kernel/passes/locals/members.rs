@@ -6,7 +6,7 @@ use super::{Local, access};
 use crate::kernel::ir::{
     ArrayId, Binary, Block, Compare, Home, Indices, Kernel, Op, Operand, Stmt, Var,
 };
-use crate::kernel::layout::Form;
+use crate::kernel::layout::{Form, member_extents};
 use crate::kernel::scalar::Scalar;
 
 /// How far back an index is followed.
@@ -35,19 +35,8 @@ impl Member {
         forms: &[Vec<Form>],
         sources: &[Option<&Op>],
     ) -> Option<(Vec<u64>, Self)> {
-        let Home::Column { sequence, column } = kernel.arrays[array.index()].home else {
-            return None;
-        };
-        let shape = &kernel.sequences[sequence].shape;
-        let extent = |&axis: &usize| match forms[sequence][axis] {
-            Form::Fixed { len, .. } => Some(len.into()),
-            _ => shape.axes[axis].fixed,
-        };
-        let axes = shape.lineage(shape.columns[column].axis);
-        let extents: Vec<_> = axes[1..].iter().map(extent).collect::<Option<_>>()?;
-        if extents.is_empty() {
-            return None;
-        }
+        let Home::Column { sequence, .. } = kernel.arrays[array.index()].home else { return None };
+        let extents = member_extents(kernel, array, forms)?;
         let (mut all, mut loads_and_stores) = (Vec::new(), [false; 2]);
         kernel.visit(|stmt| {
             if let Some((_, indices)) = access(stmt).filter(|access| access.0 == array) {
