@@ -1,8 +1,11 @@
 //! What a variant may take as given, and which other launches may run it.
 
 use super::builder::*;
+use crate::kernel::crowding::is_crowded;
 use crate::kernel::ir::{Binary, CheckSet, Size, Var};
+use crate::kernel::passes::{Setting, optimise};
 use crate::kernel::scalar::Scalar::U64;
+use crate::kernel::schedule::Schedule;
 
 /// A product of an `n` by `n` matrix in each iteration, `rounds` times over. Gives the index too.
 fn product(cells: u64, n: u64, rounds: u64) -> (CheckSet, Var) {
@@ -61,4 +64,26 @@ fn launches_together_get_what_they_agree_on() {
     both.include(&product(1 << 30, 3, 1).0);
     assert!(both.size(Size::Param(0)).is_none() && !both.is_narrow(index));
     assert!(!product(5, 6, 1).0.gains_on(&both));
+}
+
+#[test]
+fn lanes_are_limited_only_where_they_go_over_their_own_data_again_and_again() {
+    let is_limited = |len: usize, passes: i128, gathers: bool| {
+        let mut case = Case::new([8], false, |[i]| {
+            let (own, table) = (rows(8, Some(len)).row(i), slice(4));
+            each(0, passes.typed(U64), |_| {
+                each(0, own.len(), |k| {
+                    let value = own.get(k);
+                    own.set(k, if gathers { table.get(value & 3) } else { value + 1 });
+                })
+            });
+        });
+        let (omitted, forms) = (case.prove().unwrap().proved, super::jam::forms(&case.kernel));
+        let setting = Setting { omitted: &omitted, forms: &forms, schedule: Schedule::Lanes };
+        case.kernel = optimise(&case.kernel, setting);
+        is_crowded(&case.kernel, &forms)
+    };
+    assert!(is_limited(196, 9, false));
+    let others = [(196, 1, false), (40, 9, false), (4000, 9, false), (196, 9, true)];
+    assert_eq!(others.map(|(len, passes, gathers)| is_limited(len, passes, gathers)), [false; 4]);
 }
