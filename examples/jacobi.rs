@@ -30,8 +30,12 @@ pub(crate) fn solve(
 ) -> acc::Result<()> {
     let mut grid = vec![0.0; n * n];
     grid.iter_mut().step_by(n).for_each(|point| *point = 1.0);
-    let mut next = grid.clone();
-    acc::data(|r| r.copy(&mut grid).copy(&mut next)).run(|(mut grid, mut next)| {
+    let mut next = vec![0.0; n * n];
+    acc::data(|r| r.copy(&mut grid).create(&mut next)).run(|(mut grid, mut next)| {
+        // No sweep writes the edges.
+        acc::parallel_loop!(for k in 0..n * n {
+            next[k] = grid[k];
+        })?;
         for number in 0..sweeps {
             let change = sweep(grid, next, n)?;
             std::mem::swap(&mut grid, &mut next);

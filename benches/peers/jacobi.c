@@ -11,12 +11,16 @@ static void run(const char *work) {
     const size_t n = side;
     double *first = calloc(n * n, sizeof *first), *second = calloc(n * n, sizeof *second);
     if (!first || !second) give_up("out of memory");
-    for (size_t j = 0; j < n; j++) first[j * n] = second[j * n] = 1;
+    for (size_t j = 0; j < n; j++) first[j * n] = 1;
     reports = 0;
-#pragma acc data copy(first[:n * n], second[:n * n])
-    for (size_t number = 0; number < sweeps; number++) {
-        double change = number % 2 ? sweep(second, first, n, collapses) : sweep(first, second, n, collapses);
-        if (number % 100 == 0) changes[reports++] = change;
+#pragma acc data copy(first[:n * n]) create(second[:n * n])
+    {
+#pragma acc parallel loop present(first[:n * n], second[:n * n])
+        for (size_t k = 0; k < n * n; k++) second[k] = first[k];
+        for (size_t number = 0; number < sweeps; number++) {
+            double change = number % 2 ? sweep(second, first, n, collapses) : sweep(first, second, n, collapses);
+            if (number % 100 == 0) changes[reports++] = change;
+        }
     }
     free(first);
     free(second);

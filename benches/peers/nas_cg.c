@@ -5,15 +5,10 @@
 #include <math.h>
 
 enum { GRADIENT_STEPS = 25 };
-#ifndef QUEUE
-#define QUEUE async(1)
-#endif
-#ifndef SHAPE
-#define SHAPE gang worker vector num_gangs((n + 1023) / 1024) num_workers(8) vector_length(32)
-#endif
-#ifndef ROWS
-#define ROWS gang worker num_gangs((n + 3) / 4) num_workers(4) vector_length(32)
-#endif
+
+// Each was faster on an H100 than waiting for every loop, or than gangs without workers.
+#define ELEMENTS gang worker vector num_gangs((n + 1023) / 1024) num_workers(8) vector_length(32) async(1)
+#define ROWS gang worker num_gangs((n + 3) / 4) num_workers(4) vector_length(32) async(1)
 
 static size_t order, elements, steps;
 static unsigned *row_starts, *row_columns;
@@ -22,7 +17,7 @@ static double *row_values, *vectors, shift, published, zeta;
 static void multiply(const double *restrict x, double *restrict y, size_t n) {
     const unsigned *restrict starts = row_starts, *restrict columns = row_columns;
     const double *restrict values = row_values;
-#pragma acc parallel loop ROWS QUEUE present(starts[:n + 1], columns[:elements], values[:elements], x[:n], y[:n])
+#pragma acc parallel loop ROWS present(starts[:n + 1], columns[:elements], values[:elements], x[:n], y[:n])
     for (size_t row = 0; row < n; row++) {
         const unsigned start = starts[row], end = starts[row + 1];
         double sum = 0;
@@ -34,7 +29,7 @@ static void multiply(const double *restrict x, double *restrict y, size_t n) {
 
 static double dot(const double *a, const double *b, size_t n) {
     double sum = 0;
-#pragma acc parallel loop SHAPE QUEUE present(a[:n], b[:n]) reduction(+ : sum)
+#pragma acc parallel loop ELEMENTS present(a[:n], b[:n]) reduction(+ : sum)
     for (size_t i = 0; i < n; i++) sum += a[i] * b[i];
 #pragma acc wait
     return sum;
@@ -44,7 +39,7 @@ static double dot(const double *a, const double *b, size_t n) {
 static double conjugate_gradient(const double *restrict x, double *restrict z, double *restrict r,
                                  double *restrict p, double *restrict q, size_t n) {
     double rho = 0, squares = 0;
-#pragma acc parallel loop SHAPE QUEUE present(x[:n], z[:n], r[:n], p[:n]) reduction(+ : rho)
+#pragma acc parallel loop ELEMENTS present(x[:n], z[:n], r[:n], p[:n]) reduction(+ : rho)
     for (size_t i = 0; i < n; i++) {
         z[i] = 0;
         r[i] = p[i] = x[i];
@@ -54,7 +49,7 @@ static double conjugate_gradient(const double *restrict x, double *restrict z, d
         multiply(p, q, n);
         const double curvature = dot(p, q, n), previous = rho, alpha = rho / curvature;
         rho = 0;
-#pragma acc parallel loop SHAPE QUEUE present(z[:n], r[:n], p[:n], q[:n]) reduction(+ : rho)
+#pragma acc parallel loop ELEMENTS present(z[:n], r[:n], p[:n], q[:n]) reduction(+ : rho)
         for (size_t i = 0; i < n; i++) {
             z[i] += alpha * p[i];
             r[i] -= alpha * q[i];
@@ -62,11 +57,11 @@ static double conjugate_gradient(const double *restrict x, double *restrict z, d
         }
 #pragma acc wait
         const double beta = rho / previous;
-#pragma acc parallel loop SHAPE QUEUE present(r[:n], p[:n])
+#pragma acc parallel loop ELEMENTS present(r[:n], p[:n])
         for (size_t i = 0; i < n; i++) p[i] = r[i] + beta * p[i];
     }
     multiply(z, q, n);
-#pragma acc parallel loop SHAPE QUEUE present(x[:n], q[:n]) reduction(+ : squares)
+#pragma acc parallel loop ELEMENTS present(x[:n], q[:n]) reduction(+ : squares)
     for (size_t i = 0; i < n; i++) squares += (x[i] - q[i]) * (x[i] - q[i]);
 #pragma acc wait
     return sqrt(squares);
@@ -83,7 +78,7 @@ static void run(const char *work) {
             conjugate_gradient(x, z, r, p, q, n);
             zeta = shift + 1 / dot(x, z, n);
             const double norm = sqrt(dot(z, z, n));
-#pragma acc parallel loop SHAPE QUEUE present(x[:n], z[:n])
+#pragma acc parallel loop ELEMENTS present(x[:n], z[:n])
             for (size_t i = 0; i < n; i++) x[i] = z[i] / norm;
         }
 #pragma acc wait
