@@ -18,7 +18,7 @@ typedef struct { ulong from, to, pitch, len, copies; } acc_gathering;
                 const T y = copies[n];                                                 \
                 x = combined;                                                          \
             }                                                                          \
-            x = name##_tree(tree, x);                                                  \
+            x = name##_tree(tree, x, ACC_LANE_COUNT);                                  \
             if (ACC_LANE == 0) ((global T *)(sequence + a.to))[k] = x;                 \
         }                                                                              \
     }

@@ -19,10 +19,11 @@
 #define ACC_LANE_COUNT ((uint)(get_local_size(0) * get_local_size(1) * get_local_size(2)))
 #define ACC_GROUP \
     ((uint)((get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0)))
+#define ACC_GROUP_COUNT ((uint)(get_num_groups(0) * get_num_groups(1) * get_num_groups(2)))
 
 // The position of this work-item in the grid.
 #define ACC_ITEM (ACC_GROUP * ACC_LANE_COUNT + ACC_LANE)
-#define ACC_ITEM_COUNT ((uint)(get_num_groups(0) * get_num_groups(1) * get_num_groups(2)) * ACC_LANE_COUNT)
+#define ACC_ITEM_COUNT (ACC_GROUP_COUNT * ACC_LANE_COUNT)
 
 // `n / d`, where `reciprocal` is `ULONG_MAX / d`. The product falls short by 1 at most.
 static ulong acc_quotient(ulong n, ulong d, ulong reciprocal) {

@@ -157,7 +157,7 @@ impl Pinned for Vec<Cell<u8>> {
 /// A compiled kernel.
 pub(super) trait Executable: Send + Sync {
     /// Queues one variant. If the kernel has reductions, waits for it and fills `totals`.
-    /// There is a `log` exactly if the variant has a check or a print.
+    /// There is a `log` if the variant has a check or a print, and one that waits may get one anyway.
     fn launch(
         &self,
         stream: Stream,
@@ -189,4 +189,6 @@ pub(super) struct Ticket<'a> {
     pub(super) program: u32,
     /// Not 0, and higher for an earlier launch among those that the log holds.
     pub(super) precedence: u32,
+    /// A launch that waits may set it, if it has seen that the log is empty. That spares a reading.
+    pub(super) is_empty: &'a Cell<bool>,
 }

@@ -246,7 +246,8 @@ impl Program {
         let manner = if reduces { Manner::Blocking } else { Manner::Queued };
         let histories = bound().map(|(_, buffer, _)| buffer.history()).chain(scratch);
         let accesses = || self.accesses(launch, scratch);
-        if build.variants[variant].logs {
+        // The totals come back with word of the log, which would otherwise be read after them.
+        if build.variants[variant].logs || (reduces && self.device.has_own_news(stream)) {
             marks.add(self.device.logged(stream, self.number, |ticket| {
                 let run = || executable.launch(stream, variant, launch, Some(ticket), totals);
                 self.device.ordered((stream, manner), histories, accesses, run)

@@ -1,6 +1,7 @@
 //! The compiler, with no device in it: syntax and types are lowered to an IR, which is analysed,
 //! scheduled and emitted as OpenCL C.
 
+pub(crate) mod alignment;
 pub(crate) mod analyse;
 pub(crate) mod arrangement;
 mod bounded;
@@ -26,6 +27,7 @@ pub(crate) mod order;
 pub(crate) mod overload;
 pub(crate) mod passes;
 pub(crate) mod reduction;
+mod reuse;
 pub(crate) mod scalar;
 mod scalarise;
 pub(crate) mod schedule;
@@ -34,6 +36,7 @@ pub mod shadow;
 pub(crate) mod shape;
 pub(crate) mod shown;
 pub(crate) mod simplify;
+pub(crate) mod strides;
 pub(crate) mod syntax;
 pub(crate) mod team;
 pub(crate) mod tile;

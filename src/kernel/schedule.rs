@@ -18,6 +18,15 @@ const MOST_GROUPS_ACROSS: u64 = 65_535;
 /// Enough to even out the load, where more would cost time: in a reduction, and on a CPU.
 const GROUPS_PER_UNIT: u64 = 32;
 
+/// Fewer groups for each unit than this leave it idle, so they are not merged into batches.
+const LEAST_GROUPS_PER_UNIT: u64 = 4;
+
+/// The iterations for which a lane that strides earns its part in a group's reduction.
+const ITERATIONS_PER_TREE: u64 = 16;
+
+/// The partial results that one lane combines, in a group that goes on from those.
+pub(crate) const PARTIALS_PER_LANE: u64 = 4;
+
 /// The lanes that a GPU runs in step, whose accesses should be neighbours.
 pub(crate) const WARP: u64 = 32;
 
@@ -66,20 +75,57 @@ pub(crate) struct Grid {
     /// Under [`Schedule::Runs`], the iterations of each work-item but the last. Under
     /// [`Schedule::Lanes`], those of a batch.
     pub(crate) run: u64,
+    /// Whether it is known that no lane strides.
+    pub(crate) spans: bool,
+    /// The lanes that stay idle ahead of each row. Only a grid of [`Batch::Rows`] that spans them has any.
+    pub(crate) lead: u64,
 }
 
 impl Grid {
+    pub(crate) fn new(groups: [u64; 3], lanes: [u64; 3], run: u64) -> Self {
+        Self { groups, lanes, run, spans: false, lead: 0 }
+    }
+
+    /// With as many of the `needed` groups as there may be, from the innermost dimension outwards.
+    pub(super) fn towards(needed: [u64; 3], most: u64, lanes: [u64; 3], run: u64) -> Self {
+        let mut groups_left = most;
+        let groups = [0, 1, 2].map(|d| {
+            let most = if d == 0 { groups_left } else { groups_left.min(MOST_GROUPS_ACROSS) };
+            let groups = needed[d].min(most);
+            groups_left /= groups;
+            groups
+        });
+        Self { spans: groups == needed, ..Self::new(groups, lanes, run) }
+    }
+
+    /// The same with a `lead`, unless that would change a reduction or leave much of a row idle.
+    pub(crate) fn with_lead(mut self, work: Work<'_>, lead: impl FnOnce() -> u64) -> Self {
+        let is_free = !work.reduces && work.gangs.is_none();
+        if is_free && work.batch == Some(Batch::Rows) && self.run > 1 && self.lanes[0] % WARP == 0 {
+            let lead = lead();
+            let groups = (extents(work.trips)[0] + lead).div_ceil(self.lanes[0]);
+            if groups - self.groups[0] <= self.groups[0] / 16 {
+                (self.groups[0], self.lead) = (groups, lead);
+            }
+        }
+        self
+    }
+
     pub(crate) fn group_count(&self) -> u64 {
         self.groups.iter().product()
     }
 
+    pub(crate) fn lane_count(&self) -> u64 {
+        self.lanes.iter().product()
+    }
+
     pub(crate) fn item_count(&self) -> u64 {
-        self.group_count() * self.lanes.iter().product::<u64>()
+        self.group_count() * self.lane_count()
     }
 }
 
 impl Limits {
-    /// The most work-groups in a launch that reduces. Each leaves one partial result.
+    /// The work-groups that keep the device busy. A launch that reduces has no more, unless it is large.
     pub(crate) fn most_partials(&self) -> u64 {
         (self.compute_units * GROUPS_PER_UNIT).clamp(1, MOST_RUNS)
     }
@@ -93,13 +139,14 @@ impl Schedule {
         }
     }
 
-    /// The one work-group that combines this many partial results. It has no more lanes than that.
+    /// The work-groups that combine this many partial results into fewer. None has more lanes than that.
     pub(crate) fn finishing_grid(self, limits: &Limits, partials: u64) -> Grid {
-        let lanes = match self {
-            Self::Lanes => partials.min(LANES).min(limits.lanes).min(limits.extents[0]),
-            Self::Runs => 1,
+        let lanes = partials.min(LANES).min(limits.lanes).min(limits.extents[0]);
+        let (groups, lanes) = match self {
+            Self::Lanes => (partials.div_ceil(lanes * PARTIALS_PER_LANE), lanes),
+            Self::Runs => (1, 1),
         };
-        Grid { groups: [1; 3], lanes: [lanes, 1, 1], run: 0 }
+        Grid::new([groups, 1, 1], [lanes, 1, 1], 0)
     }
 }
 
@@ -161,16 +208,46 @@ impl Batch {
 
 fn lanes(limits: &Limits, work: Work<'_>) -> Grid {
     let extents = extents(work.trips);
-    let lanes = group(limits, work, extents);
-    let most_groups = most_groups(limits, work, lanes);
+    let lanes = match (work.batch, work.vector_length) {
+        (Some(Batch::Rows), None) => group_for_rows(limits, work, extents),
+        _ => group(limits, work, extents),
+    };
     let mut needed = [0, 1, 2].map(|d| extents[d].div_ceil(lanes[d]));
-    let mut run = 1;
-    if let Some(batch) = work.batch.filter(|batch| batch.suits(lanes, needed, most_groups)) {
-        let spare = needed.iter().product::<u64>() / limits.most_partials();
-        run = spare.clamp(1, batch.most());
-        needed[batch.dimension()] = needed[batch.dimension()].div_ceil(run);
+    let (all, mut run) = (needed.iter().product::<u64>(), 1);
+    let (mut most_groups, grows) =
+        (most_groups(limits, work, lanes), work.reduces && work.gangs.is_none());
+    if grows {
+        // Groups that start in order keep close together in memory. Those that stride drift apart.
+        most_groups = (all / ITERATIONS_PER_TREE).clamp(most_groups, 16 * most_groups);
     }
-    Grid { groups: groups(needed, most_groups), lanes, run }
+    if let Some(batch) = work.batch
+        && batch.suits(lanes, needed, most_groups)
+        && all / batch.most() >= limits.compute_units * LEAST_GROUPS_PER_UNIT
+    {
+        run = batch.most();
+        needed[batch.dimension()] = needed[batch.dimension()].div_ceil(run);
+        let batched = needed.iter().product();
+        // Rows that share their loads lose the most by that.
+        if grows && batch == Batch::Rows && batched <= 64 * limits.most_partials() {
+            most_groups = batched;
+        }
+    }
+    Grid::towards(needed, most_groups, lanes, run)
+}
+
+/// A row that nearly fills its warps gets whole ones. In three dimensions a group takes two planes,
+/// each of which finds in the cache what the other has loaded.
+fn group_for_rows(limits: &Limits, work: Work<'_>, [across, down, planes]: [u64; 3]) -> [u64; 3] {
+    let warps = across.min(LANES).next_multiple_of(WARP);
+    let across = if warps - warps / 8 <= across { warps.max(across) } else { across };
+    let whole = group(limits, work, [across, down, planes]);
+    let [across, down, one] = whole;
+    if one > 1 || planes == 1 || limits.extents[2] == 1 || across * down <= LANES / 2 {
+        return whole;
+    }
+    let half = Work { vector_length: Some(limits.lanes.min(LANES) / 2), ..work };
+    let [across, down, _] = group(limits, half, [across, down, 1]);
+    [across, down, 2]
 }
 
 /// The lanes of a group, which fills `shape` from the innermost dimension outwards.
@@ -192,22 +269,11 @@ pub(super) fn most_groups(limits: &Limits, work: Work<'_>, lanes: [u64; 3]) -> u
     work.gangs.unwrap_or(most).clamp(1, most)
 }
 
-/// As many of the `needed` groups as there may be, from the innermost dimension outwards.
-pub(super) fn groups(needed: [u64; 3], most: u64) -> [u64; 3] {
-    let mut groups_left = most;
-    [0, 1, 2].map(|d| {
-        let most = if d == 0 { groups_left } else { groups_left.min(MOST_GROUPS_ACROSS) };
-        let groups = needed[d].min(most);
-        groups_left /= groups;
-        groups
-    })
-}
-
 fn runs(limits: &Limits, work: Work<'_>) -> Grid {
     let total: u64 = work.trips.iter().product();
     let most = if work.reduces { limits.most_partials() } else { MOST_RUNS };
     let run = total.div_ceil(work.gangs.unwrap_or(limits.most_partials()).clamp(1, most));
-    Grid { groups: [total.div_ceil(run), 1, 1], lanes: [1; 3], run }
+    Grid::new([total.div_ceil(run), 1, 1], [1; 3], run)
 }
 
 #[cfg(test)]
@@ -236,10 +302,37 @@ mod tests {
             (grid.groups, grid.run)
         };
         assert_eq!(batched(Batch::Strided, &[1 << 28], None), ([1 << 19, 1, 1], 2));
-        assert_eq!(batched(Batch::Strided, &[1 << 20], None), ([1 << 12, 1, 1], 1));
+        assert_eq!(batched(Batch::Strided, &[1 << 18], None), ([1 << 10, 1, 1], 1));
         assert_eq!(batched(Batch::Rows, &[16382, 16382], None), ([64, 4096, 1], 4));
         assert_eq!(batched(Batch::Rows, &[16382, 16382], Some(63)), ([63, 1, 1], 1));
         assert_eq!(batched(Batch::Rows, &[1 << 21, 4], None), ([1, 1 << 15, 1], 1));
+    }
+
+    #[test]
+    fn rows_get_whole_warps_and_two_planes_and_may_start_late() {
+        let shape = |trips, lead| {
+            let work = Work { batch: Some(Batch::Rows), ..plain(trips) };
+            let grid = Schedule::Lanes.grid(&H100, work).with_lead(work, || lead);
+            (grid.lanes, grid.groups[0], grid.lead)
+        };
+        assert_eq!(shape(&[510, 510, 510], 1), ([128, 1, 2], 4, 1));
+        assert_eq!(shape(&[512, 512, 512], 1), ([128, 1, 2], 4, 0));
+        assert_eq!(shape(&[999, 999, 62], 1), ([64, 2, 2], 1, 1));
+        assert_eq!(shape(&[8192, 8192], 3), ([256, 1, 1], 33, 3));
+        assert_eq!(shape(&[1 << 20, 33], 3), ([33, 7, 1], 1, 0));
+    }
+
+    #[test]
+    fn a_large_reduction_has_more_groups_than_fill_the_device() {
+        let groups = |batch, trips| {
+            let work = Work { batch: Some(batch), reduces: true, ..plain(trips) };
+            let grid = Schedule::Lanes.grid(&H100, work);
+            (grid.group_count(), grid.spans)
+        };
+        assert_eq!(groups(Batch::Strided, &[1 << 23]), (4224, false));
+        assert_eq!(groups(Batch::Strided, &[1 << 28]), (1 << 16, false));
+        assert_eq!(groups(Batch::Rows, &[16382, 16382]), (1 << 18, true));
+        assert_eq!(groups(Batch::Rows, &[1 << 20, 1 << 20]), (1 << 16, false));
     }
 
     #[test]
@@ -265,7 +358,7 @@ mod tests {
                 assert!((1..=if reduces { LANES } else { 1024 }).contains(&lanes), "{work:?}");
                 assert!(grid.lanes[2] <= 64 && grid.groups[1].max(grid.groups[2]) <= 65_535);
                 assert!((1..=MOST_WORK_ITEMS).contains(&(lanes * grid.group_count())), "{work:?}");
-                assert!(!reduces || grid.group_count() <= H100.most_partials());
+                assert!(!reduces || grid.group_count() <= 64 * H100.most_partials());
 
                 let grid = Schedule::Runs.grid(&H100, work);
                 let total: u64 = trips.iter().product();

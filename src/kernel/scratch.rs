@@ -198,7 +198,7 @@ mod tests {
                 let demand = Demand { arrays: &arrays, schedule, lens: &[len] };
                 let trips = &[1 << 12, 1 << 12];
                 let work = Work { trips, reduces: false, batch: None, gangs, vector_length };
-                let teams = Grid { groups: [1 << 20, 1, 1], lanes: [32, 2, 3], run: 1 };
+                let teams = Grid::new([1 << 20, 1, 1], [32, 2, 3], 1);
                 for grid in [
                     schedule.grid(&limits, demand.limit(work, &limits, budget)),
                     demand.limit_teams(teams, &limits, budget),

@@ -75,7 +75,7 @@ impl Tile {
                 run = self.sizes[d].div_ceil(lanes[d]).min(batch.most());
                 needed[d] = needed[d].div_ceil(run);
             }
-            Some(Grid { groups: schedule::groups(needed, most_groups), lanes, run })
+            Some(Grid::towards(needed, most_groups, lanes, run))
         };
         shaped(work.batch).or_else(|| shaped(None)).expect("any group suits single iterations")
     }

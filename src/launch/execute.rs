@@ -134,13 +134,17 @@ impl Launcher {
             && sizes == [None; 3]
             && let Some(reshaped) = Reshaped::of(site, arguments, layout)
         {
-            let program = reshaped.site.program(&self.device, reshaped.proved(), layout)?;
+            let program = reshaped.site.program(
+                &self.device,
+                (reshaped.proved(), arguments.params),
+                layout,
+            )?;
             return Ok(Prepared { program, checks: None, reshaped: Some(reshaped) });
         }
         let checks = site.prove_members(proof, arguments, layout);
         let proved = checks.as_deref().unwrap_or(&proof.proved);
         Ok(Prepared {
-            program: site.program(&self.device, proved, layout)?,
+            program: site.program(&self.device, (proved, arguments.params), layout)?,
             checks,
             reshaped: None,
         })

@@ -13,7 +13,9 @@ use crate::kernel::layout::{AxisLayout, Form};
 use crate::kernel::limits::PrivateBytes;
 use crate::kernel::lower::{Assigned, Called, Compiled, NdInput, Nest, Reduced, Sharing};
 use crate::kernel::message::Raise;
+use crate::kernel::scalar::Value;
 use crate::kernel::scratch;
+use crate::kernel::strides::{Strides, Units};
 use crate::observe::Kind;
 use dashmap::DashMap;
 use parking_lot::{Mutex, RwLock};
@@ -75,6 +77,7 @@ pub(super) struct Site {
     /// The others, the latest first.
     proofs: Mutex<VecDeque<(Vec<u128>, Outcome)>>,
     member_proofs: Mutex<VecDeque<MemberProof>>,
+    strides: Strides,
     /// A list that only grows, so finding one takes no lock.
     programs: OnceLock<Box<Built>>,
     /// The same loop, with the nested loops on these lines in sequence.
@@ -95,6 +98,7 @@ struct MemberProof {
 struct Built {
     device: usize,
     forms: Vec<Vec<Form>>,
+    units: Units,
     program: Program,
     next: OnceLock<Box<Built>>,
 }
@@ -230,6 +234,7 @@ impl Site {
             alternatives: OnceLock::new(),
             private_bytes: PrivateBytes::of(&kernel),
             can_be_undone,
+            strides: Strides::of(&kernel),
             kernel,
             summary,
             checks,
@@ -394,16 +399,18 @@ impl Site {
     pub(super) fn program(
         &'static self,
         device: &Device,
-        proved: &CheckSet,
+        (proved, params): (&CheckSet, &[Value]),
         layout: impl Fn(usize, usize) -> Option<AxisLayout>,
     ) -> Result<&'static Program> {
+        let units = self.strides.units(params);
         let suits = |built: &&Built| {
             let agrees = |(sequence, forms): (usize, &Vec<Form>)| {
                 forms.iter().enumerate().all(|(axis, &form)| {
                     layout(sequence, axis).is_none_or(|axis| axis.has_form(form))
                 })
             };
-            built.device == device.index() && built.forms.iter().enumerate().all(agrees)
+            (built.device, built.units) == (device.index(), units)
+                && built.forms.iter().enumerate().all(agrees)
         };
         let all = || std::iter::successors(self.programs.get(), |built| built.next.get());
         let find = || all().map(|built| &**built).find(suits).map(|built| &built.program);
@@ -424,8 +431,10 @@ impl Site {
                     .collect()
             })
             .collect();
-        let program = device.build(&self.kernel, &forms, proved)?;
-        let new = Built { device: device.index(), forms, program, next: OnceLock::new() };
+        let special = self.strides.specialise(&self.kernel, units);
+        let kernel = special.map_or(&self.kernel, |kernel| Box::leak(Box::new(kernel)));
+        let program = device.build(kernel, &forms, proved)?;
+        let new = Built { device: device.index(), forms, units, program, next: OnceLock::new() };
         // Only the holder of `building` adds one, so the end is still empty.
         let end = all().last().map_or(&self.programs, |last| &last.next);
         Ok(&end.get_or_init(|| Box::new(new)).program)

@@ -5,7 +5,7 @@ use crate::device::backend::Ticket;
 use crate::device::{Device, Stream};
 use crate::error::Result;
 use parking_lot::Mutex;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
@@ -49,7 +49,12 @@ impl Device {
         let since = number - *state.unread_from.get_or_insert(number);
         log.publish(&state);
         let precedence = u64::from(u32::MAX).saturating_sub(since).max(1) as u32;
-        launch(Ticket { memory: &**memory, launch: number, program, precedence })?;
+        let is_empty = &Cell::new(false);
+        launch(Ticket { memory: &**memory, launch: number, program, precedence, is_empty })?;
+        if is_empty.get() {
+            state.unread_from = None;
+            log.publish(&state);
+        }
         Ok(Mark { log, launch: number })
     }
 

@@ -4,6 +4,7 @@ use super::compiler::{Function, Module};
 use super::context::Context;
 use super::driver::Mem;
 use super::queue::Queue;
+use super::reducer::Reducer;
 use super::scratch::{Copies, Scratches};
 use super::staging::Staging;
 use super::timing::Timed;
@@ -11,13 +12,14 @@ use super::{OpenCl, mem};
 use crate::device::backend::{Executable, Ticket};
 use crate::device::{Device, Launch, Stream};
 use crate::error::Result;
+use crate::kernel::alignment::Alignment;
 use crate::kernel::cache::Fit;
 use crate::kernel::crowding;
-use crate::kernel::emit::{self, AxisField, Pointer, Signature, Word, record};
+use crate::kernel::emit::{self, AxisField, Pointer, Signature, Word};
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::layout::Form;
 use crate::kernel::order::Order;
-use crate::kernel::scalar::{Scalar, Value};
+use crate::kernel::scalar::Value;
 use crate::kernel::schedule::{Batch, Grid, Limits, Schedule, Work};
 use crate::kernel::team::Shape;
 use parking_lot::Mutex;
@@ -30,6 +32,7 @@ pub(super) struct Compiled {
     limits: Limits,
     order: Order,
     batch: Option<Batch>,
+    alignment: Option<Alignment>,
     teams: Option<Shape>,
     staging: Option<Staging>,
     tables: Option<Mem>,
@@ -61,14 +64,6 @@ struct Variant {
     words_sent: bool,
     words_buffer: Option<Mem>,
     has_run: bool,
-}
-
-struct Reducer {
-    types: Vec<Scalar>,
-    finish: Function,
-    partials: Mem,
-    /// Room for one partial result.
-    totals: Vec<[u8; 8]>,
 }
 
 impl Compiled {
@@ -104,17 +99,7 @@ impl Compiled {
             });
         }
 
-        let mut reducer = None;
-        if !kernel.reductions.is_empty() {
-            let finish = module.function(emit::FINISH)?;
-            limits.lanes = limits.lanes.min(finish.most_lanes()?);
-            let types: Vec<_> =
-                kernel.reductions.iter().map(|r| kernel.vars[r.var.index()]).collect();
-            let totals = vec![[0; 8]; types.iter().copied().map(record::width).sum()];
-            let partials = alloc(limits.most_partials() as usize * totals.len() * 8)?;
-            reducer = Some(Reducer { types, finish, partials, totals });
-        }
-
+        let reducer = Reducer::new((backend, device), kernel, &module, &mut limits)?;
         let schedule = backend.target.schedule;
         let scratches =
             Scratches::new(device, schedule, kernel, source.scratch, &module, &mut limits)?;
@@ -137,6 +122,7 @@ impl Compiled {
             device: device.clone(),
             backend,
             limits,
+            alignment: batch.and_then(|_| Alignment::of(kernel, &source.order)),
             order: source.order,
             batch,
             teams: source.teams,
@@ -182,7 +168,7 @@ impl Compiled {
                     launch.sequences[sequence].map(|(buffer, _)| mem(buffer.memory()))
                 }
                 Pointer::Tables => self.tables.as_ref(),
-                Pointer::Log => Some(mem(log.expect("a variant that logs has a log").memory)),
+                Pointer::Log => log.map(|log| mem(log.memory)),
                 Pointer::Partials => partials,
                 Pointer::Windows => {
                     function.set_local(argument, (fit.bytes * grid.lanes[2]).max(8))?;
@@ -200,32 +186,6 @@ impl Compiled {
         // SAFETY: every buffer was just set from a live one. The IR's indices are in bounds, each
         // layout covers what the launch touches, and the grid has a partial result for each group.
         self.device.with_room(|| unsafe { function.enqueue(queue, grid) })
-    }
-
-    fn total(
-        &self,
-        queue: &Queue,
-        reducer: &mut Reducer,
-        groups: u64,
-        totals: &mut [Value],
-    ) -> Result<Option<Timed>> {
-        let Reducer { types, finish, partials, totals: words } = reducer;
-        let mut finishing = None;
-        if groups > 1 {
-            let grid = self.backend.target.schedule.finishing_grid(&self.limits, groups);
-            finish.set_buffer(0, Some(partials))?;
-            // SAFETY: the second argument is a `uint`.
-            unsafe { finish.set_value(1, &(groups as u32).to_le_bytes()) }?;
-            // SAFETY: it reads the `groups` partial results that the launch has just left.
-            finishing = self.device.with_room(|| unsafe { finish.enqueue(queue, &grid) })?;
-        }
-        queue.read(partials, 0, words.as_flattened_mut())?;
-        assert_eq!(totals.len(), types.len(), "one total for each reduction");
-        let words = words.iter().copied().map(u64::from_le_bytes);
-        for (total, value) in totals.iter_mut().zip(record::values(types.iter().copied(), words)) {
-            *total = value;
-        }
-        Ok(finishing)
     }
 }
 
@@ -245,8 +205,8 @@ impl Executable for Compiled {
             return self.launch_anew((stream, queue), (state, variant), launch, log, totals);
         };
         let variant = &mut state.variants[variant];
-        let kernel = if log.is_some() {
-            let partials = state.reducer.as_ref().map(|reducer| &reducer.partials);
+        let kernel = if log.is_some() || state.reducer.is_some() {
+            let partials = state.reducer.as_ref().and_then(Reducer::partials);
             self.enqueue(queue, variant, launch, (grid, fit), log, (partials, None))?
         } else {
             // SAFETY: as for the last launch, since this one has the same buffers and numbers.
@@ -254,7 +214,7 @@ impl Executable for Compiled {
         };
         debug_assert!(kernel.is_none(), "a launch that is timed is not kept");
         match &mut state.reducer {
-            Some(reducer) => self.total(queue, reducer, grid.group_count(), totals).map(drop),
+            Some(reducer) => reducer.total((queue, &self.limits), *grid, log, totals).map(drop),
             None => Ok(()),
         }
     }
@@ -269,6 +229,12 @@ impl Executable for Compiled {
 }
 
 impl Compiled {
+    fn lead(&self, launch: &Launch<'_>) -> u64 {
+        let Some(alignment) = &self.alignment else { return 0 };
+        let first = launch.sequences[alignment.sequence].map_or(0, |(_, layout)| layout.first);
+        alignment.lead(launch.arguments, first)
+    }
+
     /// A launch whose grid and arguments must be worked out.
     #[inline(never)]
     fn launch_anew(
@@ -309,12 +275,16 @@ impl Compiled {
                 staging.of_lanes(limits, flat(), launch, &mut fit)
             }
             None if let Some(tile) = launch.tile => tile.grid(schedule, &self.limits, flat()),
-            None => schedule.grid(&self.limits, flat()),
+            None if schedule == Schedule::Runs => schedule.grid(limits, flat()),
+            None => schedule.grid(limits, flat()).with_lead(flat(), || self.lead(launch)),
         };
+        if let Some(reducer) = reducer {
+            reducer.prepare(&self.context, queue, &grid)?;
+        }
 
         let (kernel, gathers) =
             self.scratches.around((stream, queue), launch, &grid, &self.limits, |copies| {
-                let buffers = (reducer.as_ref().map(|reducer| &reducer.partials), copies);
+                let buffers = (reducer.as_ref().and_then(Reducer::partials), copies);
                 if schedule == Schedule::Runs && !variant.has_run && reducer.is_none() {
                     // PoCL ends its compilation at the first launch, on a thread of its own, and crashes if
                     // the process exits meanwhile. So that launch is an empty one, and is waited for.
@@ -332,8 +302,8 @@ impl Compiled {
                 self.enqueue(queue, variant, launch, (&grid, &fit), log, buffers)
             })?;
         let finishing = match reducer {
-            Some(reducer) => self.total(queue, reducer, grid.group_count(), totals)?,
-            None => None,
+            Some(reducer) => reducer.total((queue, limits), grid, log, totals)?,
+            None => Vec::new(),
         };
         if let Some(kernel) = kernel {
             queue.time_launch([kernel].into_iter().chain(gathers).chain(finishing));
@@ -360,6 +330,8 @@ fn value_of(
         Word::OuterTrips(levels) => arguments.trips[..levels].iter().product(),
         Word::Reciprocal(level) => u64::MAX / arguments.trips[level],
         Word::Run => grid.run,
+        Word::Spans => u64::from(grid.spans) * grid.run,
+        Word::Lead => grid.lead,
         Word::Tile(dimension) => launch.tile.map_or(1, |tile| tile.sizes[dimension]),
         Word::Len(sequence) => arguments.lens[sequence],
         Word::FirstTouched(sequence) => launch.footprints[sequence].touched.start,

@@ -11,6 +11,7 @@ mod handwritten;
 mod lend;
 mod pace;
 mod queue;
+mod reducer;
 mod scratch;
 mod split;
 mod staging;

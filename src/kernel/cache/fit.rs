@@ -106,7 +106,7 @@ impl Plan {
         covered[along] *= run;
         let needed = [0, 1, 2].map(|d| extents[d].div_ceil(covered[d]));
         let most = schedule::most_groups(limits, work, lanes).min(self.most_groups(limits));
-        (Grid { groups: schedule::groups(needed, most), lanes, run }, [covered[0], covered[1]])
+        (Grid::towards(needed, most, lanes, run), [covered[0], covered[1]])
     }
 
     /// A window that never moves is filled once by each group, which favours few groups.

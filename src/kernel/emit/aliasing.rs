@@ -45,8 +45,10 @@ impl Aliasing {
                 columns.entry((sequence, column)).or_default().push((stores, indices));
             }
         });
-        let mut written = vec![(Pointer::Log, false), (Pointer::Partials, false)];
-        written.extend([Pointer::Scratch, Pointer::Local, Pointer::Windows].map(|own| (own, true)));
+        // Work-items reach each other through these.
+        let own =
+            [Pointer::Log, Pointer::Partials, Pointer::Scratch, Pointer::Local, Pointer::Windows];
+        let mut written = own.map(|pointer| (pointer, true)).to_vec();
         let mut loads_written = pointers.contains(&Pointer::Scratch);
         for ((sequence, column), accesses) in columns {
             let follows_store = match accesses[..] {

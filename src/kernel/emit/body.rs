@@ -36,7 +36,7 @@ pub(super) struct Writer<'a> {
     pub(super) renamed: HashMap<Label, usize>,
     /// The loads that need no test here, and whether each reads its window.
     pub(super) decided: HashMap<*const Op, bool>,
-    /// The divisions whose results their loops carry, with the C variable of each.
+    /// The operations whose results come from an earlier trip or row, with the C for each.
     pub(super) carried: HashMap<*const Op, String>,
     pub(super) signature: Signature,
     /// For each sequence, whether anything is stored to it.

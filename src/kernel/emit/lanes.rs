@@ -1,54 +1,155 @@
-//! The loops of [`Schedule::Lanes`](crate::kernel::schedule::Schedule::Lanes).
+//! The loop of [`Schedule::Lanes`](crate::kernel::schedule::Schedule::Lanes).
+//!
+//! A lane strides along each dimension of the grid, but seldom takes a second step. Given nested loops,
+//! NVIDIA's compiler prepares every address for every loop, which in three dimensions takes longer
+//! than a short body. So there is one loop, whose counters carry into each other.
 
 use super::Word;
 use super::body::Writer;
+use super::scalar::c_type;
+use crate::kernel::ir::{Op, Operand, Stmt, visit_block};
+use crate::kernel::reuse::{self, Reuse};
 use crate::kernel::schedule::Batch;
+use std::collections::BTreeSet;
+use std::ptr;
+
+/// One dimension of the grid, in C.
+struct Dimension {
+    counter: String,
+    first: String,
+    stride: String,
+    trips: String,
+}
 
 impl Writer<'_> {
     pub(super) fn lanes(&mut self) {
-        let (levels, depth, batch) = (self.levels(), self.depth, Batch::of(self.context.original));
-        let (outer, inner) = levels.split_at(levels.len().saturating_sub(2));
-        if !outer.is_empty() {
-            let trips: Vec<_> = outer.iter().map(|&level| self.trips(level)).collect();
-            self.stride("outer", 2, &trips.join(" * "));
-            self.split("outer", outer.len());
+        let batch = Batch::of(self.context.original);
+        let dimensions = self.dimensions(batch);
+        for Dimension { counter, first, .. } in &dimensions {
+            self.line(format!("ulong {counter} = {first};"));
         }
-        for (&level, dimension) in inner.iter().zip((0..inner.len()).rev()) {
-            let trips = self.trips(level);
-            match batch.filter(|batch| batch.dimension() == dimension) {
-                Some(batch) => self.stride_by_batches(batch, &trips),
-                None => self.stride(&format!("c{level}"), dimension, &trips),
+        let inside = dimensions.iter().map(|d| format!("{} < {}", d.counter, d.trips));
+        self.line(format!("bool more = {};", inside.collect::<Vec<_>>().join(" && ")));
+        // The other variants seldom run, and are not worth the time that this takes to compile.
+        if let Some(batch) = batch.filter(|_| self.variant == 0) {
+            self.only_batch(batch, &dimensions[batch.dimension()].trips);
+        }
+        self.line("#pragma unroll 1");
+        self.open("while (more)");
+        self.split_outer();
+        if let Some(batch) = batch {
+            let (run, trips) = (self.word(Word::Run), &dimensions[batch.dimension()].trips);
+            self.line(format!("const uint reach = min({trips} - batch, {} * {run});", gap(batch)));
+            self.line("#pragma unroll 1");
+            self.open_batch(batch, &format!("nth * {} < reach", gap(batch)));
+            self.iteration();
+            self.close();
+        } else {
+            self.iteration();
+        }
+        self.line("more = false;");
+        for (d, Dimension { counter, first, stride, trips }) in dimensions.iter().enumerate() {
+            self.line(format!("{counter} += more ? 0 : {stride};"));
+            self.line(format!("more = {counter} < {trips};"));
+            if d + 1 < dimensions.len() {
+                self.line(format!("{counter} = more ? {counter} : {first};"));
             }
         }
+        self.close();
+    }
+
+    /// From dimension 0 outwards.
+    fn dimensions(&mut self, batch: Option<Batch>) -> Vec<Dimension> {
+        let levels = self.levels();
+        let (outer, inner) = levels.split_at(levels.len().saturating_sub(2));
+        let spans = inner.rchunks(1).chain([outer]).filter(|span| !span.is_empty());
+        let mut dimensions = Vec::new();
+        for (d, span) in spans.enumerate() {
+            let trips: Vec<_> = span.iter().map(|&level| self.trips(level)).collect();
+            dimensions.push(Dimension {
+                counter: if d == 2 { "outer".to_owned() } else { format!("c{}", span[0]) },
+                first: format!("ACC_FIRST({d})"),
+                stride: format!("ACC_STRIDE({d})"),
+                trips: trips.join(" * "),
+            });
+        }
         if let Some(batch) = batch {
-            // The other variants seldom run, and are not worth the time that this takes to compile.
-            self.line(if self.variant == 0 { "#pragma unroll" } else { "#pragma unroll 1" });
-            self.open(format!("for (uint nth = 0; nth < {}; nth++)", batch.most()));
-            self.line("if (nth * gap >= reach) break;");
-            let level = levels[levels.len() - 1 - batch.dimension()];
-            self.line(format!("const ulong c{level} = batch + nth * gap;"));
+            let (along, run) = (&mut dimensions[batch.dimension()], self.word(Word::Run));
+            along.counter = "batch".to_owned();
+            along.stride += &format!(" * {run}");
+            along.first = match batch {
+                Batch::Strided => format!("ACC_FIRST_OF({run}, 0)"),
+                Batch::Rows => format!("ACC_FIRST(1) * {run}"),
+            };
         }
-        self.iteration();
-        while self.depth > depth {
-            self.close();
+        if batch == Some(Batch::Rows) {
+            // An idle lane's counter wraps, and so is past the end.
+            dimensions[0].first += &format!(" - {}", self.word(Word::Lead));
+        }
+        dimensions
+    }
+
+    fn split_outer(&mut self) {
+        if self.levels().len() > 2 {
+            self.split("outer", self.levels().len() - 2);
         }
     }
 
-    fn stride(&mut self, counter: &str, dimension: usize, trips: &str) {
-        let (first, stride) =
-            (format!("ACC_FIRST({dimension})"), format!("ACC_STRIDE({dimension})"));
-        self.open_lane_loop(counter, &first, trips, &stride);
-    }
-
-    /// Declares `batch`, `gap` and `reach`: a batch's counters are `batch..batch + reach`, by `gap`.
-    fn stride_by_batches(&mut self, batch: Batch, trips: &str) {
-        let run = self.word(Word::Run);
-        let (first, gap) = match batch {
-            Batch::Strided => (format!("ACC_FIRST_OF({run}, 0)"), "ACC_WIDTH(0)"),
-            Batch::Rows => (format!("ACC_FIRST(1) * {run}"), "1"),
+    /// The usual case: all that a lane has to do is one whole batch. With no test between its
+    /// iterations and no loop around them, all their loads are in flight at once.
+    fn only_batch(&mut self, batch: Batch, trips: &str) {
+        let (kernel, most) = (self.context.kernel, batch.most());
+        let (spans, last) =
+            (self.word(Word::Spans), format!("batch + {} * {}", most - 1, gap(batch)));
+        self.open(format!("if ({spans} == {most} && more && {last} < {trips})"));
+        self.split_outer();
+        let reuses = match batch {
+            Batch::Rows => reuse::find(kernel, kernel.counters[self.level_of(batch)], most),
+            Batch::Strided => Vec::new(),
         };
-        let stride = format!("ACC_STRIDE({}) * {run}", batch.dimension());
-        self.open_lane_loop("batch", &first, trips, &stride);
-        self.line(format!("const uint gap = {gap}, reach = min({trips} - batch, gap * {run});"));
+        let kept: BTreeSet<_> = reuses.iter().map(|reuse| reuse.earlier).collect();
+        for var in &kept {
+            self.line(format!("{} kept{}[{most}];", c_type(kernel.vars[var.index()]), var.0));
+        }
+        for &Reuse { load, earlier, distance } in &reuses {
+            let Op::Load { array, indices, .. } = load else { unreachable!("it is a load") };
+            let (earlier, anew) = (earlier.0, self.load(*array, indices));
+            let value = format!("nth >= {distance} ? kept{earlier}[nth - {distance}] : {anew}");
+            self.carried.insert(ptr::from_ref(load), value);
+        }
+        self.line("#pragma unroll");
+        self.open_batch(batch, &format!("nth < {most}"));
+        self.iteration();
+        for &var in &kept {
+            self.line(format!("kept{}[nth] = {};", var.0, self.operand(Operand::Var(var))));
+        }
+        self.close();
+        self.line("more = false;");
+        self.close();
+
+        // The body is about to be written again.
+        self.carried.clear();
+        visit_block(&kernel.body, &mut |stmt| {
+            if let Stmt::Block(label, _) = stmt {
+                self.rename(*label);
+            }
+        });
+    }
+
+    fn level_of(&self, batch: Batch) -> usize {
+        self.levels()[self.levels().len() - 1 - batch.dimension()]
+    }
+
+    fn open_batch(&mut self, batch: Batch, goes_on: &str) {
+        self.open(format!("for (uint nth = 0; {goes_on}; nth++)"));
+        self.line(format!("const ulong c{} = batch + nth * {};", self.level_of(batch), gap(batch)));
+    }
+}
+
+/// Between the counters of a batch.
+fn gap(batch: Batch) -> &'static str {
+    match batch {
+        Batch::Strided => "ACC_WIDTH(0)",
+        Batch::Rows => "1",
     }
 }

@@ -18,7 +18,7 @@ mod narrow;
 mod needs;
 mod nest;
 pub(crate) mod record;
-mod reduce;
+pub(crate) mod reduce;
 mod runs;
 mod scalar;
 mod scratch;
@@ -93,10 +93,6 @@ pub(crate) struct Source {
     pub(crate) scratch: Vec<Scratch>,
 }
 
-/// The kernel that combines partial results, in a program that has reductions. It takes
-/// [`Pointer::Partials`] and their number as a `u32`, and leaves the totals in place of the first.
-pub(crate) const FINISH: &str = "acc_finish";
-
 /// What all the functions of one variant share.
 struct Context<'a> {
     /// As the variant runs it.
@@ -146,7 +142,7 @@ pub(crate) fn emit(
         teams,
     };
 
-    let mut text = needs.library();
+    let mut text = needs.library(target);
     if kernel.options.fast_math {
         text += fast_math::LIBRARY;
     }

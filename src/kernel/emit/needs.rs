@@ -85,7 +85,7 @@ impl Needs {
     }
 
     /// The hand-written C that the kernel calls.
-    pub(super) fn library(&self) -> String {
+    pub(super) fn library(&self, target: &Target) -> String {
         let mut text = String::new();
         line_to!(text, "#pragma OPENCL FP_CONTRACT {}", if self.fast_math { "ON" } else { "OFF" });
         text += include_str!("../../../kernels/prelude.cl");
@@ -94,6 +94,7 @@ impl Needs {
         }
         if self.reduces {
             line_to!(text, "#define ACC_TREE_LANES {LANES}");
+            text += &super::reduce::constants(target);
             text += include_str!("../../../kernels/reduce.cl");
         }
         if self.operand_words.is_some() {

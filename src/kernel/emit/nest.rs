@@ -101,12 +101,13 @@ impl<'a> Writer<'a> {
         if self.context.order.is_written() {
             return self.block(body);
         }
-        let stopped = format!("stopped{}", self.fresh());
-        let outer_failure = replace(&mut self.failure, Failure::to(&stopped));
-        self.line("if (f->iteration > faulted_at) continue;");
+        let n = self.fresh();
+        let outer_failure = replace(&mut self.failure, Failure::to(format!("stopped{n}")));
+        self.line(format!("if (f->iteration > faulted_at) goto done{n};"));
         self.block(body);
-        self.line("continue;");
-        self.line(format!("{stopped}: faulted_at = f->iteration;"));
+        self.line(format!("goto done{n};"));
+        self.line(format!("stopped{n}: faulted_at = f->iteration;"));
+        self.line(format!("done{n}:;"));
         self.failure = outer_failure;
     }
 

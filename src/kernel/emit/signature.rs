@@ -22,6 +22,10 @@ pub(crate) enum Word {
     Reciprocal(usize),
     /// `Grid::run`.
     Run,
+    /// `Grid::run` if `Grid::spans`, and otherwise 0.
+    Spans,
+    /// `Grid::lead`.
+    Lead,
     /// The size of a tile along this many loops out from the innermost.
     Tile(usize),
     /// The length of a sequence.
@@ -70,14 +74,12 @@ pub(crate) enum Pointer {
     /// Null if the launch touches none of its elements.
     Sequence(usize),
     /// The same buffer again, so that the compiler knows that this column overlaps no other.
-    Column {
-        sequence: usize,
-        column: usize,
-    },
+    Column { sequence: usize, column: usize },
     /// `Source::tables`.
     Tables,
+    /// Null if the launch has none, which only a reduction allows for.
     Log,
-    /// Room for every reduction's words, for each work-group.
+    /// A head (see `reduce`), and then room for every reduction's words, for each work-group.
     Partials,
     /// The arrays that `kernel::scratch` lays out.
     Scratch,

@@ -103,7 +103,7 @@ impl Shape {
             true => limits.most_partials(),
             false => MOST_WORK_ITEMS / (size * gangs),
         };
-        Grid { groups: [groups.min(most_groups), 1, 1], lanes: [lanes, workers, gangs], run: 1 }
+        Grid::new([groups.min(most_groups), 1, 1], [lanes, workers, gangs], 1)
     }
 
     /// The lanes of a worker and the workers of a gang, before the device's limits.
