@@ -27,7 +27,7 @@ pub(super) fn share(chunks: usize, run: &(dyn Fn(usize) + Sync)) {
         let [start, end] = [number, number + 1].map(|number| number * chunks / threads);
         CachePadded::new(Share { next: AtomicUsize::new(start), end })
     };
-    let job = Job { shares: (0..threads).map(share).collect(), run };
+    let job = Job::new((0..threads).map(share).collect(), run);
     let crew = CREW.try_with(Cell::take).ok().flatten().unwrap_or_default();
     crew.lead(&job);
     _ = CREW.try_with(|kept| kept.set(Some(crew)));
@@ -42,10 +42,16 @@ struct Share {
 struct Job<'a> {
     /// The first is the caller's.
     shares: Vec<CachePadded<Share>>,
+    /// How many threads have come, the caller among them. No more work than there are shares.
+    come: AtomicUsize,
     run: &'a (dyn Fn(usize) + Sync),
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    fn new(shares: Vec<CachePadded<Share>>, run: &'a (dyn Fn(usize) + Sync)) -> Self {
+        Self { shares, come: AtomicUsize::new(1), run }
+    }
+
     /// Runs what is left of one share, and then of the others.
     fn work(&self, first: usize) {
         let (before, after) = self.shares.split_at(first);
@@ -87,8 +93,10 @@ impl Crew {
         let _withdraw = Withdraw(self);
         // SAFETY: it is withdrawn before this returns or unwinds, and no helper keeps a copy.
         *self.job.write() = Some(unsafe { std::mem::transmute::<&Job<'_>, &Job<'_>>(job) });
+        // One more is invited than can work: rayon counts on a thread that is awake, even if that one
+        // is waiting for the caller's own core.
+        let helpers = job.shares.len();
         // A helper that is no longer counted here may have missed this job. One that is will see it.
-        let helpers = job.shares.len() - 1;
         for _ in self.invited.fetch_max(helpers, Relaxed)..helpers {
             let crew = self.clone();
             rayon::spawn(move || crew.help());
@@ -98,7 +106,9 @@ impl Crew {
 
     fn help(&self) {
         self.invited.fetch_sub(1, Relaxed);
-        if let Some(job) = *self.job.read() {
+        if let Some(job) = *self.job.read()
+            && job.come.fetch_add(1, Relaxed) < job.shares.len()
+        {
             let thread = rayon::current_thread_index().unwrap_or(0);
             job.work(1 + thread % (job.shares.len() - 1));
         }
@@ -138,10 +148,24 @@ mod tests {
     }
 
     #[test]
+    fn no_more_threads_work_than_there_are_shares() {
+        let threads = parking_lot::Mutex::new(std::collections::HashSet::new());
+        let run = |_| {
+            threads.lock().insert(std::thread::current().id());
+            std::thread::yield_now();
+        };
+        let share =
+            |start| CachePadded::new(Share { next: AtomicUsize::new(start), end: start + 200 });
+        pool(4)
+            .install(|| Arc::<Crew>::default().lead(&Job::new(vec![share(0), share(200)], &run)));
+        assert!((1..=2).contains(&threads.lock().len()));
+    }
+
+    #[test]
     fn a_busy_pool_gathers_no_invitations() {
         let crew = Arc::<Crew>::default();
         let empty = || CachePadded::new(Share { next: AtomicUsize::new(0), end: 0 });
-        let job = Job { shares: vec![empty(), empty(), empty()], run: &|_| {} };
+        let job = Job::new(vec![empty(), empty()], &|_| {});
         pool(1).install(|| {
             (0..100).for_each(|_| crew.lead(&job));
             assert_eq!(Arc::strong_count(&crew), 3);
