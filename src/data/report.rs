@@ -115,8 +115,10 @@ pub(super) fn behind_shared_reference(name: &Name) -> Error {
 
 pub(super) fn reallocated(subject: &str) -> Error {
     let what = format!("{subject} was reallocated or resized while it was mapped");
-    Error::new(ErrorKind::Reallocated, what)
-        .help("give it its size before it is mapped, and then change its elements in place")
+    Error::new(ErrorKind::Reallocated, what).help(
+        "give it its size before it is mapped, and then change its elements in place; \
+         a member that only the host uses can be marked `#[acc(skip)]`",
+    )
 }
 
 pub(super) fn reallocated_in_element(subject: &str) -> Error {

@@ -4,8 +4,8 @@ use super::ir::Binary;
 use super::scalar::Scalar;
 
 /// The way out of a reduction into a variable of another type.
-pub(crate) const REDUCIBLE: &str =
-    "reduce into numbers or `bool`s, or into arrays of them; complex numbers take only `+`";
+pub(crate) const REDUCIBLE: &str = "reduce into numbers or `bool`s, or into arrays of them; complex numbers take only `+`; \
+     update a struct of your own field by field, as in `sum.x += v.x`";
 
 impl Binary {
     /// `op` is spelt as in the clause.

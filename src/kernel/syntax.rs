@@ -45,6 +45,9 @@ pub(crate) struct Capture {
     /// Paths to fields of it that are private.
     #[serde(default)]
     pub(crate) private: Vec<Vec<String>>,
+    /// Paths to fields of it that a collapsed head reads, which the body must not change.
+    #[serde(default)]
+    pub(crate) fixed: Vec<Vec<String>>,
 }
 
 impl Syntax {

@@ -77,6 +77,13 @@ impl Compute {
             clauses.clone().into_iter().last().is_none_or(|last| last.to_string() == ",");
         let comma = (!ends_in_comma).then(|| quote!(,));
         let code = match code {
+            // The macro would take its first name for a clause.
+            Expr::MethodCall(_) | Expr::Call(_) if name == "parallel_loop" => {
+                let help = "write `for x in a.iter_mut() { .. }` in place of `for_each`, and a \
+                            `reduction` in place of `sum` or `fold`";
+                let error = refuse(code, "`parallel_loop` goes on a `for` loop", help);
+                return Expr::Verbatim(error.into_compile_error());
+            }
             _ if name == "parallel_loop" => quote!(#(#inner)* #code),
             Expr::Block(block) if inner.is_empty() && block.label.is_none() => quote!(#code),
             _ => quote!({ #(#inner)* #code; }),

@@ -14,7 +14,8 @@ use syn::{Attribute, Expr, Ident, parse_quote};
 
 #[derive(Clone)]
 pub(super) struct Region {
-    number: usize,
+    /// The name of the macro that ends it. A panic in there names the line of this span.
+    end: Ident,
     /// The variables and fields in its clauses.
     pub(super) places: Vec<Place>,
     entry: TokenStream,
@@ -23,8 +24,8 @@ pub(super) struct Region {
 impl Region {
     pub(super) fn new(number: usize, attr: &Attribute, clauses: &Clauses) -> Self {
         let at = attr.path().segments[0].ident.span();
-        let (krate, region, end) =
-            (krate_at(at), numbered("region", number), numbered("end", number));
+        let (krate, region) = (krate_at(at), numbered("region", number));
+        let end = Ident::new(&numbered("end", number).to_string(), at);
         let (mut entries, mut exits) = (Vec::new(), Vec::new());
         for (position, data) in clauses.data_in_entry_order().into_iter().enumerate() {
             let (indices, value) = data.with_saved_indices(&format!("region{number}_{position}_"));
@@ -64,13 +65,13 @@ impl Region {
             }
         };
         let places = clauses.data.iter().filter_map(|data| chain(&data.value).find_map(Place::of));
-        Self { number, places: places.collect(), entry }
+        Self { end, places: places.collect(), entry }
     }
 
     /// A statement that ends the region, with this variant of `acc`'s `Ending`.
     pub(super) fn end(&self, ending: &str) -> TokenStream {
-        let (end, ending) = (numbered("end", self.number), Ident::new(ending, Span::mixed_site()));
-        quote!(#end!(#ending);)
+        let (end, ending) = (&self.end, Ident::new(ending, Span::mixed_site()));
+        quote_spanned!(end.span()=> #end!(#ending);)
     }
 
     pub(super) fn around(&self, body: &Expr) -> Expr {

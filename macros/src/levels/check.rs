@@ -3,6 +3,7 @@
 use super::{depth, is_redeclaration, mode};
 use crate::body::Directive;
 use crate::clauses::{Clauses, Level, Mode, Reduction};
+use crate::nest::form::Form;
 use crate::nest::places::{Place, Usage, chain, each_use};
 use crate::nest::{heads, private, reduced, reductions};
 use crate::tokens::{FirstError, refuse};
@@ -177,7 +178,8 @@ fn check_collapse(each: &ExprForLoop, clauses: &Clauses) -> syn::Result<()> {
     let (mut joined, depth) = (Clauses::default(), depth(clauses));
     let at = clauses.word("collapse").or(clauses.word("tile"));
     joined.collapse = at.map(|at| (depth, syn::LitInt::new(&depth.to_string(), at.span())));
-    heads::check_rectangular(&heads::collapsed(each, &joined)?, &[], &joined, false).map(drop)
+    let loops = heads::collapsed(each, &joined)?;
+    heads::check_rectangular(&loops, &mut [], &joined, &Form::default()).map(drop)
 }
 
 /// The variables that some code declares.

@@ -31,6 +31,8 @@ pub(crate) struct Capture {
     pub(super) privacy: Option<Privacy>,
     /// Paths to fields of it that are private.
     pub(super) private_fields: Vec<Vec<String>>,
+    /// Paths to fields of it that a collapsed head reads. Lowering checks that they do not change.
+    pub(super) fixed_fields: Vec<Vec<String>>,
 }
 
 impl Capture {
@@ -50,6 +52,7 @@ impl Capture {
             called: false,
             privacy: None,
             private_fields: Vec::new(),
+            fixed_fields: Vec::new(),
         })
     }
 
@@ -74,7 +77,7 @@ impl Capture {
     }
 
     /// The way from it to one of its fields.
-    fn path_to(&self, field: &Place) -> Option<Vec<String>> {
+    pub(super) fn path_to(&self, field: &Place) -> Option<Vec<String>> {
         let is_inside = self.place.contains(field) && !field.contains(&self.place);
         is_inside.then(|| field.fields[self.place.fields.len()..].to_vec())
     }
@@ -97,6 +100,7 @@ impl Capture {
             ("raw", &(self.raw && !self.may_be_item())),
             ("reduced", &reduced),
             ("private", &self.private_fields),
+            ("fixed", &self.fixed_fields),
         ])
     }
 }

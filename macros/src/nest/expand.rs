@@ -1,6 +1,7 @@
 //! Puts a parallel loop together: the user's copy, the witness, the host's copy and the launch.
 
 use super::captures::{self, Capture};
+use super::early::Early;
 use super::form::Form;
 use super::markers::{self, Term, Total};
 use super::places::{Place, Usage, chain, root};
@@ -39,13 +40,11 @@ pub(crate) fn expand(
     if is_independent {
         independent::mark_swaps(&mut body);
     }
-    let captures = captures::extract(&mut body, &reduced, form.may_assign())?;
+    let mut captures = captures::extract(&mut body, &reduced, form.may_assign())?;
     if is_independent {
         independent::mark_elements(&mut body.code, &captures);
     }
-    // `auto` can do without `collapse`, and `kernels!` looks into a user's method at its launch.
-    let may_ask_shapes = form.is_piece() || !form.may_assign();
-    let mut arrays = heads::check_rectangular(&loops, &captures, clauses, may_ask_shapes)?;
+    let mut arrays = heads::check_rectangular(&loops, &mut captures, clauses, form)?;
     arrays.retain(|_| !form.is_piece());
     check_default_none(clauses, &captures)?;
     let mut sources = Vec::new();
@@ -106,7 +105,8 @@ pub(crate) fn expand(
         #totals
         #label loop { #(let #params = __acc::Space::item(&#space_names);)* #code }
     });
-    let (unit, lent) = (translator.unit(&syntax), outside.inputs());
+    let early = Early::find(&loops, &captures);
+    let (unit, lent) = (translator.unit(&syntax), outside.inputs(&early));
     let erased = quote!(&[#(#erased),*]);
     let arguments = quote_spanned!(span=> &code, &[#(&#space_names),*], #erased, &mut reductions);
     let closure = versions::closure(&host, &unit, has_versions);
@@ -130,7 +130,8 @@ pub(crate) fn expand(
             quote!(match if __acc::Extent::count(&#outer) == 0 { ::core::option::Option::None } else { ::core::option::Option::Some(#space) } { #name => #run })
         }
     });
-    let construct = launch(clauses, outermost, form, &run);
+    let borrows = early.borrows(&captures);
+    let construct = launch(clauses, outermost, form, &quote!(#borrows #run));
     Ok(if form.is_piece() { construct } else { super::options::named(clauses, construct) })
 }
 
@@ -302,14 +303,16 @@ impl Outside for Surroundings<'_> {
 
 impl Surroundings<'_> {
     /// Takes each capture's address, through `&mut` if the body may write it.
-    fn inputs(&self) -> Vec<TokenStream> {
+    fn inputs(&self, early: &Early) -> Vec<TokenStream> {
         let receivers = self.receivers.borrow();
         let input = |(number, capture): (usize, &Capture)| {
             let (input, value, at) =
                 (numbered("input", number), &capture.value, generated(anchor(&capture.value)));
             let modes: Vec<_> =
                 receivers.iter().filter(|call| call.0 == number).map(|call| &call.1).collect();
-            let lent = if capture.written {
+            let lent = if let Some(pointer) = early.pointer(number) {
+                Some(quote_spanned!(at=> .lent_if(::core::option::Option::Some(#pointer))))
+            } else if capture.written {
                 Some(quote_spanned!(at=> .lent(#value.__acc_reborrow())))
             } else {
                 let calls = self.calls.borrow();

@@ -1,6 +1,7 @@
 //! The loops that a construct runs in parallel, and the spaces that they run over.
 
 use super::captures::Capture;
+use super::form::Form;
 use super::places::{Place, Usage, chain, each_use};
 use super::shapes::Shapes;
 use crate::body::spelling;
@@ -51,12 +52,13 @@ pub(crate) fn collapsed<'a>(
 }
 
 /// An inner loop's range is computed once, so it must be the same on every trip of the outer ones.
-/// If it `may_ask_shapes`, it gives the written places whose shapes it takes not to change.
+/// It gives the written places whose shapes it takes not to change, and notes in the captures which
+/// of their fields it leaves for lowering to check.
 pub(crate) fn check_rectangular(
     loops: &[&ExprForLoop],
-    captures: &[Capture],
+    captures: &mut [Capture],
     clauses: &Clauses,
-    may_ask_shapes: bool,
+    form: &Form,
 ) -> syn::Result<Vec<Expr>> {
     #[derive(Default)]
     struct Bindings<'a>(Vec<&'a PatIdent>);
@@ -70,13 +72,18 @@ pub(crate) fn check_rectangular(
 
     const HELP: &str =
         "lower the `collapse` depth, so that this loop runs in sequence inside the outer ones";
+    const UNLESS_FIXED: &str = "if the range stays the same, compute it with `let` before the loop; \
+                                otherwise lower the `collapse` depth";
+    // `auto` can do without `collapse`, and `kernels!` looks into a user's method at its launch.
+    let may_ask_shapes = form.is_piece() || !form.may_assign();
+    let may_ask_fields = !form.is_piece() && !form.may_assign();
     let (mut outer, mut error) = (Bindings::default(), FirstError::default());
-    let mut shapes = Shapes { captures, arrays: Vec::new() };
+    let mut arrays = Vec::new();
     for pair in loops.windows(2) {
         outer.visit_pat(&pair[0].pat);
         let mut head = (*pair[1].expr).clone();
         if may_ask_shapes {
-            shapes.visit_expr_mut(&mut head);
+            Shapes { captures, arrays: &mut arrays }.visit_expr_mut(&mut head);
         }
         each_use(&mut head, &mut |expr, usage| {
             let Some(place) = chain(expr).find_map(Place::of) else { return };
@@ -85,16 +92,25 @@ pub(crate) fn check_rectangular(
             let may_change = |capture: &Capture| {
                 capture.raw || capture.called || capture.assignable && !is_whole(capture)
             };
-            let is_written = captures
-                .iter()
-                .any(|capture| may_change(capture) && capture.place.overlaps(&place));
-            let changes = usage != Usage::Measure
-                && (is_written
-                    || clauses.reductions.iter().any(|reduction| reduction.place.overlaps(&place)));
-            if changes
-                || outer.0.iter().any(|binding| spelling(&binding.ident) == spelling(&place.root))
-            {
-                error.note(refuse(expr, format!("a collapsed loop's range cannot depend on `{place}`, which changes between its runs"), HELP));
+            let mut refused = |help| {
+                error.note(refuse(&expr, format!("a collapsed loop's range cannot depend on `{place}`, which changes between its runs"), help));
+            };
+            if outer.0.iter().any(|binding| spelling(&binding.ident) == spelling(&place.root)) {
+                return refused(HELP);
+            }
+            if usage == Usage::Measure {
+                return;
+            }
+            if clauses.reductions.iter().any(|reduction| reduction.place.overlaps(&place)) {
+                return refused(UNLESS_FIXED);
+            }
+            let is_written =
+                |capture: &&mut Capture| may_change(capture) && capture.place.overlaps(&place);
+            for capture in captures.iter_mut().filter(is_written) {
+                match capture.path_to(&place).filter(|_| may_ask_fields) {
+                    Some(path) => capture.fixed_fields.push(path),
+                    None => refused(UNLESS_FIXED),
+                }
             }
         });
     }
@@ -107,7 +123,7 @@ pub(crate) fn check_rectangular(
             "copy it with `let mut` in the body",
         ));
     }
-    error.finish().map(|()| shapes.arrays)
+    error.finish().map(|()| arrays)
 }
 
 /// An expression for the `Space` of a loop head. `sources` gets the name of each range or slice in it.

@@ -1,6 +1,7 @@
 //! `parallel_loop!`.
 
 mod captures;
+mod early;
 pub(crate) mod expand;
 pub(crate) mod form;
 pub(crate) mod heads;

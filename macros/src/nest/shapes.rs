@@ -30,7 +30,7 @@ pub(crate) fn measured(expr: &mut Expr) -> Option<&mut Expr> {
 pub(super) struct Shapes<'a> {
     pub(super) captures: &'a [Capture],
     /// The receivers of those.
-    pub(super) arrays: Vec<Expr>,
+    pub(super) arrays: &'a mut Vec<Expr>,
 }
 
 impl VisitMut for Shapes<'_> {

@@ -248,13 +248,20 @@ impl Lowering {
         items: &'static Expr,
         body: &'static Expr,
     ) -> Lowered {
+        let mut trip =
+            |cx: &mut Self, item| cx.bind(pattern, item).and_then(|()| cx.trip(target, body));
+        // The proof knows nothing of an index that went through an array, and `[0, n - 1]` is how
+        // both ends of an axis are written. Longer lists would multiply the code when they nest.
+        if let ExprKind::Array(pair) = &*items.1
+            && pair.len() == 2
+        {
+            let pair = self.exprs(pair)?;
+            return self.breakable(target, |cx| {
+                pair.into_iter().try_for_each(|item| trip(cx, item)).map(|()| Node::unit())
+            });
+        }
         let items = self.expr(items)?;
-        self.breakable(target, |cx| {
-            cx.iterate(items, &mut |cx, item| {
-                cx.bind(pattern, item).and_then(|()| cx.trip(target, body))
-            })?;
-            Ok(Node::unit())
-        })
+        self.breakable(target, |cx| cx.iterate(items, &mut trip).map(|()| Node::unit()))
     }
 
     pub(super) fn break_expr(&mut self, target: Target, value: Option<&'static Expr>) -> Lowered {

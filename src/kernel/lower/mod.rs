@@ -15,6 +15,7 @@ mod complex;
 mod control;
 mod elements;
 mod expr;
+mod fixed;
 mod flow;
 mod format;
 mod independent;

@@ -5,7 +5,7 @@ use super::elements::{ReducedArray, Totals};
 use super::flow::reached;
 use super::node::Record;
 use super::place::{Reach, Spot};
-use super::{Frame, Kind, Lowered, Lowering, Node, Place, Stop};
+use super::{Frame, Lowered, Lowering, Node, Place, Stop};
 use crate::error::{Line, Result};
 use crate::kernel::arrangement::Arrangement;
 use crate::kernel::ir::{Binary, Block, CheckSet, Kernel, Op, Operand, Reduction, Stmt, Var};
@@ -202,6 +202,10 @@ impl Nest {
             return Err(error);
         }
         cx.kernel.body.append(&mut cx.block);
+        cx.line = self.line.line;
+        if let Err(Stop::Refused(error)) = cx.check_fixed_fields(&syntax.captures) {
+            return Err(error);
+        }
         cx.move_atomic_vars();
         cx.spare_copies()?;
         Ok(cx)
@@ -372,13 +376,9 @@ fn hide(node: &Node, path: &[String], name: &str, why: Why) -> Node {
         Node::Borrowed(inner) => Node::Borrowed(Rc::new(hide(inner, path, name, why))),
         Node::Record(record) => {
             let Record { kind, fields } = &**record;
-            let named = |position: usize| match kind {
-                Kind::Struct(adt) => adt.variants[0].fields[position].name == field,
-                _ => position.to_string() == *field,
-            };
-            let name = format!("{name}.{field}");
+            let (named, name) = (record.position(field), format!("{name}.{field}"));
             let field = |(position, node): (_, &Node)| {
-                if named(position) { hide(node, rest, &name, why) } else { node.clone() }
+                if named == Some(position) { hide(node, rest, &name, why) } else { node.clone() }
             };
             Node::record(kind.clone(), fields.iter().enumerate().map(field).collect())
         }

@@ -45,6 +45,16 @@ pub(crate) struct Record {
     pub(crate) fields: Vec<Node>,
 }
 
+impl Record {
+    /// That of the field with this name or number.
+    pub(super) fn position(&self, name: &str) -> Option<usize> {
+        (0..self.fields.len()).find(|&position| match &self.kind {
+            Kind::Struct(adt) => adt.variants[0].fields[position].name == name,
+            _ => position.to_string() == name,
+        })
+    }
+}
+
 #[derive(Clone)]
 pub(crate) enum Kind {
     Tuple,

@@ -91,12 +91,12 @@ impl Program {
             _ => "",
         };
         let launches = row.totals.launches;
-        // The first crossing is no repeat.
+        // The first crossing is no repeat, unless another line has copied the data before.
         let fewest =
             wasted.iter().map(|it| it.refetched.max(it.resent + it.fresh - it.fresh.min(1)));
         let when = match fewest.min()? + 1 {
-            times if times > launches => format!("{times} times"),
-            times if times == launches => format!("on each of {launches} launches"),
+            times if times > launches + 1 => format!("{times} times"),
+            times if times >= launches => format!("on each of {launches} launches"),
             times => format!("{times} times or more in {launches} launches"),
         };
         Some(format!(

@@ -151,3 +151,18 @@ fn a_panic_only_unmaps_and_a_fault_comes_at_the_end() {
         assert!(!acc::is_present(&a));
     });
 }
+
+#[test]
+#[acc::directives]
+fn a_panic_at_the_end_names_the_line_of_the_directive() {
+    let line = line!() + 4;
+    let (_, stderr) = crate::support::isolated(&[("ACC_DEVICE_TYPE", "host")], || {
+        let mut log = vec![0];
+        let grown = outcome(|| {
+            #[acc(data, copy(log))]
+            log.push(1);
+        });
+        grown.unwrap_err();
+    });
+    assert!(stderr.contains(&format!("panicked at {}:{line}:", file!())), "{stderr}");
+}

@@ -2,6 +2,7 @@
 
 mod clauses;
 mod faults;
+mod fields;
 mod heads;
 mod inner;
 mod output;

@@ -64,6 +64,20 @@ fn both_arrays_of_a_stencil_that_swaps_them() {
 }
 
 #[test]
+fn data_that_another_line_copied_first_is_counted_once_for_each_launch() {
+    let advice = advice(use_host, |is_corrected| {
+        let (x, mut y) = data();
+        acc::data(|r| r.copyin(&x).copy(&mut y).when(is_corrected)).run(|(x, y)| {
+            acc::parallel_loop!(for i in 0..N {
+                y[i] = x[i];
+            })?;
+            steps(y, x)
+        })
+    });
+    assert_has(&advice, &["are copied implicitly on each of 30 launches"]);
+}
+
+#[test]
 fn a_loops_own_clauses_in_a_time_loop() {
     let advice = advice(use_host, |is_corrected| {
         let (x, mut y) = data();

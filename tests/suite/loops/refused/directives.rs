@@ -20,4 +20,6 @@ fn main() {
     #[acc(data, copy(a))]
     #[acc(parallel_loop)]
     for i in 0..4 { if a[i] > 0 { return } }
+    #[acc(parallel_loop)]
+    a.iter_mut().for_each(|x| *x = 1);
 }
