@@ -16,7 +16,7 @@ use std::ops::Range;
 /// How many trips of inner loops one iteration may make.
 const FUEL: u32 = 400;
 
-type Element = (ArrayId, Vec<u64>);
+pub(super) type Element = (ArrayId, Vec<u64>);
 
 #[derive(Debug, Default)]
 pub(super) struct Run {

@@ -2,7 +2,7 @@
 
 use super::builder::*;
 use super::generator::{Sighting, generate};
-use super::interpreter::{Effect, Run, Stop, run};
+use super::interpreter::{Effect, Element, Run, Stop, run};
 use crate::kernel::ir::Stmt;
 use crate::kernel::ir::{Array, ArrayId, Binary, CheckSet, Home, Kernel, Label, Op, Reduction};
 use crate::kernel::layout::Form;
@@ -18,7 +18,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// Takes every eighth, since each case here is run several times.
 pub(super) fn each_seed(mut test: impl FnMut(u64)) -> u64 {
-    super::random::each_seed(|seed| (seed % 8 == 0).then(|| test(seed / 8)).unwrap_or(())) / 8
+    let some = |seed| {
+        if seed % 8 == 0 {
+            test(seed / 8)
+        }
+    };
+    super::random::each_seed(some) / 8
 }
 
 /// The elements of the written slice that belong to each iteration.
@@ -121,11 +126,24 @@ impl Nests {
                 left.assign(self.leaf() & 3);
                 repeat_while(|| left.gt(0), || (left.assign(left - 1), inner()).1);
             }
+            28 => {
+                let (item, end) = (declare(U64), self.leaf() & 3);
+                item.assign(self.leaf() & 1);
+                let trip = || (self.statements(depth - 1, Some(item)), item.assign(item + 1)).1;
+                repeat_while(|| item.lt(end), trip);
+                self.in_scope.borrow_mut().push(item);
+            }
             22..28 => each(self.below(2) as i128, size(4 + self.below(3) as u64), |item| {
                 let sum = self.mutable[self.below(3)];
                 let add = || sum.assign(sum * 3 + self.slices[1].get((item + self.leaf()) & 15));
                 add();
-                when(condition(), add);
+                let invariant = self.leaf();
+                let both = || (add(), sum.assign(sum + self.slices[1].get(invariant & 15))).1;
+                match self.below(3) {
+                    0 => when(condition(), add),
+                    1 => when(item.ne(invariant), both),
+                    _ => block(|next| (exit_if(item.eq(invariant), next), both()).1),
+                }
             }),
             _ => each(0, self.leaf() & 3, |item| self.statements(depth - 1, Some(item))),
         }
@@ -137,7 +155,7 @@ pub(super) fn forms(kernel: &Kernel) -> Vec<Vec<Form>> {
 }
 
 /// What the runs leave in memory, and what they print and reduce.
-pub(super) fn results(runs: &[Run]) -> (BTreeMap<(ArrayId, Vec<u64>), u128>, Vec<u64>) {
+pub(super) fn results(runs: &[Run]) -> (BTreeMap<Element, u128>, Vec<u64>) {
     let (mut memory, mut outputs) = (BTreeMap::new(), Vec::new());
     for effect in runs.iter().flat_map(|run| &run.effects) {
         match effect {
@@ -149,7 +167,7 @@ pub(super) fn results(runs: &[Run]) -> (BTreeMap<(ArrayId, Vec<u64>), u128>, Vec
     (memory, outputs)
 }
 
-pub(super) fn touched(runs: &[Run]) -> BTreeSet<(ArrayId, Vec<u64>)> {
+pub(super) fn touched(runs: &[Run]) -> BTreeSet<Element> {
     let loads = runs.iter().flat_map(|run| run.loads.iter().cloned());
     loads.chain(results(runs).0.into_keys()).collect()
 }

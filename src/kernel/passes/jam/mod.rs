@@ -5,6 +5,8 @@
 
 mod copies;
 mod cost;
+mod counted;
+mod flatten;
 mod stage;
 mod tiling;
 mod variance;
@@ -92,6 +94,8 @@ impl Plan {
         let mut kernel = kernel.clone();
         let setting = Setting { omitted: &omitted, forms, schedule: Schedule::Lanes };
         given::apply(&mut kernel, setting);
+        simplify(&mut kernel);
+        counted::apply(&mut kernel);
         simplify(&mut kernel);
         locals::apply(&mut kernel, setting);
         if !registers::is_plain(&kernel) {

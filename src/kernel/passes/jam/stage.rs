@@ -3,6 +3,7 @@
 //! The loop goes by chunks. Lanes that would make the same load each make it for a different trip of
 //! the chunk, and then all read it from the group's array. The trips after the last chunk run as before.
 
+use super::flatten::flatten;
 use super::variance::{Levels, STORED, Variance, is_column};
 use crate::kernel::effects::Effects;
 use crate::kernel::ir::{Array, ArrayId, Binary, Block, Compare, Home, Kernel, Op, Operand};
@@ -35,8 +36,16 @@ struct Shared {
     steps: Vec<(Var, Op)>,
     /// Whether every trip makes it.
     is_certain: bool,
-    /// Whether the lanes of a row share it. Otherwise those of a column do.
-    by_row: bool,
+    sharers: Sharers,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Sharers {
+    /// The lanes of a row.
+    Row,
+    Column,
+    /// A lane's own trips: it is the same on each, but lies behind a branch.
+    Trips,
 }
 
 struct Stager {
@@ -109,21 +118,30 @@ impl Stager {
                 let is_changed = |op: &Op| matches!(op, Op::Load { array, .. } if effects.stores.contains(array));
                 let is_computed = inputs.is_disjoint(&effects.sets)
                     && !steps[..steps.len() - 1].iter().any(|(_, op)| is_changed(op));
-                if is_computed && !inputs.contains(&counter) {
-                    return;
-                }
                 let levels = self.variance.operands(stmt);
-                let by_row = levels & self.group[1].0 == 0;
-                let by_column = levels & self.group[0].0 == 0 && self.group[0].1 > 1;
-                let is_safe = is_certain || self.may_venture(&steps);
-                match is_computed && is_safe && (by_row || by_column) && levels & STORED == 0 {
-                    true => shared.push(Shared { var, steps, is_certain, by_row }),
-                    false => others += 1,
+                let sharers = match self.group {
+                    _ if !is_computed => None,
+                    _ if !inputs.contains(&counter) => Some(Sharers::Trips),
+                    [_, (level, _)] if levels & level == 0 => Some(Sharers::Row),
+                    [(level, 2..), _] if levels & level == 0 => Some(Sharers::Column),
+                    _ => None,
+                };
+                // A load for all the trips is made ahead of the loop, which may have none.
+                let is_certain = is_certain && sharers != Some(Sharers::Trips);
+                let may_fetch = levels & STORED == 0
+                    && temporaries.contains(var)
+                    && (is_certain || self.may_venture(&steps));
+                match sharers {
+                    Some(sharers) if may_fetch => {
+                        shared.push(Shared { var, steps, is_certain, sharers })
+                    }
+                    Some(Sharers::Trips) => {}
+                    _ => others += 1,
                 }
             });
         }
-        shared.retain(|load| temporaries.contains(load.var));
-        (shared.len() > 3 * others).then_some(shared)
+        let staged = shared.iter().filter(|load| load.sharers != Sharers::Trips).count();
+        (staged > 3 * others).then_some(shared)
     }
 
     /// The last of `sets` and the temporaries among them that it needs, and the variables that those read.
@@ -140,10 +158,17 @@ impl Stager {
         (steps, inputs)
     }
 
-    /// Whether a trip that would skip the load can take its steps, given a test of its one index.
+    /// Whether a trip that would skip the load can take its steps, given a test of its first index.
     fn may_venture(&self, steps: &[(Var, Op)]) -> bool {
-        matches!(steps, [before @ .., (_, Op::Load { indices, .. })] if indices.len() == 1
-            && before.iter().all(|(var, op)| self.out.kernel.is_free(*var, op)))
+        let kernel = &self.out.kernel;
+        let [before @ .., (_, Op::Load { array, indices, .. })] = steps else { return false };
+        let Home::Column { sequence, column } = kernel.arrays[array.index()].home else {
+            return false;
+        };
+        let shape = &kernel.sequences[sequence].shape;
+        let mut inner = shape.lineage(shape.columns[column].axis).into_iter().zip(indices).skip(1);
+        let is_in_bounds = |(axis, index): (usize, &Operand)| matches!((index, shape.axes[axis].fixed), (Operand::Const(at), Some(len)) if at.bits() < len.into());
+        inner.all(is_in_bounds) && before.iter().all(|(var, op)| kernel.is_free(*var, op))
     }
 
     fn binary(&mut self, out: &mut Block, op: Binary, a: Operand, b: Operand) -> Operand {
@@ -158,6 +183,9 @@ impl Stager {
             unreachable!("only a counting loop has shared loads")
         };
         let length = Operand::from(self.group[1].1);
+        // A loop reads its bounds once.
+        let [start, end] =
+            [start, end].map(|bound| self.out.kernel.compute(out, U64, Op::Copy(bound)));
         let stop = self.binary(out, Binary::Max, start, end);
         let trips = self.binary(out, Binary::Sub, stop, start);
         let chunks = self.binary(out, Binary::Div, trips, length);
@@ -166,16 +194,18 @@ impl Stager {
             let done = this.binary(out, Binary::Mul, chunk, length);
             this.binary(out, Binary::Add, start, done)
         };
-        if let Stmt::For { start, .. } = stmt {
-            *start = first_of(self, out, chunks);
+        if let Stmt::For { start: from, end: to, .. } = stmt {
+            (*from, *to) = (first_of(self, out, chunks), end);
         }
 
         let (mut fetch, mut store) = (Block::new(), Block::new());
         let first = first_of(self, &mut fetch, Operand::Var(chunk));
-        let reads: HashMap<_, _> = loads
-            .iter()
-            .map(|load| (load.var, self.share(load, (counter, first), nth, &mut fetch, &mut store)))
-            .collect();
+        let read = |load: &Shared| match load.sharers {
+            Sharers::Trips => Op::Copy(self.fetch(load, HashMap::new(), out)),
+            _ => self.share(load, (counter, first), nth, &mut fetch, &mut store),
+        };
+        let reads: HashMap<_, _> =
+            loads.iter().map(|load| load.var).zip(loads.iter().map(read)).collect();
         visit_block_mut(&mut body, &mut |stmt| {
             if let Stmt::Set(var, op) = stmt
                 && let Some(read) = reads.get(var)
@@ -183,6 +213,7 @@ impl Stager {
                 op.clone_from(read);
             }
         });
+        flatten(&mut body, &mut self.out.kernel, &self.variance.temporaries);
         body.insert(0, Stmt::Set(counter, Op::Binary(Binary::Add, first, Operand::Var(nth))));
         let each = |var, end, body| Stmt::For { var, start: 0_u64.into(), end, body, spread: None };
         let parts =
@@ -201,20 +232,20 @@ impl Stager {
     ) -> Op {
         let ([row, column], length) = (self.out.lane.map(Operand::Var), self.group[1].1);
         let (ty, line) = (self.out.kernel.vars[load.var.index()], self.out.kernel.line);
-        let padding = if load.by_row { PADDING_BYTES / ty.bytes() as u64 } else { 0 };
-        let rows = if load.by_row { self.group[0].1 } else { length };
+        let by_row = load.sharers == Sharers::Row;
+        let padding = if by_row { PADDING_BYTES / ty.bytes() as u64 } else { 0 };
+        let rows = if by_row { self.group[0].1 } else { length };
         let home = Home::Group { extents: [rows, length + padding] };
         self.out.kernel.arrays.push(Array { ty, home });
         let array = ArrayId(self.out.kernel.arrays.len() as u32 - 1);
         for above in (0..rows).step_by(self.group[0].1 as usize) {
             let row = self.binary(fetch, Binary::Add, row, above.into());
-            let trip =
-                self.binary(fetch, Binary::Add, first, if load.by_row { column } else { row });
+            let trip = self.binary(fetch, Binary::Add, first, if by_row { column } else { row });
             let value = self.fetch(load, HashMap::from([(counter, trip)]), fetch);
             store.push(Stmt::Store { array, indices: smallvec![row, column], value, line });
         }
         let nth = Operand::Var(nth);
-        let indices = if load.by_row { smallvec![row, nth] } else { smallvec![nth, column] };
+        let indices = if by_row { smallvec![row, nth] } else { smallvec![nth, column] };
         Op::Load { array, indices, line }
     }
 
