@@ -101,7 +101,11 @@ impl Grid {
     /// The same with a `lead`, unless that would change a reduction or leave much of a row idle.
     pub(crate) fn with_lead(mut self, work: Work<'_>, lead: impl FnOnce() -> u64) -> Self {
         let is_free = !work.reduces && work.gangs.is_none();
-        if is_free && work.batch == Some(Batch::Rows) && self.run > 1 && self.lanes[0] % WARP == 0 {
+        if is_free
+            && work.batch == Some(Batch::Rows)
+            && self.run > 1
+            && self.lanes[0].is_multiple_of(WARP)
+        {
             let lead = lead();
             let groups = (extents(work.trips)[0] + lead).div_ceil(self.lanes[0]);
             if groups - self.groups[0] <= self.groups[0] / 16 {

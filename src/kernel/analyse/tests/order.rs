@@ -107,7 +107,7 @@ fn a_row_reuses_just_the_loads_that_are_certainly_the_same() {
             slice(999).set(j * 9 + i, x.get(at(j)) + x.get(at(j + 1)));
         })
     };
-    assert_eq!(pair(|j| j % size(0) * 0 + j * j), [1]);
+    assert_eq!(pair(|j| j * j), [1]);
     assert_eq!(pair(|j| (j.cast(Scalar::I8) * 3).usize()), [1]);
     assert_eq!(pair(|j| j.cast(Scalar::F32).usize()).len(), 0);
 
