@@ -31,8 +31,8 @@ handles! {
     Var;
     /// A position in [`Kernel::arrays`].
     ArrayId;
-    /// A position in [`Kernel::messages`]. No two statements share one, unless a pass has copied
-    /// them, so it names a check too.
+    /// A position in [`Kernel::messages`]. In a kernel as it was lowered, no two statements share one,
+    /// so it names a check too. A pass's copies of a check keep their message.
     MessageId;
     /// The name of one [`Stmt::Block`], unique in its kernel.
     Label;

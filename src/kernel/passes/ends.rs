@@ -4,8 +4,7 @@
 //! wraps. A step that wraps at neither end wraps nowhere, so that is tested with the checks.
 
 use crate::kernel::ir::{
-    ArrayId, Binary, Block, Compare, Home, Kernel, Label, MessageId, Op, Operand, Stmt, Var,
-    visit_block,
+    ArrayId, Binary, Block, Compare, Home, Kernel, Label, Op, Operand, Stmt, Var, visit_block,
 };
 use crate::kernel::scalar::{Scalar, Value};
 use std::collections::{HashMap, HashSet};
@@ -17,9 +16,10 @@ pub(super) const FEWEST_TRIPS: i128 = 8;
 pub(super) struct Test {
     /// It has no effect but to set new variables, and cannot fail.
     pub(super) code: Block,
-    /// If this is true after `code`, none of `checks` can fail.
+    /// If this is true after `code`, no check that is `decided` can fail.
     pub(super) holds: Operand,
-    pub(super) checks: Vec<MessageId>,
+    /// For each check of the body, in order. Their messages would not do: unrolled trips share them.
+    pub(super) decided: Vec<bool>,
 }
 
 /// How a value changes from trip to trip.
@@ -61,18 +61,18 @@ impl Test {
             label,
             code: Vec::new(),
             all: true.into(),
-            checks: Vec::new(),
+            decided: Vec::new(),
         };
         walk.require(Op::Compare(Compare::Lt, start, end));
         let last = walk.compute(ty, Op::Binary(Binary::Sub, end, Value::int(ty, 1).into()));
         walk.ends.insert(item, [start, last]);
         walk.block(body);
 
-        let Walk { kernel, mut code, all, checks, .. } = walk;
+        let Walk { kernel, mut code, all, decided, .. } = walk;
         let holds = kernel.add_var(Scalar::Bool);
         code.push(Stmt::Set(holds, Op::Copy(all)));
         let code = vec![Stmt::Set(holds, Op::Copy(false.into())), Stmt::Block(label, code)];
-        (!checks.is_empty()).then_some(Self { code, holds: Operand::Var(holds), checks })
+        decided.contains(&true).then_some(Self { code, holds: Operand::Var(holds), decided })
     }
 }
 
@@ -94,7 +94,7 @@ struct Walk<'a> {
     code: Block,
     /// Whether the test holds so far.
     all: Operand,
-    checks: Vec<MessageId>,
+    decided: Vec<bool>,
 }
 
 impl<'a> Walk<'a> {
@@ -107,15 +107,16 @@ impl<'a> Walk<'a> {
                         self.known.insert(*var, (motion, op));
                     }
                 }
-                &Stmt::Check { holds: holds @ Operand::Var(_), message, .. }
+                &Stmt::Check { holds: holds @ Operand::Var(_), .. }
                     if self.motion(holds).is_some() && !self.cuts_short(holds) =>
                 {
                     self.at_ends(holds).into_iter().for_each(|end| self.require(Op::Copy(end)));
-                    self.checks.push(message);
+                    self.decided.push(true);
                 }
                 Stmt::Block(_, inner) => self.block(inner),
                 _ => visit_block(from_ref(stmt), &mut |stmt| {
                     self.is_certain &= !matches!(stmt, Stmt::Exit(_) | Stmt::Check { .. });
+                    self.decided.extend(matches!(stmt, Stmt::Check { .. }).then_some(false));
                 }),
             }
         }

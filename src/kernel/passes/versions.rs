@@ -3,7 +3,7 @@
 
 use super::copier::Copier;
 use super::ends::{FEWEST_TRIPS, Test};
-use crate::kernel::ir::{ArrayId, Block, Kernel, MessageId, Stmt, visit_block, visit_block_mut};
+use crate::kernel::ir::{ArrayId, Block, Kernel, Stmt, visit_block, visit_block_mut};
 use std::mem::take;
 
 /// A longer body gains too little from losing its checks.
@@ -53,7 +53,7 @@ impl Pass {
     fn innermost(&mut self, mut stmt: Stmt, out: &mut Block, kernel: &mut Kernel) {
         let Some(test) = self.test(&stmt, kernel) else { return out.push(stmt) };
         let checked = self.copier.copy(&stmt, kernel);
-        drop_checks(&mut stmt, &test.checks);
+        drop_checks(&mut stmt, &test.decided);
         out.extend(test.code);
         out.push(Stmt::If { condition: test.holds, then: vec![stmt], otherwise: vec![checked] });
     }
@@ -75,9 +75,10 @@ impl Pass {
     }
 }
 
-fn drop_checks(stmt: &mut Stmt, checks: &[MessageId]) {
+fn drop_checks(stmt: &mut Stmt, decided: &[bool]) {
+    let mut decided = decided.iter();
     visit_block_mut(std::slice::from_mut(stmt), &mut |stmt| match stmt {
-        Stmt::Check { holds, message, .. } if checks.contains(message) => *holds = true.into(),
+        Stmt::Check { holds, .. } if decided.next() == Some(&true) => *holds = true.into(),
         _ => {}
     });
 }

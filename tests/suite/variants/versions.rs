@@ -1,6 +1,6 @@
 //! An inner loop whose checks are made once, ahead of it.
 
-use crate::oracle::outcome;
+use crate::oracle::{agree, outcome};
 use crate::support::on_each_device;
 
 #[acc::routine(vector)]
@@ -52,4 +52,21 @@ fn rows_give_their_sums_or_the_fault_of_the_earliest_trip() {
             assert_eq!(actual, expected);
         });
     }
+}
+
+#[test]
+fn each_unrolled_trip_keeps_the_check_that_was_not_made_ahead() {
+    // Only the first trip's offset is loaded ahead of the gather's check. The third is out of bounds.
+    agree!(panics {
+        let (offsets, weights) = (vec![0, 1, 50], vec![2_u64; 60]);
+        let (columns, x, mut y) = (vec![0_usize; 40], vec![1_u64; 4], vec![0; 4]);
+    } y, [] for i in 0..4 {
+        let mut sums = [0; 3];
+        for k in 0..columns.len() {
+            for d in 0..3 {
+                sums[d] += weights[offsets[d] + k] * x[columns[k]];
+            }
+        }
+        y[i] = sums[0] ^ sums[1] ^ sums[2];
+    });
 }
