@@ -2,8 +2,8 @@
 
 use crate::error::Line;
 use crate::kernel::emit::record::{self, Record};
+use crate::kernel::ir::message::Message;
 use crate::kernel::ir::{Kernel, Operand, Stmt};
-use crate::kernel::message::Message;
 use crate::kernel::scalar::{Scalar, Value};
 
 /// A failed check, on its way to becoming a panic.

@@ -14,7 +14,7 @@ use crate::kernel::interpret::Placed;
 use crate::kernel::ir::{Arguments, ArrayId, CheckSet, Home, Kernel, Op, Stmt};
 use crate::kernel::layout::{Form, Layout};
 use crate::kernel::scalar::Value;
-use crate::kernel::tile::Tile;
+use crate::kernel::schedule::tile::Tile;
 use std::fmt;
 use std::sync::Arc;
 

@@ -4,7 +4,7 @@
 //! type-checked node by node. Names and labels are resolved and macros expanded; whatever depends
 //! on types is a [`Slot`].
 
-use super::options::Options;
+use super::ir::options::Options;
 use dashmap::DashMap;
 use serde::Deserialize;
 use std::sync::LazyLock;

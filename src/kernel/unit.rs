@@ -1,7 +1,7 @@
 //! A loop or a routine as the macros hand it over: its syntax, and what rustc knew about it.
 
 use super::builtins::Builtin;
-use super::message::Raise;
+use super::ir::message::Raise;
 use super::scalar::{Primitive, Scalar, Value};
 use super::shown::Shown;
 use super::types::{Adt, Ty};

@@ -15,7 +15,7 @@ use crate::kernel::analyse::Proof;
 use crate::kernel::ir::{Arguments, CheckSet};
 use crate::kernel::layout::Layout;
 use crate::kernel::scalar::Value;
-use crate::kernel::tile::Tile;
+use crate::kernel::schedule::tile::Tile;
 use crate::observe::{Kind, Step};
 use smallvec::SmallVec;
 use std::sync::Arc;

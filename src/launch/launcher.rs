@@ -11,7 +11,7 @@ use crate::data::{Clause, DeepCopy, Holds};
 use crate::device::{Device, Queue, Stream, current_device};
 use crate::error::{Error, ErrorKind, Line, Result};
 use crate::kernel::lower::Sharing;
-use crate::kernel::tile;
+use crate::kernel::schedule::tile;
 use std::cell::Cell;
 use std::fmt::{self, Display};
 use std::mem::ManuallyDrop;

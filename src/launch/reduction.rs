@@ -3,8 +3,8 @@
 use crate::data::{DeepCopy, Home, Raw};
 use crate::device::Device;
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel::eval;
 use crate::kernel::ir::Binary;
+use crate::kernel::ir::eval;
 use crate::kernel::lower::Reduced;
 use crate::kernel::reduction::REDUCIBLE;
 use crate::kernel::scalar::{Scalar, Value};

@@ -1,4 +1,4 @@
-//! The clauses that are fixed when a construct is compiled, for `acc`'s `kernel::options`.
+//! The clauses that are fixed when a construct is compiled, for `acc`'s `kernel::ir::options`.
 
 use crate::clauses::Clauses;
 use crate::json::{Json, ToJson, object};

@@ -1,8 +1,8 @@
-//! Every operation, on every pair of edge values, against `kernel::eval`.
+//! Every operation, on every pair of edge values, against `kernel::ir::eval`.
 
 use super::*;
 use crate::kernel::emit::{Target, emit};
-use crate::kernel::eval;
+use crate::kernel::ir::eval;
 use Scalar::*;
 
 const NUMBERS: [Scalar; 12] = [I8, I16, I32, I64, I128, U8, U16, U32, U64, U128, F32, F64];

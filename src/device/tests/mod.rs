@@ -7,9 +7,9 @@ mod schedules;
 
 use super::{Buffer, Device, Fault, Launch, Program, devices, opencl};
 use crate::error::Line;
+use crate::kernel::ir::message::Message;
 use crate::kernel::ir::*;
 use crate::kernel::layout::{AxisLayout, Form, Layout};
-use crate::kernel::message::Message;
 use crate::kernel::scalar::{Primitive, Scalar, Value};
 use crate::kernel::shape::Shape;
 use crate::kernel::types::Ty;

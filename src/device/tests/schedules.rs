@@ -1,7 +1,7 @@
 //! Grids, reductions and control flow, under both schedules.
 
 use super::*;
-use crate::kernel::eval;
+use crate::kernel::ir::eval;
 use Binary::*;
 
 const REQUESTS: [(Option<u64>, Option<u64>); 4] =

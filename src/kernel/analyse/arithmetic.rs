@@ -3,7 +3,7 @@
 use super::affine::Affine;
 use super::interval::Interval;
 use super::values::{Function, Values};
-use crate::kernel::eval;
+use crate::kernel::ir::eval;
 use crate::kernel::ir::{Binary, Compare, Unary};
 use crate::kernel::scalar::{Scalar, Value};
 

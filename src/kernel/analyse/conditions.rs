@@ -6,7 +6,7 @@
 use super::affine::{Affine, Impossible, Symbol};
 use super::interval::Interval;
 use super::values::{Definition, Function, Values};
-use crate::kernel::eval;
+use crate::kernel::ir::eval;
 use crate::kernel::ir::{Binary, Compare};
 use crate::kernel::scalar::{Scalar, Value};
 

@@ -5,7 +5,7 @@ use super::race::{self, Use};
 use super::region::{Extent, Region};
 use super::values::Values;
 use crate::error::{Error, Line};
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{ArrayId, Binary, Home, Kernel, Manner, Spread};
 use crate::kernel::scalar::Scalar;
 use std::collections::BTreeMap;

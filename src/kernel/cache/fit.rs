@@ -3,8 +3,8 @@
 use super::{Plan, Window};
 use crate::kernel::analyse::Footprint;
 use crate::kernel::ir::Arguments;
+use crate::kernel::schedule::tile::Tile;
 use crate::kernel::schedule::{self, Grid, LANES, Limits, WARP, Work};
-use crate::kernel::tile::Tile;
 
 /// The most iterations that a lane takes after one staging.
 pub(crate) const LONGEST_RUN: u64 = 4;

@@ -1,6 +1,6 @@
 //! Estimates a hint's ranges on the host, by running only what they depend on, and each loop once.
 
-use crate::kernel::eval;
+use crate::kernel::ir::eval;
 use crate::kernel::ir::{Arguments, Hint, Kernel, Op, Operand, Stmt, Var};
 use crate::kernel::scalar::{Scalar, Value};
 use std::collections::{HashMap, HashSet};

@@ -3,7 +3,7 @@
 //! A nested `collapse` counts all its trips as one, and divides that count into its positions.
 
 use super::body::Writer;
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{Binary, Kernel, Op, Operand, Stmt, Var};
 use std::ptr;
 

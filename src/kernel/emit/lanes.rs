@@ -8,8 +8,8 @@ use super::Word;
 use super::body::Writer;
 use super::scalar::c_type;
 use crate::kernel::ir::{Op, Operand, Stmt, visit_block};
-use crate::kernel::reuse::{self, Reuse};
 use crate::kernel::schedule::Batch;
+use crate::kernel::schedule::reuse::{self, Reuse};
 use std::collections::BTreeSet;
 use std::ptr;
 

@@ -112,7 +112,7 @@ pub(crate) struct Signature {
     /// Whether the words come in a buffer, being too many to pass by value.
     pub(crate) words_in_buffer: bool,
     pub(crate) pointers: Vec<Pointer>,
-    /// Whether it runs faster on [fewer lanes](crate::kernel::crowding).
+    /// Whether it runs faster on [fewer lanes](crate::kernel::schedule::crowding).
     pub(crate) is_crowded: bool,
 }
 

@@ -3,7 +3,7 @@
 use super::Word;
 use super::body::Writer;
 use crate::kernel::schedule::Schedule;
-use crate::kernel::tile;
+use crate::kernel::schedule::tile;
 
 impl Writer<'_> {
     /// Whether tiles change the order of a work-item's iterations.

@@ -2,10 +2,10 @@
 
 use super::{Context, Signature, entry, frame};
 use crate::error::Result;
-use crate::kernel::crowding::is_crowded;
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::passes::{Setting, optimise};
 use crate::kernel::schedule::Schedule;
+use crate::kernel::schedule::crowding::is_crowded;
 
 /// Adds a variant to `text` for each set in `omitted`. The last of several is only a fallback, and
 /// is not worth the time that the passes' code takes to compile. Nor is a kernel that stages

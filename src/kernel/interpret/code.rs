@@ -1,7 +1,7 @@
 //! Flattens a kernel into instructions over registers.
 //!
 //! The operations that most loops are made of have instructions of their own. The rest go through
-//! `kernel::eval`, which defines them all.
+//! `kernel::ir::eval`, which defines them all.
 
 use crate::error::Line;
 use crate::kernel::ir::{

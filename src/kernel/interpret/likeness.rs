@@ -2,7 +2,7 @@
 
 use super::memory::{Image, Route};
 use super::{Element, Outcome, Placed, column_of};
-use crate::kernel::eval;
+use crate::kernel::ir::eval;
 use crate::kernel::ir::{ArrayId, Binary, Kernel, Op, Operand, Stmt, visit_block};
 use crate::kernel::scalar::{Scalar, Value};
 use std::collections::{BTreeSet, HashMap};

@@ -4,7 +4,7 @@ use super::code::{Access, Code, Instruction, Quick};
 use super::memory::{Image, Mark, Route, own_image};
 use super::races::Watch;
 use super::{Element, Outcome, Placed, Said, Stop, Sums, column_of};
-use crate::kernel::eval;
+use crate::kernel::ir::eval;
 use crate::kernel::ir::{Arguments, Binary, Compare, Home, MessageId, Op, Operand, Reduction, Var};
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::shape::Shape;

@@ -1,10 +1,10 @@
 //! Appending statements, with constants folded on the way.
 
 use super::{Lowered, Lowering, Stop};
-use crate::kernel::eval;
+use crate::kernel::ir::eval;
+use crate::kernel::ir::message::{Message, Wording};
 use crate::kernel::ir::{Binary, Compare, Math, MessageId, Op, Operand, Stmt, Unary, Var};
 use crate::kernel::limits::MOST_STATEMENTS;
-use crate::kernel::message::{Message, Wording};
 use crate::kernel::scalar::{Scalar, Value};
 
 impl<T: Into<Value>> From<T> for Operand {

@@ -2,8 +2,8 @@
 //! `max`, and must know where one is the user's own.
 
 use super::Lowering;
-use crate::kernel::effects::Effects;
 use crate::kernel::ir::Home;
+use crate::kernel::ir::effects::Effects;
 
 /// One such call.
 #[derive(Debug)]

@@ -2,7 +2,7 @@
 
 use super::flow::reached;
 use super::{Exit, Lowered, Lowering, Node, Place, Stop};
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{self, Binary, Block, Op};
 use crate::kernel::syntax::{Arm, Expr, ExprKind, Pat, Slot, Stmt, Target};
 use crate::kernel::unit::Fact;

@@ -6,7 +6,7 @@
 use super::nest::Accumulator;
 use super::place::{Reach, Spot};
 use super::{Lowered, Lowering, Node, Place, Stop};
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{ArrayId, Binary, Compare, Home, Indices, Op, Operand, Sequence, Var};
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::shape::Shape;

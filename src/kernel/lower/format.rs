@@ -1,8 +1,8 @@
 //! `panic!` and `print!`: their arguments go to the host as scalars, and are put together there.
 
 use super::{Kind, Lowered, Lowering, Node, Place, Stop};
+use crate::kernel::ir::message::Wording;
 use crate::kernel::ir::{Compare, Operand, Stmt};
-use crate::kernel::message::Wording;
 use crate::kernel::scalar::Value;
 use crate::kernel::shown::Shown;
 use crate::kernel::syntax::Format;

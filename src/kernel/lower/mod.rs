@@ -78,7 +78,7 @@ pub(crate) struct Lowering {
     privates: private::Privates,
     ndarrays: ndarray::NdArrays,
     /// Inside an update that names its element more than once, what the indices have read.
-    index_reads: Option<super::effects::Effects>,
+    index_reads: Option<super::ir::effects::Effects>,
     assignments: assigned::Assignments,
     /// The checks in operands of `&&` and `||` that a reduction variable can skip.
     undecided: super::ir::CheckSet,

@@ -10,9 +10,9 @@ use crate::error::{Line, Result};
 use crate::kernel::arrangement::Arrangement;
 use crate::kernel::ir::{Binary, Block, CheckSet, Kernel, Op, Operand, Reduction, Stmt, Var};
 use crate::kernel::limits::{check_depth, on_large_stack};
+use crate::kernel::passes::scalarise::scalarise;
+use crate::kernel::passes::simplify::simplify;
 use crate::kernel::scalar::{Scalar, Value};
-use crate::kernel::scalarise::scalarise;
-use crate::kernel::simplify::simplify;
 use crate::kernel::syntax::Syntax;
 use crate::kernel::types::Ty;
 use crate::kernel::unit::{Declared, Unit};
@@ -144,7 +144,7 @@ impl Nest {
                     if scalarise(&mut cx.kernel, &cx.ndarrays.small) {
                         simplify(&mut cx.kernel);
                     }
-                    crate::kernel::fast_math::relax(&mut cx.kernel);
+                    crate::kernel::passes::fast_math::relax(&mut cx.kernel);
                     crate::kernel::cache::hoist(&mut cx.kernel);
                     let declared = cx.declared.into_iter().map(|(handle, _)| handle).collect();
                     return Ok(Compiled {

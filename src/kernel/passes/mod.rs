@@ -1,24 +1,28 @@
-//! Rewrites a kernel for one variant, with what that variant may take as given.
+//! Rewrites of the IR. The lowering ends with `simplify`, `scalarise` and `fast_math`. The others are
+//! for one variant, with what that variant may take as given.
 //!
-//! A pass keeps every result, every print, and the fault of each iteration. It keeps the numbers of
+//! Each of those keeps every result, every print, and the fault of each iteration. It keeps the numbers of
 //! the kernel's variables, arrays and messages, and may add variables and private arrays. It gives
 //! no variable a value that the source could not, since the proof's claims about it must stay true.
 
 mod copier;
 mod edit;
 mod ends;
+pub(super) mod fast_math;
 mod given;
 pub(crate) mod jam;
 mod locals;
 mod registers;
 pub(crate) mod reshape;
+pub(super) mod scalarise;
+pub(super) mod simplify;
 mod temporaries;
 mod versions;
 
 use super::ir::{CheckSet, Kernel};
 use super::layout::Form;
 use super::schedule::Schedule;
-use super::simplify::simplify;
+use simplify::simplify;
 
 /// What a variant is written for.
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@
 
 use super::effects::private_words;
 use super::{At, Level, Shape, SharedArray, SharedLoop, Support, Teams};
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{ArrayId, Binary, Kernel, Operand, Spread, Stmt, Var, visit_block};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 

@@ -25,7 +25,7 @@ use crate::kernel::analyse::Cost;
 use crate::kernel::ir::Binary;
 use crate::kernel::lower::Reduced;
 use crate::kernel::scalar::Value;
-use crate::kernel::tile::Tile;
+use crate::kernel::schedule::tile::Tile;
 use elements::Container;
 use partial::{Partial, Reducing};
 use private::{Copied, Own, Privates, Room};

@@ -2,7 +2,7 @@
 
 use super::chunks::Panic;
 use super::{Body, Outcome, Shared, Work};
-use crate::kernel::tile::Tile;
+use crate::kernel::schedule::tile::Tile;
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -3,8 +3,8 @@
 use super::interpreter;
 use crate::error::{Line, Result};
 use crate::kernel::analyse::{Proof, Summary, prove};
+use crate::kernel::ir::message::Message;
 use crate::kernel::ir::*;
-use crate::kernel::message::Message;
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::shape::Shape;
 use crate::kernel::types::Ty;

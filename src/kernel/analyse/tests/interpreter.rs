@@ -4,7 +4,7 @@ use super::builder::Case;
 use super::generator::Sighting;
 use crate::error::Line;
 use crate::kernel::analyse::Proof;
-use crate::kernel::eval;
+use crate::kernel::ir::eval;
 use crate::kernel::ir::{
     ArrayId, CheckSet, Compare, Home, Label, MessageId, Op, Operand, Stmt, Var,
 };

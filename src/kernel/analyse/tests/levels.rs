@@ -8,8 +8,8 @@ use crate::error::Line;
 use crate::kernel::analyse::{Summary, prove};
 use crate::kernel::ir::Binary::{Add, Mul};
 use crate::kernel::ir::{Array, ArrayId, Home, Op, Spread, Stmt};
+use crate::kernel::passes::simplify::simplify;
 use crate::kernel::scalar::Scalar::U64;
-use crate::kernel::simplify::simplify;
 use smallvec::smallvec;
 
 /// As `each`, with an `auto` loop that joins `collapsed` of the user's and has a line of its own.

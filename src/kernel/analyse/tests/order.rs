@@ -1,14 +1,14 @@
 //! What a schedule learns from the indices: the order of the loops, alignment, and loads to reuse.
 
 use super::builder::*;
-use crate::kernel::alignment::Alignment;
-use crate::kernel::eval;
+use crate::kernel::ir::eval;
 use crate::kernel::ir::{Binary, Op, Operand, Stmt, Var};
 use crate::kernel::layout::Form;
-use crate::kernel::order::Order;
-use crate::kernel::reuse::{self, Reuse};
 use crate::kernel::scalar::{Scalar, Value};
-use crate::kernel::strides::Strides;
+use crate::kernel::schedule::alignment::Alignment;
+use crate::kernel::schedule::order::Order;
+use crate::kernel::schedule::reuse::{self, Reuse};
+use crate::kernel::schedule::strides::Strides;
 use std::collections::HashMap;
 
 fn order_in<const N: usize>(inner: Form, body: impl FnOnce([E; N])) -> Vec<usize> {

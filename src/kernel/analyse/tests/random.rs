@@ -2,7 +2,7 @@
 
 use super::generator::{Sighting, generate};
 use super::interpreter::{Stop, run};
-use crate::kernel::simplify::simplify;
+use crate::kernel::passes::simplify::simplify;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub(super) fn each_seed(mut test: impl FnMut(u64)) -> u64 {

@@ -2,8 +2,8 @@
 
 use super::builder::*;
 use crate::kernel::analyse::{Summary, prove};
+use crate::kernel::passes::simplify::simplify;
 use crate::kernel::scalar::Scalar::U64;
-use crate::kernel::simplify::simplify;
 use std::time::Instant;
 
 fn accepted<const N: usize>(name: &str, trips: [u64; N], body: impl FnOnce([E; N])) {

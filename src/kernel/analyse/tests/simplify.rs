@@ -2,8 +2,8 @@
 
 use super::builder::*;
 use crate::kernel::ir::{Binary, Block, Math, Op, Operand, Reduction, Stmt};
+use crate::kernel::passes::simplify::simplify;
 use crate::kernel::scalar::Scalar::{F64, U64};
-use crate::kernel::simplify::simplify;
 use smallvec::smallvec;
 
 fn simplified(body: impl FnOnce([E; 1])) -> Block {

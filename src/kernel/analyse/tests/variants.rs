@@ -1,11 +1,11 @@
 //! What a variant may take as given, and which other launches may run it.
 
 use super::builder::*;
-use crate::kernel::crowding::is_crowded;
 use crate::kernel::ir::{Binary, CheckSet, Size, Var};
 use crate::kernel::passes::{Setting, optimise};
 use crate::kernel::scalar::Scalar::U64;
 use crate::kernel::schedule::Schedule;
+use crate::kernel::schedule::crowding::is_crowded;
 
 /// A product of an `n` by `n` matrix in each iteration, `rounds` times over. Gives the index too.
 fn product(cells: u64, n: u64, rounds: u64) -> (CheckSet, Var) {

@@ -7,7 +7,7 @@ use crate::kernel::analyse::carried::Carried;
 use crate::kernel::analyse::interval::Interval;
 use crate::kernel::analyse::shrinking::shrinking;
 use crate::kernel::analyse::summary::each_set;
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{Operand, Spread, Stmt, Var};
 
 impl Walk<'_> {

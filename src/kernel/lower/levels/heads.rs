@@ -1,7 +1,7 @@
 //! The heads of a nested loop. Those that `collapse` joins become one count, whose digits are their positions.
 
 use crate::kernel::builtins::{Items, Run};
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{Binary, Compare, Op, Operand};
 use crate::kernel::lower::{Lowered, Lowering, Node, Stop};
 use crate::kernel::scalar::Scalar;

@@ -6,9 +6,9 @@ mod reductions;
 
 use super::{Lowered, Lowering, Node, Stop};
 use crate::error::{Error, ErrorKind, Line};
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
+use crate::kernel::ir::options::Request;
 use crate::kernel::ir::{ArrayId, Binary, Home, Op, Operand, Spread, Stmt, Var};
-use crate::kernel::options::Request;
 use crate::kernel::syntax::{Level, Nested};
 use lifetimes::{Births, Moment};
 use std::collections::BTreeMap;

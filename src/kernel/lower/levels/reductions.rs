@@ -1,7 +1,7 @@
 //! The reductions of a nested loop. Each accumulates in a variable of its own, which starts from
 //! the user's and is stored there at the end. So does each element of a small array.
 
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{Binary, Compare, Math, Op, Operand, Stmt, Unary, Var, visit_block};
 use crate::kernel::lower::elements::{MOST_VARIABLES, Storing, Totals};
 use crate::kernel::lower::nest::Accumulator;

@@ -11,7 +11,7 @@
 
 use super::variance::{Levels, STORED, Variance, is_column};
 use super::{Factor, Tiling};
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{Array, ArrayId, Binary, Block, Compare, Home, Kernel, Label, Op, Operand};
 use crate::kernel::ir::{Stmt, Var};
 use crate::kernel::scalar::Scalar::{Bool, U64};

@@ -2,7 +2,7 @@
 
 use super::Tiling;
 use super::variance::{Levels, Variance};
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{Binary, Home, Kernel, Math, Op, Operand, Stmt};
 
 /// The trips of a loop whose bounds are not constants.

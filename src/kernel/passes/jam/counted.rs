@@ -1,6 +1,6 @@
 //! Turns `while k < n { ..; k += 1 }` into a counting loop, which can be staged and unrolled.
 
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{Binary, Block, Compare, Kernel, Op, Operand, Stmt, Unary, Var};
 use crate::kernel::ir::{visit_block, visit_block_mut};
 use crate::kernel::passes::temporaries::Temporaries;

@@ -2,7 +2,7 @@
 //!
 //! Such a branch is nearly always taken, and would keep a GPU from overlapping unrolled trips.
 
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{Block, Compare, Home, Kernel, Label, Op, Operand, Stmt};
 use crate::kernel::passes::temporaries::Temporaries;
 use std::mem::take;

@@ -5,7 +5,7 @@
 
 use super::flatten::flatten;
 use super::variance::{Levels, STORED, Variance, is_column};
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{Array, ArrayId, Binary, Block, Compare, Home, Kernel, Op, Operand};
 use crate::kernel::ir::{Stmt, Var, visit_block, visit_block_mut};
 use crate::kernel::passes::copier::Copier;

@@ -3,7 +3,7 @@
 use super::variance::Levels;
 use crate::kernel::scalar::Value;
 use crate::kernel::schedule::WARP;
-use crate::kernel::tile::Tile;
+use crate::kernel::schedule::tile::Tile;
 use smallvec::SmallVec;
 
 /// The tiles that keep a compute unit busy, if each waits for its own loads.

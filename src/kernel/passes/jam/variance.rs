@@ -1,6 +1,6 @@
 //! Finds the counters that each value, and each choice of path, may depend on.
 
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{Home, Kernel, Label, Op, Operand, Stmt, Var};
 use crate::kernel::passes::temporaries::Temporaries;
 use std::collections::HashMap;

@@ -10,7 +10,7 @@ mod unroll;
 
 use super::Setting;
 use crate::kernel::ir::{ArrayId, Home, Kernel, Op, Operand, Stmt, visit_block};
-use crate::kernel::simplify::simplify;
+use crate::kernel::passes::simplify::simplify;
 use elements::Positions;
 use members::Member;
 use std::cmp::Reverse;

@@ -3,8 +3,8 @@
 use super::{Local, MOST_ELEMENTS, MOST_UNROLLED};
 use crate::kernel::ir::{Block, Kernel, Op, Operand, Stmt, visit_block};
 use crate::kernel::passes::copier::Copier;
+use crate::kernel::passes::simplify::simplify;
 use crate::kernel::scalar::Value;
-use crate::kernel::simplify::simplify;
 use std::mem::take;
 
 /// How deeply such loops may nest.

@@ -1,7 +1,7 @@
 //! Moves what is the same on every trip out of a counting loop.
 
 use super::Pass;
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{Block, Compare, Op, Operand, Stmt, Var, visit_block, visit_block_mut};
 use crate::kernel::scalar::Scalar;
 use std::collections::HashMap;

@@ -1,7 +1,7 @@
 //! Computes and loads each value once. Equal indices then have one name, which `promote` relies on.
 
 use super::Pass;
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{ArrayId, Block, Indices, Op, Operand, Stmt, Var};
 use crate::kernel::scalar::Scalar;
 use std::collections::HashMap;

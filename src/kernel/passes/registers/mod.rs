@@ -8,10 +8,10 @@ mod merge;
 mod promote;
 
 use super::temporaries::Temporaries;
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{ArrayId, CheckSet, Home, Kernel, Stmt, Var, visit_block_mut};
+use crate::kernel::passes::simplify::simplify;
 use crate::kernel::scalar::Value;
-use crate::kernel::simplify::simplify;
 use std::collections::{BTreeSet, HashMap};
 use std::mem::take;
 

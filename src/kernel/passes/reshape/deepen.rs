@@ -1,7 +1,7 @@
 //! Collapses a sequential loop that is all of a kernel's work into the kernel's own loops.
 
 use super::{Guess, assume};
-use crate::kernel::effects::Effects;
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{
     Binary, Block, Compare, Home, Kernel, Label, Op, Operand, Stmt, Var, visit_block,
 };

@@ -1,6 +1,6 @@
 //! Finds the value that an operand has in a launch's first iteration.
 
-use crate::kernel::eval;
+use crate::kernel::ir::eval;
 use crate::kernel::ir::{Arguments, Kernel, Op, Operand, Stmt, Var};
 use crate::kernel::scalar::{Scalar, Value};
 use smallvec::SmallVec;

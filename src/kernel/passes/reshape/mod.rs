@@ -13,9 +13,9 @@ pub(crate) use guess::Guess;
 
 use super::jam::Plan;
 use super::registers::is_plain;
+use crate::kernel::ir::message::Message;
 use crate::kernel::ir::{Block, Compare, Kernel, MessageId, Op, Operand, Stmt};
 use crate::kernel::layout::Form;
-use crate::kernel::message::Message;
 use crate::kernel::scalar::Scalar;
 use crate::kernel::schedule::WARP;
 use smallvec::SmallVec;

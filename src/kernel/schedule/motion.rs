@@ -3,8 +3,8 @@
 //! This is an estimate for choosing a schedule, and no result may depend on it. It takes a wrapped
 //! or clamped index for the plain one, and ignores which branch a counter selects.
 
-use super::ir::{ArrayId, Binary, Home, Kernel, Op, Operand, Stmt, Unary, Var};
-use super::layout::Form;
+use crate::kernel::ir::{ArrayId, Binary, Home, Kernel, Op, Operand, Stmt, Unary, Var};
+use crate::kernel::layout::Form;
 use smallvec::{SmallVec, smallvec};
 
 /// A distance in elements. The longer is the greater.

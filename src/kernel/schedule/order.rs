@@ -1,8 +1,8 @@
 //! The order in which a device nests the collapsed loops, which need not be the user's.
 
-use super::ir::{Kernel, Stmt};
-use super::layout::Form;
 use super::motion::{self, Access, Step};
+use crate::kernel::ir::{Kernel, Stmt};
+use crate::kernel::layout::Form;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 

@@ -1,6 +1,6 @@
 //! What a launch's proof lets a kernel do without, or take as given.
 
-use super::ir::{ArrayId, MessageId, Var};
+use super::{ArrayId, MessageId, Var};
 use smallvec::SmallVec;
 
 /// A set of precautions that can be dropped: checks, named by their messages; the guarding of arrays

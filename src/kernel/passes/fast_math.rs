@@ -1,8 +1,8 @@
 //! What `fast_math` changes in the IR. `emit/fast_math.rs` has the rest.
 
-use super::ir::{Binary, Block, Kernel, Math, Op, Operand, Stmt, Var};
-use super::scalar::{Scalar, Value};
 use super::simplify::simplify;
+use crate::kernel::ir::{Binary, Block, Kernel, Math, Op, Operand, Stmt, Var};
+use crate::kernel::scalar::{Scalar, Value};
 use smallvec::smallvec;
 
 /// Turns each division by a square root into a product with the reciprocal root, which a GPU has

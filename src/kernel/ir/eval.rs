@@ -1,7 +1,7 @@
 //! The exact meaning of each scalar operation of the IR.
 
-use super::ir::{Binary, Compare, Math, Op, Operand, Unary};
-use super::scalar::{Primitive, Scalar, Value};
+use super::{Binary, Compare, Math, Op, Operand, Unary};
+use crate::kernel::scalar::{Primitive, Scalar, Value};
 use std::cmp::Ordering;
 
 /// Computes `op` as a value of `ty`. `None` if an operand is not known, a precondition fails, or

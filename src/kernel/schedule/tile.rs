@@ -1,7 +1,7 @@
 //! The `tile` clause: blocks of neighbouring iterations that run together.
 
-use super::ir::Kernel;
-use super::schedule::{self, Batch, Grid, LANES, Limits, Schedule, Work};
+use super::{Batch, Grid, LANES, Limits, Schedule, Work};
+use crate::kernel::ir::Kernel;
 use smallvec::SmallVec;
 
 /// How many loops a tile can span. Along any further out it has a size of 1.
@@ -62,11 +62,11 @@ impl Tile {
 
     /// A group covers one tile, or as much of one as it can.
     fn lanes(self, limits: &Limits, work: Work<'_>) -> Grid {
-        let extents = schedule::extents(work.trips);
+        let extents = super::extents(work.trips);
         let shaped = |batch: Option<Batch>| {
             let lanes = self.group(limits, work, batch.map_or(1, Batch::most));
             let mut needed = [0, 1, 2].map(|d| extents[d].div_ceil(lanes[d]));
-            let (most_groups, mut run) = (schedule::most_groups(limits, work, lanes), 1);
+            let (most_groups, mut run) = (super::most_groups(limits, work, lanes), 1);
             if let Some(batch) = batch {
                 if !batch.suits(lanes, needed, most_groups) {
                     return None;
@@ -81,10 +81,10 @@ impl Tile {
     }
 
     /// The lanes of a group, each of which can take up to `run` iterations of a tile.
-    pub(super) fn group(self, limits: &Limits, work: Work<'_>, run: u64) -> [u64; 3] {
+    pub(in crate::kernel) fn group(self, limits: &Limits, work: Work<'_>, run: u64) -> [u64; 3] {
         let usual = (self.sizes.iter().product::<u64>() / run).max(LANES);
         let work = Work { vector_length: work.vector_length.or(Some(usual)), ..work };
-        schedule::group(limits, work, self.sizes)
+        super::group(limits, work, self.sizes)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Whether a kernel's running time is bounded without knowing the values in its sequences.
 
-use super::ir::{Kernel, Op, Operand, Stmt};
+use super::{Kernel, Op, Operand, Stmt};
 
 impl Kernel {
     /// Whether all its loops count between bounds that are not computed from a load.

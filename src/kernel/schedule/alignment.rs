@@ -3,11 +3,11 @@
 //! A stencil's rows start one element in. If its lanes did too, every warp would store to a part of
 //! two more lines. So the first few lanes of a row stay idle, and each warp stores whole lines.
 
-use super::eval;
-use super::ir::{Arguments, Home, Kernel, Op, Operand, Stmt, Var};
+use super::WARP;
 use super::order::Order;
-use super::scalar::{Scalar, Value};
-use super::schedule::WARP;
+use crate::kernel::ir::eval;
+use crate::kernel::ir::{Arguments, Home, Kernel, Op, Operand, Stmt, Var};
+use crate::kernel::scalar::{Scalar, Value};
 use smallvec::SmallVec;
 
 const LINE_BYTES: usize = 128;

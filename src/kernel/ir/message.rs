@@ -1,7 +1,7 @@
 //! What device code says: a device records a number and operands, and the host words them.
 
-use super::scalar::Value;
 use crate::error::Line;
+use crate::kernel::scalar::Value;
 use std::fmt;
 use std::sync::Arc;
 

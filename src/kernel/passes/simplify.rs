@@ -1,7 +1,7 @@
 //! Cleans up after the lowering, which writes the simplest code that is right.
 
-use super::eval;
-use super::ir::{Block, Home, Kernel, Label, Op, Operand, Stmt, Var};
+use crate::kernel::ir::eval;
+use crate::kernel::ir::{Block, Home, Kernel, Label, Op, Operand, Stmt, Var};
 use std::collections::HashMap;
 use std::mem;
 

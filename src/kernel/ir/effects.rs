@@ -1,6 +1,6 @@
 //! What running a block may read and change, with the procedures that it calls.
 
-use super::ir::{ArrayId, Kernel, Label, Op, Operand, Stmt, Var, visit_block};
+use super::{ArrayId, Kernel, Label, Op, Operand, Stmt, Var, visit_block};
 use std::collections::BTreeSet;
 
 #[derive(Default)]

@@ -3,9 +3,9 @@
 //! An iteration that goes over a kilobyte of its own again and again runs from the caches if few
 //! others run beside it. With all the lanes that a GPU can hold, each pass comes from its memory.
 
-use super::ir::{ArrayId, Binary, Home, Kernel, Math, Op, Operand, Stmt};
-use super::layout::{Form, member_extents};
-use super::schedule::{LANES, Limits};
+use super::{LANES, Limits};
+use crate::kernel::ir::{ArrayId, Binary, Home, Kernel, Math, Op, Operand, Stmt};
+use crate::kernel::layout::{Form, member_extents};
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 

@@ -3,10 +3,10 @@
 //! They travel in the syntax tree. The macros' `nest/options.rs` writes only those that differ from
 //! the default.
 
-use super::ir::Op;
-use super::passes::jam::Tiling;
-use super::syntax::Level;
+use super::Op;
 use crate::error::Line;
+use crate::kernel::passes::jam::Tiling;
+use crate::kernel::syntax::Level;
 use serde::Deserialize;
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -3,9 +3,9 @@
 //! An integer is numbered as a polynomial modulo its width, in values that are not looked into. So
 //! `(j + 1) * n + i - n` and `j * n + i` get one number, which a device's compiler seldom finds.
 
-use super::effects::Effects;
-use super::ir::{Binary, Home, Kernel, Op, Operand, Stmt, Var};
-use super::scalar::Scalar;
+use crate::kernel::ir::effects::Effects;
+use crate::kernel::ir::{Binary, Home, Kernel, Op, Operand, Stmt, Var};
+use crate::kernel::scalar::Scalar;
 use std::collections::{BTreeMap, HashMap};
 
 /// A longer polynomial is not looked into, since each product could square its length.

@@ -1,10 +1,10 @@
 //! Nests in which only a launch can tell which loop has the unit stride, as in `a[i * sx + j * sy]`.
 
-use super::ir::{Kernel, Op, Stmt, visit_block_mut};
-use super::layout::Form;
 use super::motion::{self, Step};
-use super::scalar::Value;
-use super::simplify::simplify;
+use crate::kernel::ir::{Kernel, Op, Stmt, visit_block_mut};
+use crate::kernel::layout::Form;
+use crate::kernel::passes::simplify::simplify;
+use crate::kernel::scalar::Value;
 
 /// Each can double the number of a loop's programs, though few launches mix their orders so.
 const MOST_STRIDES: usize = 4;

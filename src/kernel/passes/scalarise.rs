@@ -1,6 +1,6 @@
 //! Turns small private arrays into variables, whose values the proof can follow.
 
-use super::ir::{ArrayId, Home, Kernel, Op, Operand, Stmt, Var, visit_block};
+use crate::kernel::ir::{ArrayId, Home, Kernel, Op, Operand, Stmt, Var, visit_block};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Replaces those of `arrays` that only constants index, and tells whether there were any.

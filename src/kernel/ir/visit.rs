@@ -1,6 +1,35 @@
-//! The operands that each statement reads and the blocks that it holds, for passes that treat them all alike.
+//! Walks over a kernel's statements, and over the operands and the blocks of each.
 
-use super::ir::{Block, Hint, Op, Operand, Stmt};
+use super::{Block, Hint, Kernel, Op, Operand, Stmt};
+
+impl Kernel {
+    /// Calls `visit` on every statement of the body and the procedures.
+    pub(crate) fn visit<'a>(&'a self, mut visit: impl FnMut(&'a Stmt)) {
+        for block in self.procedures.iter().chain([&self.body]) {
+            visit_block(block, &mut visit);
+        }
+    }
+}
+
+/// Calls `visit` on every statement in `block`, outer before inner. It does not follow calls.
+pub(crate) fn visit_block<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+    for stmt in block {
+        visit(stmt);
+        for inner in stmt.blocks() {
+            visit_block(inner, visit);
+        }
+    }
+}
+
+/// As [`visit_block`]. It goes into the blocks that `visit` leaves in a statement.
+pub(crate) fn visit_block_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
+    for stmt in block {
+        visit(stmt);
+        for inner in stmt.blocks_mut() {
+            visit_block_mut(inner, visit);
+        }
+    }
+}
 
 /// Defines a visitor twice, by shared and by mutable reference, so that the two cannot drift apart.
 macro_rules! visitors {
