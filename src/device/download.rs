@@ -79,6 +79,8 @@ impl Download {
     /// Waits for the next bytes, and fills `to` with them.
     pub(crate) fn take(&mut self, mut to: &mut [u8]) -> Result<()> {
         assert!(to.len() <= self.len - self.taken, "only what was downloaded is taken");
+        #[cfg(target_os = "linux")]
+        super::zero_pages::unshare(to);
         while !to.is_empty() {
             let at = self.taken % PIECE;
             let (now, later) = to.split_at_mut(to.len().min(PIECE - at));

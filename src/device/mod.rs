@@ -40,6 +40,8 @@ mod survey;
 mod tests;
 mod variants;
 mod wait;
+#[cfg(target_os = "linux")]
+mod zero_pages;
 
 pub(crate) use buffer::{Buffer, Part};
 pub(crate) use check::{Finding, Shadow};

@@ -58,6 +58,8 @@ impl Relay {
     /// As [`Backend::read`](super::backend::Backend::read). After a failure `bytes` are all old or
     /// all new, unless the device stops for good halfway.
     pub(super) fn read(mut self, from: &Memory, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        #[cfg(target_os = "linux")]
+        super::zero_pages::unshare(bytes);
         let mut filled = 0;
         let result = self.fill((from, offset), bytes, &mut filled);
         if result.is_err() && filled > 0 {
