@@ -78,7 +78,7 @@ impl Writer<'_> {
             along.counter = "batch".to_owned();
             along.stride += &format!(" * {run}");
             along.first = match batch {
-                Batch::Strided => format!("ACC_FIRST_OF({run}, 0)"),
+                Batch::Single | Batch::Strided => format!("ACC_FIRST_OF({run}, 0)"),
                 Batch::Rows => format!("ACC_FIRST(1) * {run}"),
             };
         }
@@ -105,7 +105,7 @@ impl Writer<'_> {
         self.split_outer();
         let reuses = match batch {
             Batch::Rows => reuse::find(kernel, kernel.counters[self.level_of(batch)], most),
-            Batch::Strided => Vec::new(),
+            Batch::Single | Batch::Strided => Vec::new(),
         };
         let kept: BTreeSet<_> = reuses.iter().map(|reuse| reuse.earlier).collect();
         for var in &kept {
@@ -149,7 +149,7 @@ impl Writer<'_> {
 /// Between the counters of a batch.
 fn gap(batch: Batch) -> &'static str {
     match batch {
-        Batch::Strided => "ACC_WIDTH(0)",
+        Batch::Single | Batch::Strided => "ACC_WIDTH(0)",
         Batch::Rows => "1",
     }
 }

@@ -170,6 +170,9 @@ fn lanes(limits: &Limits, work: Work<'_>) -> Grid {
     let extents = extents(work.trips);
     let lanes = match (work.batch, work.vector_length) {
         (Some(Batch::Rows), None) => group_for_rows(limits, work, extents),
+        (Some(Batch::Single), None) if extents[0] >= 2 * LANES * limits.most_partials() => {
+            group(limits, Work { vector_length: Some(2 * LANES), ..work }, extents)
+        }
         _ => group(limits, work, extents),
     };
     let mut needed = [0, 1, 2].map(|d| extents[d].div_ceil(lanes[d]));
@@ -207,7 +210,8 @@ fn group_for_rows(limits: &Limits, work: Work<'_>, [across, down, planes]: [u64;
     }
     let half = Work { vector_length: Some(limits.lanes.min(LANES) / 2), ..work };
     let [across, down, _] = group(limits, half, [across, down, 1]);
-    [across, down, 2]
+    // Smaller groups are a little faster, but would leave more partial results.
+    [if across == LANES / 2 && !work.reduces { across / 2 } else { across }, down, 2]
 }
 
 /// The lanes of a group, which fills `shape` from the innermost dimension outwards.
@@ -263,6 +267,8 @@ mod tests {
         };
         assert_eq!(batched(Batch::Strided, &[1 << 28], None), ([1 << 19, 1, 1], 2));
         assert_eq!(batched(Batch::Strided, &[1 << 18], None), ([1 << 10, 1, 1], 1));
+        assert_eq!(batched(Batch::Single, &[1 << 28], None), ([1 << 19, 1, 1], 1));
+        assert_eq!(batched(Batch::Single, &[1 << 18], None), ([1 << 10, 1, 1], 1));
         assert_eq!(batched(Batch::Rows, &[16382, 16382], None), ([64, 4096, 1], 4));
         assert_eq!(batched(Batch::Rows, &[16382, 16382], Some(63)), ([63, 1, 1], 1));
         assert_eq!(batched(Batch::Rows, &[1 << 21, 4], None), ([1, 1 << 15, 1], 1));
@@ -275,8 +281,8 @@ mod tests {
             let grid = Schedule::Lanes.grid(&H100, work).with_lead(work, || lead);
             (grid.lanes, grid.groups[0], grid.lead)
         };
-        assert_eq!(shape(&[510, 510, 510], 1), ([128, 1, 2], 4, 1));
-        assert_eq!(shape(&[512, 512, 512], 1), ([128, 1, 2], 4, 0));
+        assert_eq!(shape(&[510, 510, 510], 1), ([64, 1, 2], 8, 1));
+        assert_eq!(shape(&[512, 512, 512], 1), ([64, 1, 2], 8, 0));
         assert_eq!(shape(&[999, 999, 62], 1), ([64, 2, 2], 1, 1));
         assert_eq!(shape(&[8192, 8192], 3), ([256, 1, 1], 33, 3));
         assert_eq!(shape(&[1 << 20, 33], 3), ([33, 7, 1], 1, 0));
