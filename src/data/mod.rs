@@ -71,3 +71,4 @@ pub mod derive {
     pub use super::describe::unwrap::Itself;
     pub use crate::kernel::types::Policy;
 }
+    pub use crate::kernel::witness::Slot;

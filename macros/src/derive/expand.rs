@@ -7,7 +7,7 @@ use quote::{format_ident, quote, quote_spanned};
 use std::collections::BTreeSet;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Ident, Member, parse_quote};
+use syn::{Data, DeriveInput, Ident, Member, parse_quote};
 
 pub(super) fn deep_copy(item: &DeriveInput, body: &Body<'_>) -> TokenStream {
     let krate = crate::krate();
@@ -77,16 +77,21 @@ fn outline(item: &DeriveInput, body: &Body<'_>, derived: &TokenStream) -> TokenS
         let fields = fields.iter().map(|field| &field.name);
         quote!((#name, #discriminant, &[#(#fields),*]))
     };
-    let (rows, position) = match body {
+    let (rows, arms) = match body {
         Body::Struct(fields) => {
-            (vec![row(name.clone(), quote!(::core::option::Option::None), fields)], quote!(0))
+            let row = row(name.clone(), quote!(::core::option::Option::None), fields);
+            // A type that is refused stands here without its fields.
+            let is_whole =
+                matches!(&item.data, Data::Struct(own) if own.fields.len() == fields.len());
+            (vec![row], vec![if is_whole { arm(quote!(Self), fields, 0) } else { quote!(_ => 0) }])
         }
         Body::Enum(all) => {
-            let (idents, tags) = (all.iter().map(|variant| variant.ident), 0..all.len());
             let rows = all.iter().map(|variant| {
                 row(variant.ident.unraw().to_string(), discriminant(variant, all), &variant.fields)
             });
-            (rows.collect(), quote!(match *self { #(Self::#idents { .. } => #tags,)* }))
+            let arms = (all.iter().enumerate())
+                .map(|(tag, Variant { ident, fields })| arm(quote!(Self::#ident), fields, tag));
+            (rows.collect(), arms.collect())
         }
     };
     let ((parameters, arguments, bounds), is_enum) =
@@ -100,10 +105,25 @@ fn outline(item: &DeriveInput, body: &Body<'_>, derived: &TokenStream) -> TokenS
             }
 
             fn variant(&self) -> usize {
-                #position
+                match *self { #(#arms)* }
             }
         }
     }
+}
+
+/// Gives a variant's position. It compiles only if the variant has just these fields and types,
+/// which an attribute macro after the derive may have changed.
+fn arm(path: TokenStream, fields: &[Field<'_>], position: usize) -> TokenStream {
+    let each = fields.iter().enumerate().map(|(number, Field { member, ty, policy, .. })| {
+        if *policy == Policy::Skip {
+            return (quote!(#member: _), quote!());
+        }
+        let (part, at) = (format_ident!("__part{number}"), Span::call_site().located_at(ty.span()));
+        let check = quote_spanned!(at=> let #part = __acc::Slot::of(#part); let _: __acc::Slot<#ty> = #part;);
+        (quote!(#member: ref #part), check)
+    });
+    let (patterns, checks): (Vec<_>, TokenStream) = each.unzip();
+    quote!(#path { #(#patterns),* } => { #checks #position })
 }
 
 fn discriminant(variant: &Variant<'_>, all: &[Variant<'_>]) -> TokenStream {

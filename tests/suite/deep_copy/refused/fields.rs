@@ -32,4 +32,13 @@ union Bits {
     float: f32,
 }
 
+/// The derive finds another type by this name than the struct has, as it would if an attribute macro
+/// had changed the field.
+mod __acc {
+    pub type Policy = u16;
+}
+
+#[derive(acc::DeepCopy)]
+struct Changed([u8; size_of::<__acc::Policy>()]);
+
 fn main() {}
