@@ -39,8 +39,8 @@ impl ArrayReduction {
     /// `part` is the range in the clause, if that has one. `op` is spelt as there.
     #[track_caller]
     pub fn new<C: Container + DeepCopy + ?Sized, P: Position<u8, Output = [u8]>>(
-        array: &C,
         part: Option<P>,
+        array: &C,
         op: &str,
         name: &'static str,
         checked: bool,

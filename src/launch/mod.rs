@@ -1,5 +1,6 @@
 //! One launch: bind the captures, prove the loop safe, run it, reduce, and raise its faults.
 
+mod aliasing;
 pub(crate) mod array_reduction;
 mod assigned;
 pub(crate) mod code;

@@ -1,5 +1,6 @@
 //! Safe programs that could lose a result or a fault, or outrun the proof, without any error.
 
+use crate::data::assert_fails;
 use crate::oracle::outcome;
 use crate::support::{is_opencl, on_each_device, test_devices};
 use acc::{Declare, Device, ErrorKind, data, enter_data_copyin, parallel_loop};
@@ -108,6 +109,8 @@ fn a_loop_never_writes_what_only_deref_gave_it() {
             pair.u[i] += 1;
         });
         assert_eq!(refused.unwrap_err().kind(), ErrorKind::Unsupported);
+        parallel_loop!(reduction(+: pair.u), for i in 0..4 { pair.u[i / 2] += 1; }).unwrap();
+        assert_eq!([pair.old.u, pair.new.u], [[1; 4], [4, 4, 2, 2]]);
     });
 }
 
@@ -248,6 +251,59 @@ fn a_capture_is_told_apart_from_the_members_of_another() {
             let refusal = shift(&mut stack).unwrap_err();
             assert!(refusal.to_string().contains("are the same data"), "{refusal}");
         }
+    });
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Tally {
+    bins: Vec<i32>,
+    total: i32,
+}
+
+/// It dereferences to `own`, or else to `other`.
+struct Tallies {
+    own: Tally,
+    other: Tally,
+    is_own: bool,
+}
+
+impl Deref for Tallies {
+    type Target = Tally;
+
+    fn deref(&self) -> &Tally {
+        if self.is_own { &self.own } else { &self.other }
+    }
+}
+
+impl DerefMut for Tallies {
+    fn deref_mut(&mut self) -> &mut Tally {
+        if self.is_own { &mut self.own } else { &mut self.other }
+    }
+}
+
+#[test]
+fn a_reduction_variable_is_told_apart_from_the_others() {
+    let loops: [fn(&mut Tallies) -> acc::Result<()>; 4] = [
+        |t| parallel_loop!(reduction(+: t.own.bins), for i in 0..3 { t.own.bins[0] += t.bins[i / 3]; }),
+        |t| parallel_loop!(reduction(+: t.own.bins[1]), for i in 0..3 { t.own.bins[1] += t.bins[i % 2]; }),
+        |t| parallel_loop!(reduction(+: t.own.total), for _ in 0..3 { t.own.total += t.total; }),
+        |t| parallel_loop!(reduction(+: t.own.total, t.total), for i in 0..3 { t.own.total += i; t.total += 1; }),
+    ];
+    on_each_device(|| {
+        let [own, other] = [1, 2].map(|value| Tally { bins: vec![value; 2], total: value });
+        let mut tallies = Tallies { own, other, is_own: false };
+        for run in loops {
+            tallies.is_own = false;
+            run(&mut tallies).unwrap();
+            tallies.is_own = true;
+            assert_fails(run(&mut tallies), ErrorKind::Unsupported, "are the same data");
+        }
+        assert_eq!((tallies.own, tallies.other.total), (Tally { bins: vec![7; 2], total: 10 }, 5));
+
+        let levels = vec![Level { u: vec![1; 4] }];
+        let mut s = Stack { levels, deeper: Vec::new(), apart: Level { u: vec![] }, which: 1 };
+        let sums = parallel_loop!(reduction(+: s.u), for i in 0..4 { s.u[0] += s.levels[0].u[i]; });
+        assert_fails(sums, ErrorKind::Unsupported, "are the same data");
     });
 }
 

@@ -6,7 +6,7 @@ use super::form::Form;
 use super::markers::{self, Term, Total};
 use super::places::{Place, Usage, chain, root};
 use super::private::{self, Privacy};
-use super::totals::Totals;
+use super::totals::{Totals, kept_apart};
 use super::{heads, host, independent, receivers, versions};
 use super::{reduced, reductions};
 use crate::body::{Body, Outside, Strip, Translator};
@@ -105,7 +105,7 @@ pub(crate) fn expand(
         #totals
         #label loop { #(let #params = __acc::Space::item(&#space_names);)* #code }
     });
-    let early = Early::find(&loops, &captures);
+    let (early, apart) = (Early::find(&loops, &captures), kept_apart(&reduced, &captures));
     let (unit, lent) = (translator.unit(&syntax), outside.inputs(&early));
     let erased = quote!(&[#(#erased),*]);
     let arguments = quote_spanned!(span=> &code, &[#(&#space_names),*], #erased, &mut reductions);
@@ -114,6 +114,7 @@ pub(crate) fn expand(
     let run = quote_spanned! {span=> {
         #private
         #before
+        #apart
         #witness
         #(#lent)*
         let mut reductions = [#(#described),*];

@@ -42,6 +42,12 @@ impl Place {
         self.contains(other) || other.contains(self)
     }
 
+    /// Whether the two differ as written, and yet a user's `Deref` could make them meet.
+    pub(crate) fn may_hide(&self, other: &Self) -> bool {
+        Self { root: self.root.clone(), fields: Vec::new() }.contains(other)
+            && !self.overlaps(other)
+    }
+
     pub(crate) fn is(&self, expr: &Expr) -> bool {
         Self::of(expr)
             .is_some_and(|other| other.fields.len() == self.fields.len() && self.contains(&other))

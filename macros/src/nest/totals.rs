@@ -1,5 +1,6 @@
 //! The code that takes a construct's reduction variables into a launch, and out again.
 
+use super::captures::Capture;
 use super::reductions::Updates;
 use crate::body::Translator;
 use crate::clauses::Reduction;
@@ -68,13 +69,32 @@ impl Totals {
         };
         let [seed, total] = ["seed", "total"].map(|name| numbered(name, number));
         let (inner, at) = ((1..reduction.depth).map(|_| quote!([0])), generated(anchor(value)));
+        // It is read as it will be written, since a user's `DerefMut` may move it.
         self.before.extend(quote_spanned! {at=>
             let #seed = __acc::Reducing::<_, _, #whole>::new(&#value, |element| &(*element)#(#inner)*);
-            launcher.reduce(__acc::ArrayReduction::new(&#value, ::core::option::Option::#part, #about));
+            launcher.reduce(__acc::ArrayReduction::new(::core::option::Option::#part, &*(#value).__acc_reborrow(), #about));
         });
         self.witness.extend(quote!(let mut #total = #seed.witness();));
         self.after.extend(quote_spanned!(at=> launcher.deliver((#value).__acc_reborrow());));
     }
+}
+
+/// Has the launch compare each reduction variable with the other fields of its root that the loop
+/// uses, since a user's `Deref` may lead from one to the other.
+pub(super) fn kept_apart(reductions: &[Reduction], captures: &[Capture]) -> TokenStream {
+    let updated: Vec<_> = reductions.iter().filter(|each| each.is_updated).collect();
+    let mut code = TokenStream::new();
+    for (number, Reduction { place, value, name, .. }) in updated.iter().enumerate() {
+        let captured = captures.iter().map(|capture| (&capture.place, &capture.value));
+        let earlier = updated[..number].iter().map(|other| (&other.place, &other.value));
+        for (other, theirs) in captured.chain(earlier).filter(|other| place.may_hide(other.0)) {
+            let other = other.to_string();
+            code.extend(quote_spanned! {generated(anchor(theirs))=>
+                launcher.keep_apart(&[#name, #other], &#value, &#theirs);
+            });
+        }
+    }
+    code
 }
 
 /// What starts a host chunk's own totals, and what hands them in.

@@ -3,7 +3,7 @@
 //! A launch asks this of every capture, so the types decide how far it looks. Such a capture is a
 //! field, and most elements have no field of its type behind a pointer.
 
-use super::parts::{Raw, Seq};
+use super::parts::{Part, Raw, Seq, Way};
 use super::repr::{Field, Kind, Offset, Ownership, Repr};
 
 impl Seq {
@@ -21,6 +21,35 @@ impl Seq {
             || (may_point_to(self.element, field.repr, false)
                 // SAFETY: the caller's.
                 && (0..self.len).any(|k| unsafe { points_to(element(k), field) }))
+    }
+}
+
+impl Raw {
+    /// Whether any of the value's parts is, or owns, some of the numbers of the variable `field`.
+    ///
+    /// # Safety
+    ///
+    /// Both are live.
+    pub(crate) unsafe fn reaches(self, field: Self) -> bool {
+        // SAFETY: the caller's.
+        let numbers = unsafe { field.target() }.0.addresses();
+        let meets = |seq: Seq| {
+            let own = seq.addresses();
+            !seq.start.is_null() && own.start.max(numbers.start) < own.end.min(numbers.end)
+        };
+        let mut found = false;
+        // SAFETY: the caller's.
+        unsafe {
+            self.visit(Way::START, &mut |part| {
+                found |= match part {
+                    Part::Scalar(_, Raw { at, repr, .. }) => {
+                        meets(Seq { start: at, len: 1, element: repr })
+                    }
+                    Part::Sequence(seq, _) => meets(seq) || seq.element.is_deep && seq.owns(field),
+                }
+            });
+        }
+        found
     }
 }
 
