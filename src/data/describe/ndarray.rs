@@ -3,7 +3,6 @@
 use super::DeepCopy;
 use super::axes::Axes;
 use super::duplicate::Duplicate;
-use super::parts::Raw;
 use super::repr::{Kind, Ownership, Pointer, Points, Repr};
 use super::unwrap::Itself;
 use crate::kernel::arrangement::{Order, origin};
@@ -11,6 +10,7 @@ use ndarray::{
     Array, ArrayBase, ArrayRef, ArrayView, ArrayViewMut, Data, Dim, Dimension, OwnedRepr,
     ShapeBuilder, ViewRepr,
 };
+use std::mem::ManuallyDrop;
 use std::ptr;
 
 /// `Ix0` to `Ix6`.
@@ -71,16 +71,12 @@ trait Header {
     /// A live `Self` is at this address.
     unsafe fn at<'a>(at: *const u8) -> &'a ArrayRef<Self::Element, Self::Dim>;
 
-    /// Overwrites the `Self` at this address with one that has the elements of `view`.
+    /// Gives the `Self` at this address other elements, in the same order.
     ///
     /// # Safety
     ///
-    /// The result is never dropped. The elements are contiguous, and `lowest` is the first in memory.
-    unsafe fn replace(
-        at: *mut u8,
-        view: ArrayViewMut<'_, Self::Element, Self::Dim>,
-        lowest: *mut Self::Element,
-    );
+    /// It is live and is never dropped. Its strides cover just the `elements`, which outlive it.
+    unsafe fn replace(at: *mut u8, elements: ManuallyDrop<Vec<Self::Element>>);
 }
 
 const fn describe<H: Header + ?Sized>(size: usize, view: Option<bool>) -> Repr {
@@ -125,15 +121,21 @@ impl<H: Header + ?Sized> Points for Memory<H> {
     }
 
     unsafe fn detach(at: *mut u8, memory: &mut Duplicate) {
-        // SAFETY: the caller's. The copy holds `len` elements, which the same strides cover.
+        // SAFETY: the caller's. The copy holds as many elements, which the same strides cover.
         unsafe {
-            let (target, len @ 1..) = Self::follow(at) else { return };
-            let copy = memory.of(Raw { at: target, len, repr: <[H::Element]>::__REPR }).cast();
-            let (shape, elements) = (layout(H::at(at)), std::slice::from_raw_parts_mut(copy, len));
-            let view = ArrayViewMut::from_shape(shape, elements).expect("it is contiguous");
-            H::replace(at, view, copy);
+            if let target @ (_, 1..) = Self::follow(at) {
+                H::replace(at, memory.vec(target));
+            }
         }
     }
+}
+
+/// These `elements`, as `array` has its own.
+fn view<'a, A, D: Dimension>(
+    array: &ArrayRef<A, D>,
+    elements: &'a mut [A],
+) -> ArrayViewMut<'a, A, D> {
+    ArrayViewMut::from_shape(layout(array), elements).expect("it is contiguous")
 }
 
 fn layout<A, D: Dimension>(array: &ArrayRef<A, D>) -> ndarray::StrideShape<D> {
@@ -159,17 +161,17 @@ impl<S: Storage<Elem = A>, D: FixedRank, A: DeepCopy> Header for ArrayBase<S, D,
         unsafe { &*ptr::from_ref::<ArrayRef<A, D>>(&*at.cast::<Self>()) }
     }
 
-    unsafe fn replace(at: *mut u8, view: ArrayViewMut<'_, A, D>, lowest: *mut A) {
-        // SAFETY: the caller's. `VIEW` tells which of the three types this is. The `Vec` never frees
-        // or moves its elements.
+    unsafe fn replace(at: *mut u8, mut elements: ManuallyDrop<Vec<A>>) {
+        // SAFETY: the caller's. `VIEW` tells which of the three types this is.
         unsafe {
+            let old = Self::at(at);
             match S::VIEW {
-                Some(true) => at.cast::<ArrayViewMut<'_, A, D>>().write(view),
+                Some(true) => at.cast::<ArrayViewMut<'_, A, D>>().write(view(old, &mut elements)),
                 Some(false) => unreachable!("what is behind a `&` is not copied"),
                 None => {
-                    let (shape, len) = (layout(&view), view.len());
-                    let elements = Vec::from_raw_parts(lowest, len, len);
-                    at.cast::<Array<A, D>>().write(Array::from_shape_vec_unchecked(shape, elements))
+                    let elements = ManuallyDrop::into_inner(elements);
+                    let new = Array::from_shape_vec_unchecked(layout(old), elements);
+                    at.cast::<Array<A, D>>().write(new);
                 }
             }
         }
@@ -192,9 +194,11 @@ impl<A: DeepCopy, D: FixedRank> Header for ArrayRef<A, D> {
         unsafe { &*(ptr::slice_from_raw_parts(at.cast::<usize>(), 0) as *const Self) }
     }
 
-    unsafe fn replace(at: *mut u8, view: ArrayViewMut<'_, A, D>, _: *mut A) {
-        let header: &Self = &view;
+    unsafe fn replace(at: *mut u8, mut elements: ManuallyDrop<Vec<A>>) {
         // SAFETY: the caller's. Every value of the type has the same size.
-        unsafe { at.copy_from_nonoverlapping(ptr::from_ref(header).cast(), size_of_val(header)) }
+        unsafe {
+            let header: &Self = &view(Self::at(at), &mut elements);
+            at.copy_from_nonoverlapping(ptr::from_ref(header).cast(), size_of_val(header))
+        }
     }
 }
