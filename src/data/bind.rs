@@ -3,6 +3,7 @@
 use super::present::{self, ColumnSet, Hit, Intent, Key, Mapping, Table};
 use super::rebind::Rebinding;
 use super::report::{self, subject};
+use super::retyped;
 use super::store::{Columns, Fill, Placement, View};
 use super::{INLINE_SEQUENCES, Seq};
 use crate::device::{Buffer, Device, DeviceKind, Fault};
@@ -35,6 +36,8 @@ pub(crate) struct Binding {
     /// One for each need.
     pub(super) bound: SmallVec<[Option<Bound>; INLINE_SEQUENCES]>,
     layouts: Layouts,
+    /// Whether the memory of an absent need is mapped as another type.
+    has_retyped: bool,
 }
 
 /// Those of the needs that start inside their placements.
@@ -59,6 +62,10 @@ impl Bound {
 impl Need<'_> {
     pub(super) fn part(&self) -> Seq {
         self.seq.slice(self.touched.clone())
+    }
+
+    fn is_only_stored(&self) -> bool {
+        self.written && self.overwritten
     }
 
     /// Whether the host could have changed members of it since `mapping` last saw them.
@@ -98,7 +105,7 @@ impl Need<'_> {
             report::conflict(&subject(self.name, &path), device, conflict)
         })?;
         let _name = self.moves();
-        let fill = if self.written && self.overwritten { Fill::Anything } else { Fill::Values };
+        let fill = if self.is_only_stored() { Fill::Anything } else { Fill::Values };
         // SAFETY: the caller's.
         unsafe { placement.fill(device, self.part(), fill) }
             .map_err(|error| error.context(format_args!("cannot map `{}`", self.name)))?;
@@ -142,7 +149,8 @@ impl Binding {
     /// It is too large to move at each launch, so it starts empty and is bound where it stays.
     #[inline]
     pub(crate) fn new(device: &Device, line: Line) -> Self {
-        Self { device: device.clone(), line, bound: SmallVec::new(), layouts: SmallVec::new() }
+        let (bound, layouts) = (SmallVec::new(), SmallVec::new());
+        Self { device: device.clone(), line, bound, layouts, has_retyped: false }
     }
 
     /// Finds or maps what a loop needs, once. The host gives the same errors, and copies nothing.
@@ -172,6 +180,10 @@ impl Binding {
             }
             for (need, bound) in needs.iter().zip(&mut self.bound) {
                 if bound.is_none() {
+                    if !(need.touched.is_empty() || need.is_only_stored()) {
+                        let subject = || subject(need.name, "");
+                        self.has_retyped |= retyped::refuse_stale(need.part(), subject)?;
+                    }
                     *bound = need.map(&self.device, &mut self.layouts)?;
                 }
             }
@@ -267,6 +279,7 @@ impl Binding {
         // Only a swap of members gives a mapping another placement.
         let stays = |bound: &Bound| bound.mapping.as_ref().is_some_and(|m| !m.key.element.is_deep);
         if needs.len() > INLINE_SEQUENCES
+            || self.has_retyped
             || self.must_wait(needs)
             || !self.bound.iter().flatten().all(stays)
         {

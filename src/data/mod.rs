@@ -24,6 +24,7 @@ mod reduced;
 mod region;
 mod report;
 mod resident;
+mod retyped;
 mod scalars;
 mod scope;
 mod shutdown;
@@ -70,5 +71,5 @@ pub mod derive {
     pub use super::describe::repr::{Field, Repr, Variant, blank, offset_in};
     pub use super::describe::unwrap::Itself;
     pub use crate::kernel::types::Policy;
-}
     pub use crate::kernel::witness::Slot;
+}

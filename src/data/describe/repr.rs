@@ -256,6 +256,21 @@ impl Repr {
         self.includes(other) || other.includes(self)
     }
 
+    /// Whether the byte at `offset` of a value goes to a device, as those of a skipped field do not.
+    pub(crate) fn describes(&self, offset: usize) -> bool {
+        let has_it = |field: &Field| match (field.repr, field.offset) {
+            (Some(repr), Offset::Fixed(start)) => {
+                (start..start + repr.size).contains(&offset) && repr.describes(offset - start)
+            }
+            _ => false,
+        };
+        match &self.kind {
+            Kind::Tuple(fields) | Kind::Struct(_, fields) => fields.iter().any(has_it),
+            Kind::Array(element, _) => element.describes(offset % element.size),
+            _ => self.has_blank,
+        }
+    }
+
     pub(crate) fn ty(&self) -> Ty {
         let variant = |name, discriminant, fields: &[Field]| types::Variant {
             name,

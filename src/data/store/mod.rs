@@ -9,6 +9,7 @@ mod member;
 mod placement;
 mod plan;
 mod progressions;
+mod retyped;
 mod rounds;
 mod swaps;
 #[cfg(test)]

@@ -189,6 +189,11 @@ impl Placement {
         View { plan: self.plan, level: 0, first_level: 1, first_column: 0, position: 0, step: 1 }
     }
 
+    /// The host memory of the elements themselves.
+    pub(super) fn addresses(&self) -> Range<usize> {
+        self.address..self.address + self.spreads[0].positions * self.plan.levels[0].stride
+    }
+
     /// Covers the host memory of all heap members.
     pub(in crate::data) fn member_bounds(&self) -> Range<usize> {
         (self.spreads.iter().map(|spread| spread.bounds.clone()))

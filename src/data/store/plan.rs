@@ -120,6 +120,11 @@ impl Route {
 }
 
 impl Level {
+    /// What is behind a `&` is not: it may be there many times, and its owner may outlive the sequence.
+    pub(super) fn is_owned_member(&self) -> bool {
+        self.is_heap() && self.ownership != Ownership::Shared
+    }
+
     pub(super) fn is_heap(&self) -> bool {
         matches!(self.reach, Reach::Boxed(_) | Reach::Slice(_))
     }

@@ -4,7 +4,7 @@ use super::placement::Placement;
 use super::plan::{Plan, Reach};
 use super::walk::{Segment, Walker};
 use crate::data::Seq;
-use crate::data::describe::repr::{Kind, Ownership, Repr};
+use crate::data::describe::repr::{Kind, Repr};
 use crate::kernel::layout::{AxisLayout, Form, Layout};
 use crate::kernel::scalar::Scalar;
 use std::ops::Range;
@@ -67,17 +67,15 @@ struct Span {
 impl Placement {
     /// Where `seq` lies in the elements themselves, if they share any memory.
     pub(in crate::data) fn place_in_elements(&self, seq: Seq) -> Option<Place> {
-        let bytes = self.spreads[0].positions * self.plan.levels[0].stride;
         let span = Span { level: 0, address: self.address, position: 0, step: 1 };
-        self.place(span, self.address..self.address + bytes, seq)
+        self.place(span, self.addresses(), seq)
     }
 
-    /// Where `seq` lies in the heap members, if they share any memory. What is behind a `&` does
-    /// not count: it may be there many times, and its owner may outlive this placement's.
+    /// Where `seq` lies in the heap members, if they share any memory.
     pub(in crate::data) fn place_in_members(&self, seq: Seq) -> Option<Place> {
         let levels = self.plan.levels.iter().zip(&self.spreads).enumerate();
         levels
-            .filter(|(_, (level, _))| level.is_heap() && level.ownership != Ownership::Shared)
+            .filter(|(_, (level, _))| level.is_owned_member())
             .filter(|(_, (level, _))| level.item.may_alias(seq.element))
             .find_map(|(index, (level, spread))| {
                 let parent = spread.find(level, &seq.addresses())?;

@@ -4,6 +4,7 @@ mod forms;
 mod large;
 pub mod loops;
 mod repeats;
+mod retyped;
 mod small;
 mod table;
 
