@@ -17,6 +17,14 @@ pub(super) struct Described {
     syntax: &'static Syntax,
 }
 
+impl Described {
+    /// With no path.
+    pub(super) fn name(&self) -> &'static str {
+        let path = self.item.path();
+        path.rsplit("::").next().unwrap_or(path)
+    }
+}
+
 /// A closure's code, and the variables that were in scope where it was written.
 pub(crate) struct Closure {
     syntax: &'static syntax::Closure,
@@ -39,7 +47,7 @@ impl Lowering {
         self.fact(slot, |fact| if let Fact::Call(callee) = fact { Some(*callee) } else { None })
     }
 
-    fn describe(&mut self, routine: fn() -> Routine) -> Lowered<Rc<Described>> {
+    pub(super) fn describe(&mut self, routine: fn() -> Routine) -> Lowered<Rc<Described>> {
         if let Some(described) = self.routines.get(&(routine as usize)) {
             return Ok(described.clone());
         }
@@ -123,7 +131,7 @@ impl Lowering {
         };
         let mut values = vec![this];
         values.extend(self.exprs(args)?);
-        self.call(callee, values)
+        self.call_with(callee, [receiver].into_iter().chain(args), values)
     }
 
     /// Rust's automatic dereferences and borrow of a method's receiver.

@@ -165,7 +165,7 @@ impl Lowering {
             ExprKind::Try(operand, slot) => self.try_expr(operand, *slot),
             ExprKind::Closure(closure) => self.closure(closure),
             ExprKind::Call(slot, args) => {
-                self.exprs(args).and_then(|args| self.call(self.callee(*slot), args))
+                self.exprs(args).and_then(|values| self.call_with(self.callee(*slot), args, values))
             }
             ExprKind::Method(slot, receiver, args) => {
                 self.method(self.callee(*slot), receiver, args)

@@ -17,6 +17,7 @@ mod elements;
 mod expr;
 mod fixed;
 mod flow;
+mod folds;
 mod format;
 mod independent;
 mod inputs;
@@ -45,7 +46,7 @@ pub(crate) use operator::range_message;
 pub(crate) use place::Place;
 pub(crate) use recursion::too_deep;
 
-use super::ir::{Block, Kernel};
+use super::ir::{Binary, Block, Kernel};
 use super::syntax::{Slot, Target};
 use super::unit::{Fact, Unit};
 use crate::error::{Error, ErrorKind, Line};
@@ -101,6 +102,8 @@ struct Frame {
     returns: Option<Exit>,
     /// Those of the reductions that its code can name.
     accumulators: Vec<nest::Accumulator>,
+    /// For each of those, the operator that combines its partial results, if it has any.
+    combined: Vec<Option<Binary>>,
 }
 
 impl Frame {
@@ -111,6 +114,7 @@ impl Frame {
             loops: Vec::new(),
             returns: None,
             accumulators: Vec::new(),
+            combined: Vec::new(),
         }
     }
 }

@@ -256,6 +256,8 @@ impl Lowering {
             self.frame.accumulators.push(Accumulator::Scalar { var, shadow });
         }
         arrays.iter().for_each(|array| self.reduced_array(array));
+        let each = reductions.iter().chain(arrays.iter().map(|array| &array.each));
+        self.frame.combined = each.map(|reduced| Some(reduced.op)).collect();
         self.supply_shapes(&nest.arrangements);
         let all = self.leavable(|cx, end| {
             cx.frame.loops.push((0, Some(end.clone()), None));

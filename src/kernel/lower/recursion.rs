@@ -55,8 +55,7 @@ impl Calls {
 impl Lowering {
     /// Calls a routine, keeping count of the calls in progress.
     pub(super) fn counted_call(&mut self, routine: &Described, args: Vec<Node>) -> Lowered {
-        let (id, name, stack) = (routine.item.id, routine.item.path(), &self.calls.stack);
-        let name = name.rsplit("::").next().unwrap_or(name);
+        let (id, name, stack) = (routine.item.id, routine.name(), &self.calls.stack);
         let latest = stack.iter().rposition(|call| call.0 == id);
         // Only a routine that takes a closure can be inside itself and not recur, and then not for ever.
         let calls = stack.iter().filter(|call| call.0 == id).count();

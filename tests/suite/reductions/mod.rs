@@ -3,3 +3,4 @@
 mod arrays;
 mod levels;
 mod operators;
+mod own_functions;

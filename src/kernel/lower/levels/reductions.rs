@@ -31,6 +31,10 @@ impl Lowering {
         let own = own.collect::<Lowered<Vec<_>>>()?;
         self.frame.accumulators.truncate(nested.first_total);
         self.frame.accumulators.extend(own);
+        let may_spread = !self.assignments.in_order;
+        let combined = |each: &NestedReduction| may_spread.then(|| Binary::of_reduction(&each.op));
+        self.frame.combined.truncate(nested.first_total);
+        self.frame.combined.extend(nested.reductions.iter().map(combined));
         let first = self.block.len();
         let value = lower(self);
         self.levels.in_place.truncate(in_place);
