@@ -9,7 +9,7 @@ pub use crate::kernel::shadow;
 pub use crate::kernel::types::Adt;
 pub use crate::kernel::unit::{Fact, Operator, Routine, TypeInfo, Unit};
 pub use crate::kernel::witness::{
-    Call, Describe, Exclusive, MaybeStd, NotRoutine, Outline, Shared, Slot, Try, dead, raise,
+    Call, Describe, Exclusive, MaybeStd, NotRoutine, Outline, Shared, Slot, Takes, Try, dead, raise,
 };
 pub use crate::launch::array_reduction::ArrayReduction;
 pub use crate::launch::code::describe;

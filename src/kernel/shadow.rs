@@ -1,13 +1,14 @@
-//! Finds a method of the user's that a call reaches ahead of the built-in of the same name.
+//! Finds a method of the user's that a call reaches ahead of the built-in or routine of the same name.
 //!
 //! A slice's methods come late in method lookup on an array or a `Vec`, as a number's do on a
-//! reference to it, so a trait of the user's can come first. Its method has no twin, and the twin's
-//! lookup would go on to the built-in. So the witness declares a decoy trait with the method's name
-//! at those early steps, and calls it: rustc finds the call ambiguous, or finds the wrong result.
+//! reference to it, and a routine that takes `&self` comes after a method that takes `self`. So a
+//! trait of the user's can come first. Its method has no twin, and the twin's lookup would go on.
+//! The witness therefore declares a decoy trait with the method's name at those early steps, and
+//! calls it: rustc finds the call ambiguous, or finds the wrong result.
 
 use super::builtins::Member;
 use super::scalar::Primitive;
-use super::witness::{Call, Slot, dead};
+use super::witness::{Call, Slot, Takes, dead};
 use std::ops::{Deref, DerefMut};
 
 /// The types at which lookup passes before it finds an inherent method. Decoys are for these.
@@ -16,11 +17,6 @@ pub trait Early {}
 impl<T, const N: usize> Early for [T; N] {}
 impl<T> Early for Vec<T> {}
 impl<T> Early for Box<[T]> {}
-impl Early for Harmless {}
-
-/// Stands in for a receiver on which nothing can come first.
-#[derive(Debug)]
-pub struct Harmless;
 
 /// What a decoy returns.
 #[derive(Debug)]
@@ -28,7 +24,7 @@ pub struct Unshadowed;
 
 /// The result of a call that should have reached a decoy.
 #[diagnostic::on_unimplemented(
-    message = "this call reaches a trait's method that is not a routine, and not the built-in method of that name",
+    message = "this call reaches a trait's method that is not a routine, and not the built-in or the routine of that name",
     label = "called in device code here",
     note = "put `#[acc::routine]` on the trait and its impl, or rename the method"
 )]
@@ -73,12 +69,12 @@ pub trait OnSequence {
     type Receiver;
 
     /// The receiver to try a `&self` decoy on.
-    fn shared(&self) -> Self::Receiver {
+    fn __acc_shared<H>(&self, _: H) -> Self::Receiver {
         dead()
     }
 
     /// The receiver to try a `&mut self` decoy on.
-    fn exclusive(&self) -> Self::Receiver {
+    fn __acc_exclusive<H>(&self, _: H) -> Self::Receiver {
         dead()
     }
 }
@@ -95,7 +91,7 @@ pub trait OnNumber {
     type Receiver;
 
     /// The receiver to try a `&self` decoy on.
-    fn shared(&self) -> Self::Receiver {
+    fn __acc_shared<H>(&self, _: H) -> Self::Receiver {
         dead()
     }
 }
@@ -106,16 +102,66 @@ impl<'a, T, F, const N: usize, M, R: Primitive + Early, const V: bool> OnNumber
     type Receiver = &'a R;
 }
 
-/// The last choice.
+/// The choice for a routine whose receiver is borrowed or dereferenced on the way to it.
+pub trait OnRoutine {
+    /// A type of `self` that lookup tries earlier.
+    type First;
+    /// Another, or the same.
+    type Second;
+
+    /// A receiver to try a `self` decoy on.
+    fn __acc_first<H>(&self, _: H) -> Self::First {
+        dead()
+    }
+
+    /// The other.
+    fn __acc_second<H>(&self, _: H) -> Self::Second {
+        dead()
+    }
+}
+
+macro_rules! earlier {
+    ($($receiver:ty, $takes:ty => $first:ty, $second:ty;)*) => {$(
+        impl<'a, 'b, T: 'a + 'b, R, D, M, const V: bool> OnRoutine
+            for &&Suspect<Call<R, Takes<$takes, D>, M>, $receiver, V>
+        {
+            type First = $first;
+            type Second = $second;
+        }
+    )*};
+}
+
+earlier! {
+    T, &'b T => T, T;
+    Box<T>, &'b T => T, Box<T>;
+    &'a mut T, &'b T => T, &'a mut T;
+    T, &'b mut T => T, &'b T;
+    Box<T>, &'b mut T => T, &'b T;
+    &'a T, T => &'a T, &'a T;
+    &'a &'b T, T => &'b T, &'a &'b T;
+    &'a mut T, T => &'a mut T, &'a mut T;
+}
+
+/// The last choice. Each method gives back a receiver on which nothing can come first.
 pub trait OnOther {
     /// Nothing to try.
-    fn shared(&self) -> Harmless {
-        Harmless
+    fn __acc_shared<H>(&self, harmless: H) -> H {
+        harmless
     }
 
     /// Nothing to try.
-    fn exclusive(&self) -> Harmless {
-        Harmless
+    fn __acc_exclusive<H>(&self, harmless: H) -> H {
+        harmless
+    }
+
+    /// Nothing to try.
+    fn __acc_first<H>(&self, harmless: H) -> H {
+        harmless
+    }
+
+    /// Nothing to try.
+    fn __acc_second<H>(&self, harmless: H) -> H {
+        harmless
     }
 }
 

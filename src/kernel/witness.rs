@@ -158,7 +158,7 @@ impl Mode for Exclusive {
 #[derive(Debug)]
 pub struct Call<R, D, M = Shared>(Slot<(R, D, M)>);
 
-impl<R, D: Fn() -> Routine + Copy, M> Call<R, D, M> {
+impl<R, S, D: Fn() -> Routine + Copy, M> Call<R, Takes<S, D>, M> {
     /// Ties a routine's description to its twin.
     pub fn new(_: D) -> Self {
         dead()
@@ -166,6 +166,11 @@ impl<R, D: Fn() -> Routine + Copy, M> Call<R, D, M> {
 }
 
 /// A type that stands for the device code of one function.
+#[diagnostic::on_unimplemented(
+    message = "this method is not an `#[acc::routine]`",
+    label = "called in device code here",
+    note = "put `#[acc::routine]` on it or on its impl block, or call it before the loop"
+)]
 pub trait Describe {
     /// That code.
     fn code() -> Code;
@@ -176,6 +181,18 @@ pub trait Describe {
     }
 }
 
+/// The description `D` of a routine whose `self` is an `S`, or `()` if it has none.
+#[derive(Debug)]
+pub struct Takes<S, D>(Slot<(S, D)>);
+
+#[diagnostic::do_not_recommend]
+impl<S, D: Describe> Describe for Takes<S, D> {
+    fn code() -> Code {
+        D::code()
+    }
+}
+
+#[diagnostic::do_not_recommend]
 impl<F: Fn() -> Routine + Copy> Describe for F {
     fn code() -> Code {
         Code::Routine(|| conjure::<F>().expect("a description captures only slots")())
@@ -294,6 +311,7 @@ impl<A, R> Twin<A, R> for MaybeStd {
     type Code = Self;
 }
 
+#[diagnostic::do_not_recommend]
 impl Describe for MaybeStd {
     fn code() -> Code {
         Code::Std

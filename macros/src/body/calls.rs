@@ -221,13 +221,14 @@ impl Translator<'_> {
         if let Some(outside) = self.outside {
             outside.note_receiver(call, &slot);
         }
-        let may_be_shadowed = Decoy::is_needed(call);
+        let decoy = Decoy::is_needed(call)
+            .then(|| Decoy::new(call, slot.clone(), numbered("receiver", position)));
         let (receiver, args) = (self.expr(&mut call.receiver)?, self.exprs(&mut call.args)?);
-        if may_be_shadowed {
-            let (noted, value) = (numbered("receiver", self.decoys.len()), &call.receiver);
+        if let Some(decoy) = decoy {
+            let (noted, value) = (decoy.receiver(), &call.receiver);
             *call.receiver =
                 Expr::Verbatim(quote_spanned!(generated(at)=> (*#noted.receiver(&(#value)))));
-            self.decoys.push(Decoy::new(call, slot.clone(), noted));
+            self.decoys.push(decoy);
         }
         if is_float_maths(&call.method.to_string()) {
             let value = &call.receiver;

@@ -145,7 +145,7 @@ impl<'a> Translator<'a> {
             )
         });
         let (doubtful, probes) = (&self.names.doubtful, decoys::probes(&self.decoys));
-        let receivers = (0..self.decoys.len()).map(|position| numbered("receiver", position));
+        let receivers = self.decoys.iter().map(Decoy::receiver);
         let fresh_receivers = self.decoys.iter().map(|_| quote!(__acc::Slot::NEW));
         // One tuple, because thousands of separate `let`s overflow rustc's stack.
         quote! {

@@ -2,6 +2,7 @@
 
 use super::bounds::bounded_types;
 use super::input::{Body, Field, Policy, Variant};
+use super::source::Source;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use std::collections::BTreeSet;
@@ -41,7 +42,10 @@ pub(super) fn deep_copy(item: &DeriveInput, body: &Body<'_>) -> TokenStream {
             }
         }
     };
-    let derived = super::siblings::derived(item);
+    let source = Source::read();
+    let impls = source.as_ref().map(|source| source.impls(ident)).unwrap_or_default();
+    let twins = super::host_methods::twins(ident, &impls);
+    let derived = super::siblings::derived(item, source.as_ref());
     let derived = quote!(&[#(#derived),*]);
     let outline = outline(item, body, &derived);
     let markers = body.copied().into_iter().map(marker).collect::<BTreeSet<_>>().into_iter();
@@ -67,6 +71,8 @@ pub(super) fn deep_copy(item: &DeriveInput, body: &Body<'_>) -> TokenStream {
 
             #evaluate
         };
+
+        #twins
     }
 }
 

@@ -2,8 +2,10 @@
 
 mod bounds;
 mod expand;
+mod host_methods;
 mod input;
 mod siblings;
+mod source;
 
 use proc_macro2::TokenStream;
 use syn::DeriveInput;

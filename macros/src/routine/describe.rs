@@ -35,6 +35,10 @@ impl Function<'_> {
         })
     }
 
+    fn is_inherent(&self) -> bool {
+        self.has_owner && self.path.to_string().starts_with("Self")
+    }
+
     pub(super) fn result_type(&self) -> TokenStream {
         match &self.signature.output {
             ReturnType::Default => quote!(()),
@@ -63,7 +67,7 @@ impl Function<'_> {
         });
         let absent = |help: &str| quote!(::core::result::Result::Err(#help));
         let translated = self.translate(&params).unwrap_or_else(|error| {
-            errors.push(error);
+            errors.push(self.with_way_out(error));
             None
         });
         let body = match (translated, &self.guard) {
@@ -103,6 +107,24 @@ impl Function<'_> {
                 body: #body,
             }
         })
+    }
+
+    /// An impl block makes routines of all its functions, and a constructor is seldom meant to be one.
+    fn with_way_out(&self, error: syn::Error) -> syn::Error {
+        let name = &self.signature.ident;
+        if !self.is_inherent() {
+            return error;
+        }
+        let mut each = error.into_iter().map(|error| {
+            let help = format!(
+                "help: if only the host calls `{name}`, put it in an impl block without `#[acc::routine]`"
+            );
+            // The tokens of an error start and end where it does.
+            syn::Error::new_spanned(error.to_compile_error(), format!("{error}\n{help}"))
+        });
+        let mut first = each.next().expect("an error has a message");
+        first.extend(each);
+        first
     }
 
     /// A block whose value is the body's `Unit`.
@@ -154,11 +176,10 @@ impl Function<'_> {
                     matches!(path, Expr::Path(_))
                         && path.to_token_stream().to_string() == self.0.path.to_string()
                 };
-                let is_inherent = self.0.path.to_string().starts_with("Self");
                 match expr {
                     Expr::Call(call) if own_path(&call.func) => self.1 = Some(expr),
                     Expr::MethodCall(call)
-                        if is_inherent
+                        if self.0.is_inherent()
                             && call.method == self.0.signature.ident
                             && plain_name(&call.receiver).is_some_and(|name| name == "self") =>
                     {

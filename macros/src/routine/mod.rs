@@ -5,6 +5,8 @@ mod options;
 mod overload;
 mod twin;
 
+pub(crate) use twin::{has_twin, is_probed};
+
 use crate::tokens::{last_name, mentions, quiet, refuse, twin as twin_name};
 use describe::Function;
 use options::Options;
@@ -104,9 +106,7 @@ fn impl_twins(block: &mut ItemImpl, outer: Options, errors: &mut Vec<syn::Error>
             path,
             has_owner: true,
             options,
-            guard: (implemented.is_some() && !is_overload)
-                .then(|| twin::unhidden(&header, name, &mut beside))
-                .flatten(),
+            guard: twin::unhidden(&header, name, &mut beside),
         };
         let conditions = method.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
         if is_overload {

@@ -1,6 +1,7 @@
 //! A routine's twin: a function of the same signature, whose result type leads to the description.
 
 use super::describe::Function;
+use super::overload::std_module;
 use crate::tokens::{mentions, method_code, numbered, quiet, refuse};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -42,16 +43,23 @@ pub(super) fn twin(
     }
     let (bounds, result, description, quiet) =
         (&generics.where_clause, function.result_type(), function.describe(None, errors), quiet());
+    let this = function.signature.receiver().map_or(quote!(()), |this| this.ty.to_token_stream());
+    let code = quote!(#krate::__private::Takes<#this, impl #krate::__private::Describe>);
     quote! {
         #[doc(hidden)]
         #quiet
-        #visibility fn #name #generics(#inputs) -> #krate::__private::Call<#result, impl #krate::__private::Describe, #krate::__private::#mode>
+        #visibility fn #name #generics(#inputs) -> #krate::__private::Call<#result, #code, #krate::__private::#mode>
         #bounds
         {
             #(#unnamed)*
             #krate::__private::Call::new(move || #description)
         }
     }
+}
+
+/// Whether a function with this signature can be given a twin.
+pub(crate) fn has_twin(signature: &Signature) -> bool {
+    check(signature).is_ok()
 }
 
 fn check(signature: &Signature) -> syn::Result<()> {
@@ -89,6 +97,16 @@ fn check(signature: &Signature) -> syn::Result<()> {
     }
 }
 
+/// Whether [`unhidden`] can vouch for the methods of this impl of a trait.
+pub(crate) fn is_probed(header: &ItemImpl) -> bool {
+    // A primitive type's own methods are built-ins, whose twins come first as they do.
+    primitive(&header.self_ty).is_none()
+        && header.generics.params.is_empty()
+        && matches!(*header.self_ty, Type::Path(_) | Type::Group(_))
+        && !mentions(header.self_ty.to_token_stream(), "_")
+        && header.trait_.as_ref().is_some_and(|(_, path, _)| std_module(path).is_none())
+}
+
 /// The condition that no inherent method hides a trait's method of this name and not its twin,
 /// with the items that it needs. A module of its own, outside the impl, sees the type's inherent
 /// items and none of the user's traits. It cannot see an impl's parameters.
@@ -97,12 +115,7 @@ pub(super) fn unhidden(
     name: &Ident,
     beside: &mut TokenStream,
 ) -> Option<(TokenStream, &'static str)> {
-    // A primitive type's own methods are built-ins, whose twins come first as they do.
-    if primitive(&header.self_ty).is_some()
-        || !header.generics.params.is_empty()
-        || !matches!(*header.self_ty, Type::Path(_) | Type::Group(_))
-        || mentions(header.self_ty.to_token_stream(), "_")
-    {
+    if !is_probed(header) {
         return None;
     }
     let (this, twin, quiet) = (&header.self_ty, crate::tokens::twin(name), quiet());

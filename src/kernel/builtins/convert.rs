@@ -60,6 +60,7 @@ trait TryInto<T>: convert::TryInto<T> {
 #[derive(Debug)]
 pub struct Cast;
 
+#[diagnostic::do_not_recommend]
 impl Describe for Cast {
     fn code() -> Code {
         Code::Builtin(&Builtin {

@@ -109,6 +109,7 @@ pub trait Family {
 #[derive(Debug)]
 pub struct Member<F, const POSITION: usize, A = (), B = ()>(PhantomData<(F, A, B)>);
 
+#[diagnostic::do_not_recommend]
 impl<F: Family, const POSITION: usize, A, B> Describe for Member<F, POSITION, A, B> {
     fn code() -> Code {
         Code::Builtin(&F::BUILTINS[POSITION])

@@ -1,5 +1,6 @@
 //! The Rust that device code may be, against sequential Rust.
 
+mod clashes;
 mod control;
 mod indexing;
 mod references;

@@ -28,3 +28,12 @@ fn main() -> acc::Result<()> {
     acc::parallel_loop!(for i in 0..4 { let old = move || a[i]; a[i] = 1.0; a[i] += old() })?;
     Ok(())
 }
+
+struct Row(Vec<f64>);
+
+#[acc::routine]
+impl Row {
+    fn new(n: usize) -> Self {
+        Self(vec![0.0; n])
+    }
+}

@@ -47,3 +47,65 @@ fn main() -> acc::Result<()> {
     acc::parallel_loop!(for i in 0..2 { out[i] = match i { limit => 1.0, _ => 2.0 } })?;
     by_reference::run(&mut [0; 2], out).and(by_value::run(&mut [0; 2], out))
 }
+
+mod inherent {
+    #[derive(Clone, PartialEq, acc::DeepCopy)]
+    struct Close(f64);
+
+    impl Close {
+        fn eq(&self, other: &Self) -> bool {
+            (self.0 - other.0).abs() < 0.5
+        }
+    }
+
+    #[derive(acc::DeepCopy)]
+    struct Tile<T>(T);
+
+    impl Tile<f64> {
+        fn area(&self) -> f64 {
+            self.0 * self.0
+        }
+    }
+
+    #[acc::routine]
+    trait Area {
+        fn area(&self) -> f64;
+    }
+
+    #[acc::routine]
+    impl<T> Area for Tile<T> {
+        fn area(&self) -> f64 {
+            1.0
+        }
+    }
+
+    fn run(out: &mut [(bool, f64)], close: Close, tile: Tile<f64>) -> acc::Result<()> {
+        acc::parallel_loop!(for i in 0..2 { out[i] = (close.eq(&Close(1.0)), tile.area()) })
+    }
+}
+
+mod another_receiver {
+    #[derive(Clone, Copy, acc::DeepCopy)]
+    struct Side(f64);
+
+    #[acc::routine]
+    impl Side {
+        fn borrows(&self) {}
+        fn changes(&mut self) {}
+        fn takes(self) {}
+    }
+
+    trait Earlier: Sized {
+        fn borrows(self) {}
+        fn changes(&self) {}
+        fn takes(&self) {}
+    }
+
+    impl Earlier for Side {}
+
+    fn run(sides: &mut [Side]) -> acc::Result<()> {
+        acc::parallel_loop!(for side in sides.iter_mut() { side.borrows() })?;
+        acc::parallel_loop!(for i in 0..2 { sides[i].changes() })?;
+        acc::parallel_loop!(for side in sides.iter() { side.takes() })
+    }
+}
