@@ -17,7 +17,7 @@ pub use crate::launch::constant::Probe;
 pub use crate::launch::host::Chunk;
 pub use crate::launch::host::atomic;
 pub use crate::launch::host::depth::Depth;
-pub use crate::launch::host::elements::{Container, Indexable, Measured, at};
+pub use crate::launch::host::elements::{Indexable, Measured, at};
 pub use crate::launch::host::lanes::{Lanes, strips};
 pub use crate::launch::host::partial::Reducing;
 pub use crate::launch::host::private::Room;

@@ -1,12 +1,12 @@
 //! `#[builtins]`, which `acc` uses to declare a standard method's twin beside its lowering.
 
-use crate::tokens::twin;
+use crate::tokens::{result_type, twin};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::VisitMut;
-use syn::{FnArg, Generics, ItemTrait, ReturnType, Token, TraitItem, Type, parse_quote};
+use syn::{FnArg, Generics, ItemTrait, Token, TraitItem, Type, parse_quote};
 
 /// `impl<T> [T]`: a type that has the methods.
 pub(crate) struct Implementor(Generics, Type);
@@ -85,10 +85,7 @@ pub(crate) fn expand(
                 },
             }
         });
-        let result = match &method.sig.output {
-            ReturnType::Default => quote!(()),
-            ReturnType::Type(_, ty) => quote!(#ty),
-        };
+        let result = result_type(&method.sig);
         let doc = format!("The twin of `{}`.", method.sig.ident);
         method.attrs = vec![parse_quote!(#[doc = #doc])];
         method.sig.ident = twin(&method.sig.ident);

@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, Ident, Member, Path};
+use syn::{Block, Error, Expr, Ident, Member, Path, ReturnType, Signature, Stmt};
 
 /// An error that says what is wrong with these tokens, and what to write instead.
 pub(crate) fn refuse(tokens: impl ToTokens, what: impl AsRef<str>, help: impl AsRef<str>) -> Error {
@@ -70,6 +70,24 @@ pub(crate) fn member_name(member: &Member) -> String {
         Member::Named(ident) => ident.unraw().to_string(),
         Member::Unnamed(position) => position.index.to_string(),
     }
+}
+
+/// Whether `name` is one of the words in `names`.
+pub(crate) fn is_among(name: impl ToString, names: &str) -> bool {
+    let name = name.to_string();
+    names.split_whitespace().any(|known| known == name)
+}
+
+pub(crate) fn result_type(signature: &Signature) -> TokenStream {
+    match &signature.output {
+        ReturnType::Default => quote!(()),
+        ReturnType::Type(_, ty) => quote!(#ty),
+    }
+}
+
+/// The value of a block that has nothing else.
+pub(crate) fn only_value(block: &mut Block) -> Option<&mut Expr> {
+    if let [Stmt::Expr(value, None)] = &mut block.stmts[..] { Some(value) } else { None }
 }
 
 pub(crate) fn is_capitalised(name: &str) -> bool {

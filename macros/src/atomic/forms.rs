@@ -7,7 +7,8 @@ use super::places::{contains, is_place, may_use, same};
 use crate::body::operator_name;
 use crate::nest::places::base_mut;
 use crate::tokens::{
-    anchor, generated, last_name, numbered, plain_name, refuse, text, unparenthesised, variable,
+    anchor, generated, last_name, numbered, only_value, plain_name, refuse, text, unparenthesised,
+    variable,
 };
 use syn::{Attribute, BinOp, Block, Expr, ExprIf, Ident, Pat, Stmt, parse_quote};
 
@@ -263,9 +264,6 @@ fn compares(op: BinOp) -> bool {
 
 /// `if e > x { e } else { x }`, with any comparison and either way round.
 fn chosen<'e>(choice: &'e mut ExprIf, is_x: &dyn Fn(&Expr) -> bool) -> Option<Operands<'e>> {
-    fn arm(block: &mut Block) -> Option<&mut Expr> {
-        if let [Stmt::Expr(value, None)] = &mut block.stmts[..] { Some(value) } else { None }
-    }
     let (Expr::Binary(test), Expr::Block(otherwise)) =
         (&mut *choice.cond, &mut *choice.else_branch.as_mut()?.1)
     else {
@@ -275,8 +273,8 @@ fn chosen<'e>(choice: &'e mut ExprIf, is_x: &dyn Fn(&Expr) -> bool) -> Option<Op
     let parts = [
         &mut *test.left,
         &mut *test.right,
-        arm(&mut choice.then_branch)?,
-        arm(&mut otherwise.block)?,
+        only_value(&mut choice.then_branch)?,
+        only_value(&mut otherwise.block)?,
     ];
     let (olds, others): (Vec<_>, Vec<_>) = parts.into_iter().partition(|part| is_x(part));
     (is_comparison && others.len() == 2 && same(others[0], others[1])).then_some(Operands {

@@ -3,7 +3,7 @@
 use super::Translator;
 use super::decoys::Decoy;
 use crate::json::{Json, array, node};
-use crate::tokens::{generated, is_capitalised, last_name, numbered, plain_name, twin};
+use crate::tokens::{generated, is_among, is_capitalised, last_name, numbered, plain_name, twin};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, ExprPath, Ident, PathArguments};
@@ -86,7 +86,7 @@ pub(crate) fn is_float_maths(name: &str) -> bool {
     const NAMES: &str = "abs sqrt cbrt exp exp2 exp_m1 ln ln_1p log log2 log10 powf powi sin cos tan sin_cos asin acos atan atan2 \
                          sinh cosh tanh asinh acosh atanh hypot mul_add floor ceil round trunc fract signum recip copysign \
                          min max clamp is_nan is_finite is_infinite";
-    NAMES.split(' ').any(|known| known == name)
+    is_among(name, NAMES)
 }
 
 /// Whether the path names a function of a type or a trait, and not of a module.

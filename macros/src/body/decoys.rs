@@ -1,6 +1,6 @@
 //! Decoy calls, which show up a trait's method that hides a twin's: see `acc`'s `kernel::shadow`.
 
-use crate::tokens::{generated, unparenthesised};
+use crate::tokens::{generated, is_among, unparenthesised};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Expr, ExprMethodCall, Ident};
@@ -10,9 +10,7 @@ fn is_early_in_std(name: &str) -> bool {
     const NAMES: &str = "map as_slice as_mut_slice each_ref each_mut into_iter clone clone_from into try_into \
                          eq ne lt le gt ge cmp partial_cmp total_cmp min max clamp \
                          add sub mul div rem neg not shl shr bitand bitor bitxor";
-    name.contains("ascii")
-        || name.ends_with("_assign")
-        || NAMES.split(' ').any(|known| known == name)
+    name.contains("ascii") || name.ends_with("_assign") || is_among(name, NAMES)
 }
 
 /// Methods of slices that `Vec` has itself.

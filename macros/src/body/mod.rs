@@ -11,6 +11,7 @@ mod directive;
 mod expr;
 mod format;
 mod nested;
+mod operators;
 mod pattern;
 mod scope;
 mod std_macros;
@@ -19,8 +20,8 @@ mod witness;
 pub(crate) use calls::{PRIMITIVES, is_float_maths};
 pub(crate) use desugar::ungroup;
 pub(crate) use directive::{Directive, Strip, excuse_braces, is_directive, take as take_directive};
-pub(crate) use expr::operator_name;
 pub(crate) use format::Output;
+pub(crate) use operators::operator_name;
 pub(crate) use scope::{Names, as_written, spelling};
 pub(crate) use witness::{Outside, Translator};
 

@@ -45,7 +45,7 @@ pub(super) fn deep_copy(item: &DeriveInput, body: &Body<'_>) -> TokenStream {
     let source = Source::read();
     let impls = source.as_ref().map(|source| source.impls(ident)).unwrap_or_default();
     let twins = super::host_methods::twins(ident, &impls);
-    let derived = super::siblings::derived(item, source.as_ref());
+    let derived = super::derived::derived(item, source.as_ref());
     let derived = quote!(&[#(#derived),*]);
     let outline = outline(item, body, &derived);
     let markers = body.copied().into_iter().map(marker).collect::<BTreeSet<_>>().into_iter();

@@ -4,26 +4,15 @@
 //! the trait's twin, and a device would run that one. No bound or probe can list a type's inherent
 //! methods, so they are read from the impl blocks beside its definition.
 
-use crate::routine::has_twin;
-use crate::tokens::{last_name, quiet, twin};
+use crate::routine::{has_twin, is_probed};
+use crate::tokens::{is_among, last_name, quiet, result_type, twin};
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Attribute, FnArg, Ident, ImplItem, ImplItemFn, ItemImpl, ReturnType, Type, parse_quote};
+use syn::{Attribute, FnArg, Ident, ImplItem, ImplItemFn, ItemImpl, Type, parse_quote};
 
 /// Attributes that neither make a routine nor remove what they are on.
-const INERT: [&str; 11] = [
-    "allow",
-    "cold",
-    "deny",
-    "deprecated",
-    "directives",
-    "doc",
-    "expect",
-    "inline",
-    "must_use",
-    "track_caller",
-    "warn",
-];
+const INERT: &str =
+    "allow cold deny deprecated directives doc expect inline must_use track_caller warn";
 
 pub(super) fn twins(name: &Ident, impls: &[ItemImpl]) -> TokenStream {
     let own = impls.iter().filter(|block| {
@@ -31,8 +20,8 @@ pub(super) fn twins(name: &Ident, impls: &[ItemImpl]) -> TokenStream {
         ty.path.segments.len() == 1 && ty.path.segments[0].ident == *name
     });
     let (inherent, of_traits): (Vec<_>, Vec<_>) = own.partition(|block| block.trait_.is_none());
-    // Lowering refuses these clashes itself.
-    let probed = of_traits.into_iter().filter(|block| crate::routine::is_probed(block));
+    // Lowering refuses the clashes with these, and with `Ord`'s `min`, `max` and `clamp`.
+    let probed = of_traits.into_iter().filter(|block| is_probed(block));
     let probed: Vec<_> = probed.flat_map(methods).map(|method| &method.sig.ident).collect();
     let needs_twin = |method: &&ImplItemFn| {
         let name = &method.sig.ident;
@@ -40,7 +29,7 @@ pub(super) fn twins(name: &Ident, impls: &[ItemImpl]) -> TokenStream {
             && method.sig.receiver().is_some()
             && has_twin(&method.sig)
             && !probed.contains(&name)
-            && !["min", "max", "clamp"].iter().any(|of_ord| name == of_ord)
+            && !is_among(name, "min max clamp")
     };
     let blocks = inherent.into_iter().filter(|block| are_inert(&block.attrs)).map(|block| {
         let ((parameters, _, bounds), this) = (block.generics.split_for_impl(), &block.self_ty);
@@ -55,7 +44,7 @@ fn methods(block: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
 }
 
 fn are_inert(attrs: &[Attribute]) -> bool {
-    attrs.iter().all(|attr| INERT.contains(&&*last_name(attr.path())))
+    attrs.iter().all(|attr| is_among(last_name(attr.path()), INERT))
 }
 
 fn refusing_twin(method: &ImplItemFn) -> TokenStream {
@@ -67,10 +56,7 @@ fn refusing_twin(method: &ImplItemFn) -> TokenStream {
             *typed.pat = parse_quote!(_);
         }
     }
-    let result = match &signature.output {
-        ReturnType::Default => quote!(()),
-        ReturnType::Type(_, ty) => quote!(#ty),
-    };
+    let result = result_type(signature);
     quote! {
         #[doc(hidden)]
         #visibility fn #name #generics(#inputs) -> #krate::__private::Call<#result, #krate::__private::NotRoutine>

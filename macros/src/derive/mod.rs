@@ -1,10 +1,10 @@
 //! `#[derive(DeepCopy)]`: one constant that says where a type's fields lie.
 
 mod bounds;
+mod derived;
 mod expand;
 mod host_methods;
 mod input;
-mod siblings;
 mod source;
 
 use proc_macro2::TokenStream;

@@ -4,7 +4,7 @@ use super::names::{self, Uses};
 use super::{Splitter, bounds};
 use crate::body::{is_directive, spelling};
 use crate::serial::jumps;
-use crate::tokens::{anchor, plain_name, unparenthesised, variable};
+use crate::tokens::{anchor, is_among, plain_name, unparenthesised, variable};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::spanned::Spanned;
@@ -202,9 +202,8 @@ fn declares_data(local: &Local) -> bool {
             Expr::Lit(literal) => !matches!(literal.lit, syn::Lit::Str(_)),
             Expr::Tuple(tuple) => tuple.elems.iter().all(is_data),
             Expr::MethodCall(call) => {
-                let is_among =
-                    |names: &str| names.split_whitespace().any(|name| call.method == name);
-                !is_among(NOT_DATA) && (!is_among(LIKE_RECEIVER) || is_data(&call.receiver))
+                !is_among(&call.method, NOT_DATA)
+                    && (!is_among(&call.method, LIKE_RECEIVER) || is_data(&call.receiver))
             }
             _ => true,
         }

@@ -16,6 +16,7 @@ mod receivers;
 pub(crate) mod reduced;
 pub(crate) mod reductions;
 pub(crate) mod shapes;
+mod surroundings;
 mod totals;
 mod versions;
 

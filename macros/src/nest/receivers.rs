@@ -5,7 +5,7 @@
 
 use super::captures::Capture;
 use super::places::{Usage, base_mut, is_indexed, root};
-use crate::tokens::{anchor, generated, number_of, twin};
+use crate::tokens::{anchor, generated, is_among, number_of, twin};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::visit::Visit;
@@ -19,10 +19,6 @@ const GENERIC_WRITERS: &str = "copy_within fill_with get_mut get_or_insert_with 
     sort_unstable_by sort_unstable_by_key";
 /// Methods that are common, and never take `&mut self`.
 const READERS: &str = "chunks chunks_exact clone first iter last windows";
-
-fn is_among(method: &Ident, names: &str) -> bool {
-    names.split_whitespace().any(|name| method == name)
-}
 
 /// Whether calling it on a capture may need the capture mutably.
 fn may_write(method: &Ident) -> bool {

@@ -4,10 +4,10 @@ use super::markers::{self, Term, Total};
 use super::places::chain;
 use crate::body::operator_name;
 use crate::clauses::Reduction;
-use crate::tokens::{anchor, generated, last_name, unparenthesised};
+use crate::tokens::{anchor, generated, last_name, only_value, unparenthesised};
 use proc_macro2::Span;
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Block, Expr, ExprIf, Lit, Stmt, parse_quote_spanned};
+use syn::{BinOp, Expr, ExprIf, Lit, Stmt, parse_quote_spanned};
 
 /// What a body does to one reduction variable.
 #[derive(Clone, Default)]
@@ -245,13 +245,10 @@ impl Variable<'_> {
 
     /// `if x > m { x } else { m }`.
     fn chooses(self, choice: &mut ExprIf) -> bool {
-        fn only(block: &mut Block) -> Option<&mut Expr> {
-            if let [Stmt::Expr(value, None)] = &mut block.stmts[..] { Some(value) } else { None }
-        }
         let Some((_, otherwise)) = &mut choice.else_branch else { return false };
         let Expr::Block(otherwise) = &mut **otherwise else { return false };
         let (Some(then), Some(otherwise)) =
-            (only(&mut choice.then_branch), only(&mut otherwise.block))
+            (only_value(&mut choice.then_branch), only_value(&mut otherwise.block))
         else {
             return false;
         };

@@ -4,13 +4,11 @@ use super::options::Options;
 use crate::body::{Body, Translator};
 use crate::json::object;
 use crate::levels::Enclosing;
-use crate::tokens::{import, mentions, numbered, plain_name, refuse};
+use crate::tokens::{import, mentions, numbered, plain_name, refuse, result_type};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit::Visit;
-use syn::{
-    Block, Expr, ExprBlock, FnArg, GenericParam, Pat, ReturnType, Signature, Type, parse_quote,
-};
+use syn::{Block, Expr, ExprBlock, FnArg, GenericParam, Pat, Signature, Type, parse_quote};
 
 pub(super) const ANNOTATE_IMPL: &str = "put `#[acc::routine]` on the trait's impl for this type";
 
@@ -37,13 +35,6 @@ impl Function<'_> {
 
     fn is_inherent(&self) -> bool {
         self.has_owner && self.path.to_string().starts_with("Self")
-    }
-
-    pub(super) fn result_type(&self) -> TokenStream {
-        match &self.signature.output {
-            ReturnType::Default => quote!(()),
-            ReturnType::Type(_, ty) => quote!(#ty),
-        }
     }
 
     /// A block whose value is the `Routine`. A parameter of an `impl Trait` type, which cannot
@@ -78,8 +69,13 @@ impl Function<'_> {
                 quote!(if #guard { ::core::result::Result::Ok(#unit) } else { #absent })
             }
         };
-        let (import, item, path, result, also) =
-            (import(), numbered("item", 0), &self.path, self.result_type(), also.into_iter());
+        let (import, item, path, result, also) = (
+            import(),
+            numbered("item", 0),
+            &self.path,
+            result_type(self.signature),
+            also.into_iter(),
+        );
         let owner = if self.has_owner {
             quote!(::core::option::Option::Some(__acc::TypeInfo::of::<Self>()))
         } else {
@@ -158,7 +154,7 @@ impl Function<'_> {
             ("body", &translator.expr(&mut code)?),
             ("locals", &names.count()),
         ]);
-        let result = self.result_type();
+        let result = result_type(self.signature);
         let witness = translator.witness(
             quote!(let _ = || -> #result { __acc::dead(); #(let #params = #slots.get();)* #code }),
         );

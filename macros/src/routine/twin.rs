@@ -2,7 +2,7 @@
 
 use super::describe::Function;
 use super::overload::std_module;
-use crate::tokens::{mentions, method_code, numbered, quiet, refuse};
+use crate::tokens::{mentions, method_code, numbered, quiet, refuse, result_type};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::VisitMut;
@@ -41,8 +41,12 @@ pub(super) fn twin(
             }
         }
     }
-    let (bounds, result, description, quiet) =
-        (&generics.where_clause, function.result_type(), function.describe(None, errors), quiet());
+    let (bounds, result, description, quiet) = (
+        &generics.where_clause,
+        result_type(function.signature),
+        function.describe(None, errors),
+        quiet(),
+    );
     let this = function.signature.receiver().map_or(quote!(()), |this| this.ty.to_token_stream());
     let code = quote!(#krate::__private::Takes<#this, impl #krate::__private::Describe>);
     quote! {

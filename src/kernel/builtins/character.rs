@@ -1,6 +1,6 @@
 //! The methods of `char` and `u8` that need no Unicode table.
 
-use super::overflow::Wrapped;
+use super::wrapped::Wrapped;
 use crate::kernel::ir::{Binary, Compare, Operand};
 use crate::kernel::lower::{Lowered, Lowering};
 use crate::kernel::scalar::Scalar;

@@ -2,8 +2,8 @@
 
 use super::enums::outline;
 use super::option::some;
-use super::overflow::Wrapped;
 use super::result::{err, ok};
+use super::wrapped::Wrapped;
 use super::{Builtin, Receiver};
 use crate::kernel::complex::part_of;
 use crate::kernel::ir::{Binary, Compare, Operand, Unary};

@@ -1,7 +1,7 @@
 //! The arithmetic methods of the integers.
 
 use super::bits::Width;
-use super::overflow::Wrapped;
+use super::wrapped::Wrapped;
 use crate::kernel::ir::{Binary, Compare, Operand, Unary};
 use crate::kernel::lower::{Lowered, Lowering, Node, Place};
 use crate::kernel::scalar::Value;

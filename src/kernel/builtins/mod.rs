@@ -27,6 +27,7 @@ mod overflow;
 mod range;
 mod result;
 mod slice;
+mod wrapped;
 
 pub(crate) use convert::Cast;
 pub use enums::outline;

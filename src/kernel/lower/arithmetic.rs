@@ -2,7 +2,7 @@
 
 use super::{Lowered, Lowering};
 use crate::kernel::ir::{Binary, Compare, Op, Operand, Unary};
-use crate::kernel::scalar::{Scalar, Value};
+use crate::kernel::scalar::Scalar;
 use crate::kernel::syntax::BinOp;
 
 impl BinOp {
@@ -68,12 +68,7 @@ impl Lowering {
             _ => return Ok(self.binary(Binary::Xor, a, b)),
         };
         if ty.is_int() && matches!(op, Binary::Div | Binary::Rem) {
-            let nonzero = self.compare(Compare::Ne, b, Value::zero(ty).into());
-            let by_zero = match op {
-                Binary::Div => "attempt to divide by zero",
-                _ => "attempt to calculate the remainder with a divisor of zero",
-            };
-            self.check(nonzero, by_zero)?;
+            self.check_divisor(op, b)?;
             let fits = self.quotient_fits(a, b);
             self.check(fits, overflow)?;
         } else if ty.is_int() && self.overflow_panics() {
@@ -81,6 +76,16 @@ impl Lowering {
             self.check(fits, overflow)?;
         }
         Ok(self.binary(op, a, b))
+    }
+
+    /// Panics if the divisor of an integer `Div` or `Rem` is 0.
+    pub(crate) fn check_divisor(&mut self, op: Binary, divisor: Operand) -> Lowered<()> {
+        let nonzero = self.compare(Compare::Ne, divisor, self.int_like(divisor, 0));
+        let by_zero = match op {
+            Binary::Div => "attempt to divide by zero",
+            _ => "attempt to calculate the remainder with a divisor of zero",
+        };
+        self.check(nonzero, by_zero)
     }
 
     /// Whether `a / b` is not `MIN / -1`.

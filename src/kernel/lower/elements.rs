@@ -3,7 +3,7 @@
 //! A small array is one reduction variable for each element, and an index chooses among them. Any
 //! other is a [`Home::Total`], or under a nested loop is updated where it is.
 
-use super::nest::Accumulator;
+use super::accumulators::Accumulator;
 use super::place::{Reach, Spot};
 use super::{Lowered, Lowering, Node, Place, Stop};
 use crate::kernel::ir::effects::Effects;

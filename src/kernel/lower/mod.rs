@@ -3,6 +3,7 @@
 //! A struct is a tree of variables, a reference is a place known at compile time plus indices, a
 //! closure is its code, and a call is inlined. What remains to be done at run time is the IR.
 
+mod accumulators;
 mod arithmetic;
 mod assigned;
 mod atomic;
@@ -12,6 +13,7 @@ mod call;
 mod called;
 mod compare;
 mod complex;
+mod construct;
 mod control;
 mod elements;
 mod expr;
@@ -19,12 +21,15 @@ mod fixed;
 mod flow;
 mod folds;
 mod format;
+mod heads;
+mod hidden;
 mod independent;
 mod inputs;
 mod levels;
 mod ndarray;
 mod nest;
 mod node;
+mod numbers;
 mod operator;
 mod pattern;
 mod place;
@@ -33,14 +38,15 @@ mod private;
 mod recursion;
 mod transfer;
 
+pub(crate) use accumulators::Reduced;
 pub(crate) use assigned::Assigned;
 pub(crate) use atomic::may_be_atomic;
 pub(crate) use called::Called;
 pub(crate) use elements::ReducedArray;
 pub(crate) use flow::Exit;
+pub(crate) use heads::Head;
 pub(crate) use ndarray::NdInput;
-pub(crate) use nest::Head;
-pub(crate) use nest::{Compiled, Nest, Reduced, Sharing};
+pub(crate) use nest::{Compiled, Nest, Sharing};
 pub(crate) use node::{Kind, Node};
 pub(crate) use operator::range_message;
 pub(crate) use place::Place;
@@ -101,7 +107,7 @@ struct Frame {
     loops: Vec<(Target, Option<Exit>, Option<Exit>)>,
     returns: Option<Exit>,
     /// Those of the reductions that its code can name.
-    accumulators: Vec<nest::Accumulator>,
+    accumulators: Vec<accumulators::Accumulator>,
     /// For each of those, the operator that combines its partial results, if it has any.
     combined: Vec<Option<Binary>>,
 }

@@ -1,18 +1,17 @@
-//! The parallel loop itself: its heads, captures and reductions around the body.
+//! A whole construct: what a launch supplies, and the loops around its body.
 
 use super::assigned::{Assigned, Assignments};
-use super::elements::{ReducedArray, Totals};
 use super::flow::reached;
-use super::node::Record;
+use super::hidden::hide_fields;
 use super::place::{Reach, Spot};
-use super::{Frame, Lowered, Lowering, Node, Place, Stop};
+use super::{Frame, Head, Lowered, Lowering, Node, Reduced, ReducedArray, Stop};
 use crate::error::{Line, Result};
 use crate::kernel::arrangement::Arrangement;
-use crate::kernel::ir::{Binary, Block, CheckSet, Kernel, Op, Operand, Reduction, Stmt, Var};
+use crate::kernel::ir::{Block, CheckSet, Kernel, Op, Operand, Stmt, Var};
 use crate::kernel::limits::{check_depth, on_large_stack};
 use crate::kernel::passes::scalarise::scalarise;
 use crate::kernel::passes::simplify::simplify;
-use crate::kernel::scalar::{Scalar, Value};
+use crate::kernel::scalar::Scalar;
 use crate::kernel::syntax::Syntax;
 use crate::kernel::types::Ty;
 use crate::kernel::unit::{Declared, Unit};
@@ -61,69 +60,12 @@ pub(crate) struct Compiled {
     pub(crate) ndarrays: Vec<super::NdInput>,
 }
 
-/// How a loop's item follows from its counter. A head's own parts come before its children's.
-#[derive(Clone, Debug)]
-pub enum Head {
-    /// Integers from a start.
-    Range(Scalar),
-    /// References to the elements of a slice, and whether they are `&mut`.
-    Elements(Ty, bool),
-    /// Pieces of a slice: a distance between their starts, their size, and the slice.
-    Pieces(Ty, bool),
-    /// Item `first + step * k` of another head, in wrapping arithmetic.
-    Strided(Box<Head>),
-    /// Another head's items, counted from a last position down.
-    Reversed(Box<Head>),
-    /// Each item after its position.
-    Enumerate(Box<Head>),
-    /// What the items refer to.
-    Copied(Box<Head>),
-    /// Pairs of items.
-    Zip(Box<Head>, Box<Head>),
-}
-
-/// One reduction variable.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Reduced {
-    pub(crate) ty: Scalar,
-    pub(crate) op: Binary,
-    /// Whether an `F64` reduction, next in the kernel's list, repeats it approximately.
-    /// Partial results wrap, and the shadow tells whether the whole one overflowed.
-    pub(crate) shadowed: bool,
-    /// Whether it is a sum of complex numbers. A variable's imaginary part is next in the kernel's
-    /// list, with the same seed. An array has the parts as its last axis.
-    pub(crate) is_complex: bool,
-}
-
-impl Reduced {
-    /// `None` unless the operator works on such numbers. `checked` says whether an integer result
-    /// that overflows panics.
-    pub(crate) fn new(ty: Scalar, is_complex: bool, op: Binary, checked: bool) -> Option<Self> {
-        let works = if is_complex { op == Binary::Add } else { op.reduces(ty) };
-        let shadowed = checked && ty.is_int() && matches!(op, Binary::Add | Binary::Mul);
-        works.then_some(Self { ty, op, shadowed, is_complex })
-    }
-
-    /// Whether a variable has a second total: a shadow, or an imaginary part.
-    pub(crate) fn has_second(self) -> bool {
-        self.shadowed || self.is_complex
-    }
-}
-
 /// One of a nest's loops that is not parallel.
 struct InOrder {
     counter: Var,
     trips: Operand,
     /// Computes its item from the counter.
     item: Block,
-}
-
-/// Where a reduction gathers.
-#[derive(Clone)]
-pub(super) enum Accumulator {
-    Scalar { var: Var, shadow: Option<Var> },
-    Complex([Var; 2]),
-    Array(Rc<Totals>),
 }
 
 impl Nest {
@@ -234,30 +176,11 @@ impl Lowering {
         for (capture, ty) in syntax.captures.iter().zip(captures) {
             self.assignments.firsts.push(self.kernel.params.len());
             let input = self.input(ty, &capture.name);
-            let reduced = capture.reduced.iter().map(|path| (path, REDUCED));
-            let node = (reduced.chain(capture.private.iter().map(|path| (path, PRIVATE))))
-                .fold(input, |node, (path, why)| hide(&node, path, &capture.name, why));
+            let node = hide_fields(input, capture);
             self.captures
                 .push(Spot::new(node, if capture.raw { Reach::Raw } else { Reach::Outside }));
         }
-        for reduced in reductions {
-            self.kernel.params.push(reduced.ty);
-            let param = self.kernel.params.len() - 1;
-            let var = self.reduction(reduced.ty, reduced.op, Op::Param(param));
-            if reduced.is_complex {
-                let imaginary = self.reduction(reduced.ty, reduced.op, Op::Param(param));
-                self.frame.accumulators.push(Accumulator::Complex([var, imaginary]));
-                continue;
-            }
-            let seed = if reduced.op == Binary::Mul { 1.0 } else { 0.0 };
-            let shadow = reduced.shadowed.then(|| {
-                self.reduction(Scalar::F64, reduced.op, Op::Copy(Value::from(seed).into()))
-            });
-            self.frame.accumulators.push(Accumulator::Scalar { var, shadow });
-        }
-        arrays.iter().for_each(|array| self.reduced_array(array));
-        let each = reductions.iter().chain(arrays.iter().map(|array| &array.each));
-        self.frame.combined = each.map(|reduced| Some(reduced.op)).collect();
+        self.start_accumulators(reductions, arrays);
         self.supply_shapes(&nest.arrangements);
         let all = self.leavable(|cx, end| {
             cx.frame.loops.push((0, Some(end.clone()), None));
@@ -291,99 +214,5 @@ impl Lowering {
             cx.block.extend_from_slice(item);
             cx.in_order(syntax, inner, items)
         })
-    }
-
-    pub(super) fn reduction(&mut self, ty: Scalar, op: Binary, seed: Op) -> Var {
-        let var = self.var(ty);
-        self.kernel.reductions.push(Reduction { var, op, seed });
-        var
-    }
-
-    fn head_item(
-        &mut self,
-        head: &Head,
-        k: Operand,
-        sources: &mut dyn Iterator<Item = &str>,
-    ) -> Lowered {
-        let count = |cx: &mut Self| Operand::Var(cx.param(Scalar::U64));
-        let mut slice = |cx: &mut Self, ty| {
-            Place::One(Spot::new(cx.input(ty, sources.next().unwrap_or("")), Reach::Raw))
-        };
-        match head {
-            &Head::Range(ty) => {
-                sources.next();
-                let (start, k) = (Operand::Var(self.param(ty)), self.cast(k, ty));
-                Ok(self.binary(Binary::Add, start, k).into())
-            }
-            Head::Elements(ty, exclusive) => {
-                let slice = slice(self, ty);
-                let element = self.element(&slice, k)?;
-                self.borrow(&element, *exclusive)
-            }
-            Head::Pieces(ty, exclusive) => {
-                let (distance, size) = (count(self), count(self));
-                let slice = slice(self, ty);
-                let (start, len) = (self.binary(Binary::Mul, k, distance), self.len(&slice)?);
-                let rest = self.binary(Binary::Sub, len, start);
-                let size = self.binary(Binary::Min, size, rest);
-                let piece = self.subslice(&slice, start, size)?;
-                self.borrow(&piece, *exclusive)
-            }
-            Head::Strided(inner) => {
-                let (first, step) = (count(self), count(self));
-                let offset = self.binary(Binary::Mul, k, step);
-                let k = self.binary(Binary::Add, first, offset);
-                self.head_item(inner, k, sources)
-            }
-            Head::Reversed(inner) => {
-                let last = count(self);
-                let k = self.binary(Binary::Sub, last, k);
-                self.head_item(inner, k, sources)
-            }
-            Head::Enumerate(inner) => {
-                Ok(Node::tuple(vec![k.into(), self.head_item(inner, k, sources)?]))
-            }
-            Head::Copied(inner) => {
-                let reference = self.head_item(inner, k, sources)?;
-                let place = self.follow(&reference)?;
-                self.load(&place)
-            }
-            Head::Zip(a, b) => Ok(Node::tuple(vec![
-                self.head_item(a, k, sources)?,
-                self.head_item(b, k, sources)?,
-            ])),
-        }
-    }
-}
-
-/// What is wrong with a use of a hidden field, and the way out.
-type Why = (&'static str, &'static str);
-
-const REDUCED: Why = (
-    "is a reduction variable, and is used outside its own update",
-    "its value is not known until the loop ends: use it after the loop",
-);
-const PRIVATE: Why = (
-    "is private, and is used through the struct that holds it",
-    "pass the field itself, or make the whole struct private",
-);
-
-/// `node` with the field at `path` put out of the body's reach.
-fn hide(node: &Node, path: &[String], name: &str, why: Why) -> Node {
-    let Some((field, rest)) = path.split_first() else {
-        return Node::Absent(Rc::new((format!("`{name}` {}", why.0), why.1)));
-    };
-    match node {
-        Node::Boxed(inner) => Node::Boxed(Rc::new(hide(inner, path, name, why))),
-        Node::Borrowed(inner) => Node::Borrowed(Rc::new(hide(inner, path, name, why))),
-        Node::Record(record) => {
-            let Record { kind, fields } = &**record;
-            let (named, name) = (record.position(field), format!("{name}.{field}"));
-            let field = |(position, node): (_, &Node)| {
-                if named == Some(position) { hide(node, rest, &name, why) } else { node.clone() }
-            };
-            Node::record(kind.clone(), fields.iter().enumerate().map(field).collect())
-        }
-        other => other.clone(),
     }
 }

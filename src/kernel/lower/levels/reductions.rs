@@ -3,8 +3,8 @@
 
 use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{Binary, Compare, Math, Op, Operand, Stmt, Unary, Var, visit_block};
+use crate::kernel::lower::accumulators::Accumulator;
 use crate::kernel::lower::elements::{MOST_VARIABLES, Storing, Totals};
-use crate::kernel::lower::nest::Accumulator;
 use crate::kernel::lower::{Lowered, Lowering, Node, Place};
 use crate::kernel::reduction::REDUCIBLE;
 use crate::kernel::scalar::Scalar;
