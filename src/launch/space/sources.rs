@@ -15,7 +15,8 @@ use std::{ptr, slice};
     label = "not a range of integers or a slice",
     note = "write `a..b`, `a..=b`, `x.iter()`, `x.iter_mut()` or `x.chunks(n)` in the head itself, \
             followed by any of `zip`, `enumerate`, `rev`, `step_by`, `skip` and `take`",
-    note = "for an array of `ndarray`, loop over its indices, or over `a.as_slice().unwrap()`"
+    note = "for an array of `ndarray`, loop over its indices, or over `a.as_slice().unwrap()` \
+            or `a.as_slice_mut().unwrap()`"
 )]
 pub trait IntoSpace {
     /// Its items by position.
