@@ -15,11 +15,7 @@ pub(super) fn inputs(kernel: &Kernel, deciding: &[bool], reassigned: &[bool]) ->
     for procedure in &kernel.procedures {
         let (mut reads, mut sets, mut passed) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         visit_block(procedure, &mut |stmt| {
-            stmt.each_operand(|operand| {
-                if let Operand::Var(var) = *operand {
-                    reads.insert(var);
-                }
-            });
+            stmt.each_read(|var| _ = reads.insert(var));
             match *stmt {
                 Stmt::Set(var, _) | Stmt::For { var, .. } => _ = sets.insert(var),
                 Stmt::Call(called) => passed.extend(&inputs[called]),

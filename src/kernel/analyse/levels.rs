@@ -6,7 +6,7 @@ use super::region::{Extent, Region};
 use super::values::Values;
 use crate::error::{Error, Line};
 use crate::kernel::ir::effects::Effects;
-use crate::kernel::ir::{ArrayId, Binary, Home, Kernel, Manner, Spread};
+use crate::kernel::ir::{ArrayId, Binary, Kernel, Manner, Spread};
 use crate::kernel::scalar::Scalar;
 use std::collections::BTreeMap;
 
@@ -52,7 +52,7 @@ impl Levels {
         trip: Option<Symbol>,
     ) {
         let is_shared = |array: &&ArrayId| {
-            let is_column = matches!(kernel.arrays[array.index()].home, Home::Column { .. });
+            let is_column = kernel.is_column(**array);
             trip.is_some() && (is_column || spread.shared.contains(array))
         };
         self.open.push(Open {

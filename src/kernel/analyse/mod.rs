@@ -29,7 +29,7 @@ mod walk;
 pub(crate) use cost::Cost;
 pub(crate) use summary::Summary;
 
-use super::ir::{Arguments, ArrayId, CheckSet, Home, Kernel, Manner};
+use super::ir::{Arguments, ArrayId, CheckSet, Kernel, Manner};
 use crate::error::{Line, Result};
 use accesses::Level;
 use hope::Wrapping;
@@ -95,9 +95,8 @@ pub(crate) fn prove(kernel: &Kernel, summary: &Summary, arguments: Arguments<'_>
     // The columns of one struct are mostly claimed together, and need only one search.
     let mut verdicts = HashMap::new();
     let mut doubtful = Vec::new();
-    for (position, (array, used)) in kernel.arrays.iter().zip(&summary.arrays).enumerate() {
-        let id = ArrayId(position as u32);
-        if matches!(array.home, Home::Column { .. }) && used.is_contested() {
+    for (id, used) in (0..).map(ArrayId).zip(&summary.arrays) {
+        if kernel.is_column(id) && used.is_contested() {
             let verdict = verdicts.entry(claims.uses_of(id));
             let apart = *verdict.or_insert_with(|| claims.conflict(id).is_none());
             if !apart || !used.claimed_exclusively {

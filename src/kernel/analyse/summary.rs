@@ -164,11 +164,7 @@ fn reassigned(kernel: &Kernel) -> Vec<bool> {
 fn deciding_vars(kernel: &Kernel) -> Vec<bool> {
     let mut sources = vec![Vec::new(); kernel.vars.len()];
     let mut pending = Vec::new();
-    let add = |to: &mut Vec<Var>, operand: &Operand| {
-        if let Operand::Var(var) = *operand {
-            to.push(var);
-        }
-    };
+    let add = |to: &mut Vec<Var>, operand: &Operand| to.extend(operand.var());
     kernel.visit(|stmt| match stmt {
         Stmt::Set(_, Op::Load { indices, .. } | Op::Len { indices, .. })
         | Stmt::Store { indices, .. } => indices.iter().for_each(|index| add(&mut pending, index)),

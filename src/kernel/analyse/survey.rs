@@ -5,9 +5,7 @@ use super::MemberLen;
 use super::affine::Affine;
 use super::facts::Facts;
 use super::interval::Interval;
-use crate::kernel::ir::{
-    Arguments, Binary, CheckSet, Kernel, MessageId, Op, Operand, Size, Stmt, Var,
-};
+use crate::kernel::ir::{Arguments, Binary, CheckSet, Kernel, MessageId, Op, Size, Stmt, Var};
 use crate::kernel::scalar::Scalar;
 
 /// An innermost loop of at most this many trips is short enough to unroll.
@@ -62,10 +60,8 @@ impl Outline {
                 _ => return,
             };
             let divides = matches!(stmt, Stmt::Set(_, Op::Binary(Binary::Div | Binary::Rem, ..)));
-            stmt.each_operand(|operand| {
-                if let Operand::Var(source) = *operand
-                    && !kernel.vars[source.index()].is_float()
-                {
+            stmt.each_read(|source| {
+                if !kernel.vars[source.index()].is_float() {
                     sources[var.index()].push(source);
                     if divides && widths[source.index()] == Wanted::Narrow {
                         widths[source.index()] = Wanted::Natural;

@@ -50,13 +50,7 @@ impl Writer<'_> {
     fn element(&mut self, id: ArrayId, indices: &[Operand], qualifiers: &str) -> String {
         let context = self.context;
         let array = &context.kernel.arrays[id.index()];
-        // The optimiser must not load such an element once for a check and again for the index.
-        let volatile = if self.guarded.contains(&id) { "volatile " } else { "" };
         match array.home {
-            Home::Private { ref extents } if !volatile.is_empty() => {
-                let (pointer, index) = (self.array_pointer(id), self.row_major(extents, indices));
-                format!("((volatile {pointer}){}p{})[{index}]", self.outside(), id.0)
-            }
             Home::Private { ref extents } => {
                 format!("{}p{}[{}]", self.outside(), id.0, self.row_major(extents, indices))
             }
@@ -78,6 +72,8 @@ impl Writer<'_> {
                 format!("((global const {ty} *)({tables} + {offset}))[{index}]")
             }
             Home::Column { sequence, column } => {
+                // The optimiser must not load such an element once for a check and again for the index.
+                let volatile = if self.guarded.contains(&id) { "volatile " } else { "" };
                 let axis = context.kernel.sequences[sequence].shape.columns[column].axis;
                 let position = self.position(sequence, axis, indices);
                 let buffer = self.column_pointer(sequence, column);

@@ -32,16 +32,12 @@ impl Aliasing {
         let mut columns = HashMap::<_, Vec<(bool, &Indices)>>::new();
         let (mut branches, mut repeats) = (false, false);
         kernel.visit(|stmt| {
-            let (stores, array, indices) = match stmt {
-                Stmt::Store { array, indices, .. } => (true, array, indices),
-                Stmt::Set(_, Op::Load { array, indices, .. }) => (false, array, indices),
-                Stmt::If { .. } | Stmt::Set(_, Op::Select(..)) => return branches = true,
-                Stmt::Loop(_) | Stmt::For { .. } | Stmt::Call(_) => {
-                    return (branches, repeats) = (true, true);
-                }
-                _ => return,
-            };
-            if let Home::Column { sequence, column } = kernel.arrays[array.index()].home {
+            repeats |= stmt.is_loop() || matches!(stmt, Stmt::Call(_));
+            branches |= repeats || matches!(stmt, Stmt::If { .. } | Stmt::Set(_, Op::Select(..)));
+            if let Some((array, indices)) = stmt.access()
+                && let Home::Column { sequence, column } = kernel.arrays[array.index()].home
+            {
+                let stores = matches!(stmt, Stmt::Store { .. });
                 columns.entry((sequence, column)).or_default().push((stores, indices));
             }
         });

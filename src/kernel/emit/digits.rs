@@ -31,18 +31,12 @@ fn digits<'a>(
         {
             let digit = super::signature::position(&mut digits, Digit { dividend, divisor });
             divisions.push((op, digit));
-            if kind == Binary::Div && is_set_once(kernel, *result) {
+            if kind == Binary::Div && kernel.set_counts()[result.index()] == 1 {
                 dividends.push((*result, Some(digit)));
             }
         }
     }
     (digits, divisions)
-}
-
-fn is_set_once(kernel: &Kernel, var: Var) -> bool {
-    let mut sets = 0;
-    kernel.visit(|stmt| sets += usize::from(matches!(stmt, Stmt::Set(set, _) if *set == var)));
-    sets == 1
 }
 
 impl Writer<'_> {

@@ -1,6 +1,6 @@
 //! Which C function keeps each variable. Those that procedures share go in a struct, the frame.
 
-use crate::kernel::ir::{Kernel, Operand, Stmt, Var};
+use crate::kernel::ir::{Kernel, Stmt, Var};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum VarHome {
@@ -64,11 +64,7 @@ impl Walk {
         let mut scope = Vec::new();
         for stmt in block {
             if !matches!(stmt, Stmt::Claim(_)) {
-                stmt.each_operand(|operand| {
-                    if let &Operand::Var(var) = operand {
-                        self.read(var);
-                    }
-                });
+                stmt.each_read(|var| self.read(var));
             }
             match stmt {
                 Stmt::Set(var, _) => self.set(*var, &mut scope),

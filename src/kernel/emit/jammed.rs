@@ -37,7 +37,7 @@ impl Writer<'_> {
         let (mut statements, mut is_innermost, mut reads_group) = (0, true, false);
         visit_block(body, &mut |stmt| {
             statements += usize::from(!matches!(stmt, Stmt::Set(_, Op::Copy(_))));
-            is_innermost &= !matches!(stmt, Stmt::For { .. } | Stmt::Loop(_));
+            is_innermost &= !stmt.is_loop();
             reads_group |= matches!(stmt, Stmt::Set(_, Op::Load { array, .. })
                 if matches!(kernel.arrays[array.index()].home, Home::Group { .. }));
         });

@@ -1,6 +1,6 @@
 //! Whether a kernel's running time is bounded without knowing the values in its sequences.
 
-use super::{Kernel, Op, Operand, Stmt};
+use super::{Kernel, Op, Stmt};
 
 impl Kernel {
     /// Whether all its loops count between bounds that are not computed from a load.
@@ -10,9 +10,7 @@ impl Kernel {
         while std::mem::take(&mut has_spread) {
             self.visit(|stmt| {
                 let mut reads_loaded = matches!(stmt, Stmt::Set(_, Op::Load { .. }));
-                stmt.each_operand(|operand| {
-                    reads_loaded |= matches!(operand, Operand::Var(var) if is_loaded[var.index()]);
-                });
+                stmt.each_read(|var| reads_loaded |= is_loaded[var.index()]);
                 match stmt {
                     // Whichever member it measures, that is there in memory.
                     Stmt::Set(_, Op::Len { .. }) => {}

@@ -1,6 +1,6 @@
 //! What running a block may read and change, with the procedures that it calls.
 
-use super::{ArrayId, Kernel, Label, Op, Operand, Stmt, Var, visit_block};
+use super::{ArrayId, Kernel, Label, Op, Stmt, Var, visit_block};
 use std::collections::BTreeSet;
 
 #[derive(Default)]
@@ -32,11 +32,7 @@ impl Effects {
     }
 
     fn add(&mut self, stmt: &Stmt) {
-        stmt.each_operand(|operand| {
-            if let Operand::Var(var) = *operand {
-                self.reads.insert(var);
-            }
-        });
+        stmt.each_read(|var| _ = self.reads.insert(var));
         match *stmt {
             Stmt::Set(var, ref op) => {
                 self.sets.insert(var);

@@ -11,13 +11,14 @@ pub(crate) mod eval;
 pub(crate) mod message;
 mod op;
 pub(crate) mod options;
+pub(crate) mod recipe;
 mod stmt;
 mod visit;
 
 pub(crate) use checks::{CheckSet, Size};
 pub(crate) use op::{Binary, Compare, Indices, Math, Op, Operand, Unary};
 pub(crate) use stmt::{Block, Claim, Hint, Manner, Spread, Stmt};
-pub(crate) use visit::{visit_block, visit_block_mut};
+pub(crate) use visit::{any_in, block_size, visit_block, visit_block_mut};
 
 use super::scalar::{Scalar, Value};
 use super::shape::Shape;
@@ -84,6 +85,23 @@ impl Kernel {
         }
     }
 
+    pub(crate) fn is_column(&self, array: ArrayId) -> bool {
+        matches!(self.arrays[array.index()].home, Home::Column { .. })
+    }
+
+    /// Whether it has an array whose size a launch decides.
+    pub(crate) fn has_scratch(&self) -> bool {
+        self.arrays
+            .iter()
+            .any(|array| matches!(array.home, Home::Scratch { .. } | Home::Total { .. }))
+    }
+
+    /// Whether one work-item runs all of an iteration by itself, in one function.
+    pub(crate) fn is_flat(&self) -> bool {
+        self.procedures.is_empty()
+            && !self.any(|stmt| matches!(stmt, Stmt::Cache(_) | Stmt::For { spread: Some(_), .. }))
+    }
+
     /// The arrays that iterations may meet on, if the word of an `independent` is wrong. Unless a
     /// launch proves that they do not, a load of one may give any value that was stored there.
     pub(crate) fn guarded(&self) -> impl Iterator<Item = ArrayId> + use<> {
@@ -95,7 +113,7 @@ impl Kernel {
             }
             _ => {}
         });
-        stored.retain(|array| matches!(self.arrays[array.index()].home, Home::Column { .. }));
+        stored.retain(|&array| self.is_column(array));
         stored.into_iter()
     }
 

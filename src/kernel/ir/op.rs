@@ -14,6 +14,33 @@ pub(crate) enum Operand {
     Const(Value),
 }
 
+impl<T: Into<Value>> From<T> for Operand {
+    fn from(value: T) -> Self {
+        Self::Const(value.into())
+    }
+}
+
+impl Operand {
+    pub(crate) fn constant(self) -> Option<Value> {
+        match self {
+            Self::Const(value) => Some(value),
+            Self::Var(_) => None,
+        }
+    }
+
+    pub(crate) fn var(self) -> Option<Var> {
+        match self {
+            Self::Var(var) => Some(var),
+            Self::Const(_) => None,
+        }
+    }
+
+    /// Becomes what `with` gives for its variable, if anything.
+    pub(crate) fn substitute(&mut self, with: impl FnOnce(Var) -> Option<Self>) {
+        *self = self.var().and_then(with).unwrap_or(*self);
+    }
+}
+
 /// Computes a value of the type of the variable that it is assigned to.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Op {

@@ -62,6 +62,30 @@ pub(crate) enum Stmt {
     Cache(Vec<Hint>),
 }
 
+impl Stmt {
+    /// The array and the indices of a load or a store.
+    pub(crate) fn access(&self) -> Option<(ArrayId, &Indices)> {
+        match self {
+            Self::Set(_, Op::Load { array, indices, .. }) | Self::Store { array, indices, .. } => {
+                Some((*array, indices))
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_loop(&self) -> bool {
+        matches!(self, Self::For { .. } | Self::Loop(_))
+    }
+
+    /// Those of a `For` between constants of up to 64 bits.
+    pub(crate) fn constant_trips(&self) -> Option<u64> {
+        let Self::For { start: Operand::Const(start), end: Operand::Const(end), .. } = self else {
+            return None;
+        };
+        (start.ty().bits() <= 64).then(|| (end.as_i128() - start.as_i128()).max(0) as u64)
+    }
+}
+
 /// Elements that are about to be read. Any or all of them may be out of bounds.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Hint {

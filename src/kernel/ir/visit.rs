@@ -1,6 +1,6 @@
 //! Walks over a kernel's statements, and over the operands and the blocks of each.
 
-use super::{Block, Hint, Kernel, Op, Operand, Stmt};
+use super::{Block, Hint, Kernel, Op, Operand, Stmt, Var};
 
 impl Kernel {
     /// Calls `visit` on every statement of the body and the procedures.
@@ -8,6 +8,33 @@ impl Kernel {
         for block in self.procedures.iter().chain([&self.body]) {
             visit_block(block, &mut visit);
         }
+    }
+
+    pub(crate) fn visit_mut(&mut self, mut visit: impl FnMut(&mut Stmt)) {
+        for block in self.procedures.iter_mut().chain([&mut self.body]) {
+            visit_block_mut(block, &mut visit);
+        }
+    }
+
+    pub(crate) fn any(&self, mut test: impl FnMut(&Stmt) -> bool) -> bool {
+        self.procedures.iter().chain([&self.body]).any(|block| any_in(block, &mut test))
+    }
+
+    /// How many statements it has.
+    pub(crate) fn size(&self) -> usize {
+        self.procedures.iter().chain([&self.body]).map(|block| block_size(block)).sum()
+    }
+
+    /// For each variable, how many statements set it. A reduction's has two more, as it outlives its iteration.
+    pub(crate) fn set_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.vars.len()];
+        self.visit(|stmt| {
+            if let Stmt::Set(var, _) | Stmt::For { var, .. } = stmt {
+                counts[var.index()] += 1;
+            }
+        });
+        self.reductions.iter().for_each(|reduction| counts[reduction.var.index()] += 2);
+        counts
     }
 }
 
@@ -28,6 +55,32 @@ pub(crate) fn visit_block_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut St
         for inner in stmt.blocks_mut() {
             visit_block_mut(inner, visit);
         }
+    }
+}
+
+/// Whether `test` holds of any statement that [`visit_block`] visits.
+pub(crate) fn any_in(block: &[Stmt], mut test: impl FnMut(&Stmt) -> bool) -> bool {
+    let mut found = false;
+    visit_block(block, &mut |stmt| found = found || test(stmt));
+    found
+}
+
+/// How many statements [`visit_block`] visits.
+pub(crate) fn block_size(block: &[Stmt]) -> usize {
+    let mut size = 0;
+    visit_block(block, &mut |_| size += 1);
+    size
+}
+
+impl Stmt {
+    /// Visits the variables among the statement's own operands.
+    pub(crate) fn each_read(&self, mut visit: impl FnMut(Var)) {
+        self.each_operand(|operand| operand.var().into_iter().for_each(&mut visit));
+    }
+
+    /// As [`Operand::substitute`], for each of the statement's own operands.
+    pub(crate) fn substitute(&mut self, with: impl Fn(Var) -> Option<Operand>) {
+        self.each_operand_mut(|operand| operand.substitute(&with));
     }
 }
 

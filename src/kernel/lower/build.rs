@@ -7,21 +7,6 @@ use crate::kernel::ir::{Binary, Compare, Math, MessageId, Op, Operand, Stmt, Una
 use crate::kernel::limits::MOST_STATEMENTS;
 use crate::kernel::scalar::{Scalar, Value};
 
-impl<T: Into<Value>> From<T> for Operand {
-    fn from(value: T) -> Self {
-        Self::Const(value.into())
-    }
-}
-
-impl Operand {
-    pub(crate) fn constant(self) -> Option<Value> {
-        match self {
-            Self::Const(value) => Some(value),
-            Self::Var(_) => None,
-        }
-    }
-}
-
 impl Lowering {
     pub(super) fn push(&mut self, stmt: Stmt) {
         self.size += 1;

@@ -31,14 +31,10 @@ impl Copier {
     pub(super) fn copy(&mut self, stmt: &Stmt, kernel: &mut Kernel) -> Stmt {
         let (mut copy, mut vars, mut labels) = (stmt.clone(), HashMap::new(), HashMap::new());
         visit_block_mut(from_mut(&mut copy), &mut |stmt| {
-            stmt.each_operand_mut(|operand| {
-                if let Operand::Var(var) = operand {
-                    *var = vars.get(var).copied().unwrap_or(*var);
-                }
-            });
+            stmt.substitute(|var| vars.get(&var).copied().map(Operand::Var));
             match stmt {
                 Stmt::Set(var, _) | Stmt::For { var, .. } if self.temporaries.contains(*var) => {
-                    *var = *vars.entry(*var).or_insert(kernel.add_var(kernel.vars[var.index()]));
+                    *var = *vars.entry(*var).or_insert(kernel.add_like(*var));
                 }
                 Stmt::Block(label, _) => *label = *labels.entry(*label).or_insert(self.label()),
                 Stmt::Exit(label) => *label = labels.get(label).copied().unwrap_or(*label),

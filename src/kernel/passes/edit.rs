@@ -1,6 +1,6 @@
 //! Small steps that passes over the IR have in common.
 
-use crate::kernel::ir::{Binary, Block, Kernel, Op, Operand, Stmt, Var};
+use crate::kernel::ir::{Binary, Block, Compare, Kernel, Op, Operand, Stmt, Var};
 use crate::kernel::scalar::Scalar;
 
 impl Stmt {
@@ -14,6 +14,22 @@ impl Kernel {
     pub(super) fn add_var(&mut self, ty: Scalar) -> Var {
         self.vars.push(ty);
         Var(self.vars.len() as u32 - 1)
+    }
+
+    /// A new variable of the same type.
+    pub(super) fn add_like(&mut self, var: Var) -> Var {
+        self.add_var(self.vars[var.index()])
+    }
+
+    /// Adds to `block` what runs `then` only if a loop over `start..end` has a trip.
+    pub(super) fn if_any_trip(
+        &mut self,
+        block: &mut Block,
+        [start, end]: [Operand; 2],
+        then: Block,
+    ) {
+        let has_trips = self.compute(block, Scalar::Bool, Op::Compare(Compare::Lt, start, end));
+        block.push(Stmt::when(has_trips, then));
     }
 
     /// Whether `op` has no precondition, and costs too little to matter where it is not needed.

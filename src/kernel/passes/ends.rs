@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 use std::slice::from_ref;
 
 /// The test costs as much as the checks of this many trips.
-pub(super) const FEWEST_TRIPS: i128 = 8;
+pub(super) const FEWEST_TRIPS: u64 = 8;
 
 pub(super) struct Test {
     /// It has no effect but to set new variables, and cannot fail.
@@ -131,7 +131,7 @@ impl<'a> Walk<'a> {
     fn cuts_short(&self, holds: Operand) -> bool {
         let Operand::Var(var) = holds else { return false };
         matches!(self.known.get(&var), Some((Motion::Convex, Op::Compare(Compare::Lt, _, Operand::Const(len))))
-            if len.as_i128() <= FEWEST_TRIPS)
+            if len.as_i128() <= FEWEST_TRIPS.into())
     }
 
     fn motion(&self, operand: Operand) -> Option<Motion> {

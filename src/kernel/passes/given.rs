@@ -1,25 +1,24 @@
 //! Drops the checks that a variant omits, and puts in the numbers that it is built for.
 
 use super::Setting;
-use crate::kernel::ir::{Kernel, Op, Size, Stmt, visit_block_mut};
+use crate::kernel::ir::{Kernel, Op, Size, Stmt};
 use crate::kernel::layout::Form;
 use crate::kernel::scalar::Value;
 
 /// Leaves the folding to `simplify`.
 pub(super) fn apply(kernel: &mut Kernel, setting: Setting<'_>) {
-    for block in kernel.procedures.iter_mut().chain([&mut kernel.body]) {
-        visit_block_mut(block, &mut |stmt| match stmt {
-            Stmt::Check { holds, message, .. } if setting.omitted.contains(*message) => {
-                *holds = true.into()
+    let types = kernel.vars.clone();
+    kernel.visit_mut(|stmt| match stmt {
+        Stmt::Check { holds, message, .. } if setting.omitted.contains(*message) => {
+            *holds = true.into()
+        }
+        Stmt::Set(var, op) => {
+            if let Some(number) = number(op, setting) {
+                *op = Op::Copy(Value::int(types[var.index()], number).into());
             }
-            Stmt::Set(var, op) => {
-                if let Some(number) = number(op, setting) {
-                    *op = Op::Copy(Value::int(kernel.vars[var.index()], number).into());
-                }
-            }
-            _ => {}
-        });
-    }
+        }
+        _ => {}
+    });
 }
 
 fn number(op: &Op, Setting { omitted, forms, .. }: Setting<'_>) -> Option<i128> {

@@ -2,6 +2,7 @@
 
 use crate::kernel::ir::{ArrayId, Home, Kernel, Op, Operand, Stmt, Var, visit_block};
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
 
 /// Replaces those of `arrays` that only constants index, and tells whether there were any.
 pub(crate) fn scalarise(kernel: &mut Kernel, arrays: &[ArrayId]) -> bool {
@@ -14,11 +15,11 @@ pub(crate) fn scalarise(kernel: &mut Kernel, arrays: &[ArrayId]) -> bool {
         Stmt::For { spread: Some(spread), .. } => chosen.retain(|a| !spread.shared.contains(a)),
         Stmt::Cache(hints) => {
             for hint in hints {
-                let loads = hint.steps.iter().filter_map(|(_, op)| loaded(op));
-                loads
-                    .map(|load| load.0)
-                    .chain(hint.arrays.clone())
-                    .for_each(|a| _ = chosen.remove(&a));
+                let loads = hint.steps.iter().filter_map(|(_, op)| match *op {
+                    Op::Load { array, .. } => Some(array),
+                    _ => None,
+                });
+                loads.chain(hint.arrays.clone()).for_each(|a| _ = chosen.remove(&a));
             }
         }
         Stmt::Atomic(body) => visit_block(body, &mut |stmt| {
@@ -30,51 +31,29 @@ pub(crate) fn scalarise(kernel: &mut Kernel, arrays: &[ArrayId]) -> bool {
             }
         }
     });
-    let Kernel { body, procedures, vars, arrays, .. } = kernel;
+    let (mut vars, types) =
+        (take(&mut kernel.vars), Vec::from_iter(kernel.arrays.iter().map(|a| a.ty)));
     let mut elements = BTreeMap::new();
     let mut variable = |stmt: &Stmt| {
         let element = accessed(stmt).filter(|(array, _)| chosen.contains(array))?;
         Some(*elements.entry(element).or_insert_with(|| {
-            vars.push(arrays[element.0.index()].ty);
+            vars.push(types[element.0.index()]);
             Var(vars.len() as u32 - 1)
         }))
     };
-    procedures.iter_mut().chain([body]).for_each(|block| replace(block, &mut variable));
+    kernel.visit_mut(|stmt| match (variable(stmt), &mut *stmt) {
+        (Some(var), Stmt::Set(_, op)) => *op = Op::Copy(Operand::Var(var)),
+        (Some(var), Stmt::Store { value, .. }) => *stmt = Stmt::Set(var, Op::Copy(*value)),
+        _ => {}
+    });
+    kernel.vars = vars;
     !elements.is_empty()
 }
 
 /// An array, and the first index if that is a constant.
 type Element = (ArrayId, Option<u128>);
 
-fn element(array: ArrayId, indices: &[Operand]) -> Element {
-    (array, indices.first().and_then(|index| index.constant()).map(|index| index.bits()))
-}
-
-fn loaded(op: &Op) -> Option<Element> {
-    if let Op::Load { array, indices, .. } = op { Some(element(*array, indices)) } else { None }
-}
-
 fn accessed(stmt: &Stmt) -> Option<Element> {
-    match stmt {
-        Stmt::Set(_, op) => loaded(op),
-        Stmt::Store { array, indices, .. } => Some(element(*array, indices)),
-        _ => None,
-    }
-}
-
-fn replace(block: &mut [Stmt], variable: &mut impl FnMut(&Stmt) -> Option<Var>) {
-    for stmt in block {
-        match (variable(stmt), &mut *stmt) {
-            (Some(var), Stmt::Set(_, op)) => *op = Op::Copy(Operand::Var(var)),
-            (Some(var), Stmt::Store { value, .. }) => *stmt = Stmt::Set(var, Op::Copy(*value)),
-            (_, Stmt::If { then, otherwise, .. }) => {
-                replace(then, variable);
-                replace(otherwise, variable);
-            }
-            (_, Stmt::Block(_, body) | Stmt::Loop(body) | Stmt::For { body, .. }) => {
-                replace(body, variable)
-            }
-            _ => {}
-        }
-    }
+    let (array, indices) = stmt.access()?;
+    Some((array, indices.first().and_then(|index| index.constant()).map(|index| index.bits())))
 }

@@ -10,31 +10,17 @@ use std::mem;
 pub(crate) fn simplify(kernel: &mut Kernel) {
     // Removing a branch can leave a variable with one `Set`, which the next round propagates.
     for _ in 0..4 {
-        let before = size(kernel);
+        let before = kernel.size();
         propagate(kernel);
         remove_unused(kernel);
-        if size(kernel) == before {
+        if kernel.size() == before {
             break;
         }
     }
 }
 
-fn size(kernel: &Kernel) -> usize {
-    let mut size = 0;
-    kernel.visit(|_| size += 1);
-    size
-}
-
 fn propagate(kernel: &mut Kernel) {
-    let mut sets = vec![0; kernel.vars.len()];
-    kernel.visit(|stmt| {
-        if let Stmt::Set(var, _) | Stmt::For { var, .. } = stmt {
-            sets[var.index()] += 1;
-        }
-    });
-    for reduction in &kernel.reductions {
-        sets[reduction.var.index()] += 2;
-    }
+    let sets = kernel.set_counts();
     let mut procedures = mem::take(&mut kernel.procedures);
     let mut body = mem::take(&mut kernel.body);
     let mut pass = Propagation {
@@ -95,11 +81,7 @@ impl Propagation<'_> {
             if out.last().is_some_and(never_ends) {
                 break;
             }
-            stmt.each_operand_mut(|operand| {
-                if let Operand::Var(var) = *operand {
-                    *operand = self.copies[var.index()].unwrap_or(*operand);
-                }
-            });
+            stmt.substitute(|var| self.copies[var.index()]);
             self.statement(stmt, out);
         }
     }
@@ -164,11 +146,7 @@ impl Propagation<'_> {
                 *op = Op::Copy(if condition.bits() != 0 { a } else { b })
             }
             _ => {
-                let constant = |operand| match operand {
-                    Operand::Const(value) => Some(value),
-                    Operand::Var(_) => None,
-                };
-                if let Some(value) = eval::op(op, ty, constant) {
+                if let Some(value) = eval::op(op, ty, Operand::constant) {
                     *op = Op::Copy(Operand::Const(value));
                 }
             }
@@ -238,11 +216,7 @@ fn used_places(kernel: &Kernel) -> Vec<bool> {
         if let Stmt::Set(_, Op::Load { array, .. }) = stmt {
             needs.push(vars + array.index());
         }
-        stmt.each_operand(|operand| {
-            if let Operand::Var(var) = operand {
-                needs.push(var.index());
-            }
-        });
+        stmt.each_read(|var| needs.push(var.index()));
     });
     let mut used = vec![false; sources.len()];
     while let Some(place) = pending.pop() {
@@ -255,16 +229,8 @@ fn used_places(kernel: &Kernel) -> Vec<bool> {
 /// Filters inner blocks first, so that `keep` sees what is left of them.
 fn retain(block: &mut Block, keep: &mut impl FnMut(&Stmt) -> bool) {
     block.retain_mut(|stmt| {
-        match stmt {
-            Stmt::If { then, otherwise, .. } => {
-                retain(then, keep);
-                retain(otherwise, keep);
-            }
-            Stmt::Block(_, body)
-            | Stmt::Loop(body)
-            | Stmt::For { body, .. }
-            | Stmt::Atomic(body) => retain(body, keep),
-            _ => {}
+        for inner in stmt.blocks_mut() {
+            retain(inner, keep);
         }
         keep(stmt)
     });

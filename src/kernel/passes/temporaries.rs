@@ -40,12 +40,10 @@ impl Temporaries {
     fn block(&mut self, block: &[Stmt], counter: Option<Var>, was_read: &mut [bool]) {
         let mut scope = Vec::from_iter(counter.inspect(|&var| self.set(var, was_read)));
         for stmt in block {
-            stmt.each_operand(|operand| {
-                if let Operand::Var(var) = *operand {
-                    was_read[var.index()] = true;
-                    if self.contains(var) {
-                        self.0[var.index()] = Kind::Mutable;
-                    }
+            stmt.each_read(|var| {
+                was_read[var.index()] = true;
+                if self.contains(var) {
+                    self.0[var.index()] = Kind::Mutable;
                 }
             });
             match stmt {

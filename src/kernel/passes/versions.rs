@@ -3,7 +3,7 @@
 
 use super::copier::Copier;
 use super::ends::{FEWEST_TRIPS, Test};
-use crate::kernel::ir::{ArrayId, Block, Kernel, Stmt, visit_block, visit_block_mut};
+use crate::kernel::ir::{ArrayId, Block, Kernel, Stmt, block_size, visit_block_mut};
 use std::mem::take;
 
 /// A longer body gains too little from losing its checks.
@@ -41,7 +41,7 @@ impl Pass {
             for inner in stmt.blocks_mut() {
                 is_outer |= self.block(inner, kernel);
             }
-            repeats |= is_outer || matches!(stmt, Stmt::For { .. } | Stmt::Loop(_));
+            repeats |= is_outer || stmt.is_loop();
             match is_outer {
                 true => block.push(stmt),
                 false => self.innermost(stmt, block, kernel),
@@ -60,12 +60,10 @@ impl Pass {
 
     fn test(&mut self, stmt: &Stmt, kernel: &mut Kernel) -> Option<Test> {
         let &Stmt::For { var, start, end, ref body, .. } = stmt else { return None };
-        let mut size = 0;
-        visit_block(body, &mut |_| size += 1);
-        let trips = start.constant().zip(end.constant());
+        let size = block_size(body);
         if size > MOST_STATEMENTS.min(self.room)
             || kernel.vars[var.index()].bits() > 64
-            || trips.is_some_and(|(start, end)| end.as_i128() - start.as_i128() <= FEWEST_TRIPS)
+            || stmt.constant_trips().is_some_and(|trips| trips <= FEWEST_TRIPS)
         {
             return None;
         }

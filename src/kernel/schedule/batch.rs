@@ -1,7 +1,7 @@
 //! The kernels in which a lane takes several iterations at once.
 
 use super::WARP;
-use crate::kernel::ir::{Array, Home, Kernel, Op, Stmt};
+use crate::kernel::ir::{Kernel, Op, Stmt};
 use std::ops::RangeInclusive;
 
 /// A body with more statements than this gains too little from batches to be compiled for them.
@@ -25,21 +25,17 @@ pub(crate) enum Batch {
 impl Batch {
     /// `None` unless the body is short and straight.
     pub(crate) fn of(kernel: &Kernel) -> Option<Self> {
-        let (mut statements, mut loaded, mut straight) = (0, 0, true);
-        kernel.visit(|stmt| {
-            statements += 1;
-            if let Stmt::Set(_, Op::Load { array, .. }) = stmt
-                && let Array { ty, home: Home::Column { .. } } = kernel.arrays[array.index()]
-            {
-                loaded += ty.bytes();
+        let is_straight = !kernel
+            .any(|stmt| stmt.is_loop() || matches!(stmt, Stmt::Call(_) | Stmt::Print { .. }));
+        let mut loaded = 0;
+        kernel.visit(|stmt| match *stmt {
+            Stmt::Set(var, Op::Load { array, .. }) if kernel.is_column(array) => {
+                loaded += kernel.vars[var.index()].bytes()
             }
-            straight &= !matches!(
-                stmt,
-                Stmt::Loop(_) | Stmt::For { .. } | Stmt::Call(_) | Stmt::Print { .. }
-            );
+            _ => {}
         });
         match kernel.counters.len() {
-            _ if !straight || statements > MOST_BATCHED_STATEMENTS => None,
+            _ if !is_straight || kernel.size() > MOST_BATCHED_STATEMENTS => None,
             0 => None,
             1 if LOADED_BY_A_SINGLE.contains(&loaded) && kernel.reductions.is_empty() => {
                 Some(Self::Single)

@@ -4,6 +4,7 @@
 //! others run beside it. With all the lanes that a GPU can hold, each pass comes from its memory.
 
 use super::{LANES, Limits};
+use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{ArrayId, Binary, Home, Kernel, Math, Op, Operand, Stmt};
 use crate::kernel::layout::{Form, member_extents};
 use std::collections::BTreeMap;
@@ -29,15 +30,13 @@ const FEWEST_ROUNDS: u64 = 4;
 
 /// Whether lanes of this kernel get in each other's way. It is false where the grid can change a result.
 pub(crate) fn is_crowded(kernel: &Kernel, forms: &[Vec<Form>]) -> bool {
-    let mut is_free = kernel.procedures.is_empty()
+    let is_free = kernel.is_flat()
         && kernel.reductions.iter().all(|r| !kernel.vars[r.var.index()].is_float())
         && kernel.totals().next().is_none();
-    let mut tally = Tally::default();
-    kernel.visit(|stmt| match stmt {
-        Stmt::Cache(_) | Stmt::For { spread: Some(_), .. } => is_free = false,
-        Stmt::Store { array, .. } => _ = tally.uses.insert(*array, 0.0),
-        _ => {}
-    });
+    let stored = Effects::of(&kernel.body, kernel).stores;
+    let mut tally =
+        Tally { uses: stored.into_iter().map(|array| (array, 0.0)).collect(), others: 0.0 };
+
     tally.block(&kernel.body, 1.0);
 
     let (mut bytes, mut uses) = (0_u64, 0.0);
@@ -66,7 +65,6 @@ pub(crate) fn gangs(limits: &Limits, trips: &[u64]) -> Option<u64> {
 }
 
 /// Roughly what one iteration does.
-#[derive(Default)]
 struct Tally {
     /// The accesses to each array that is stored to.
     uses: BTreeMap<ArrayId, f64>,

@@ -49,8 +49,7 @@ impl Order {
 }
 
 fn is_free(kernel: &Kernel) -> bool {
-    let mut prints = false;
-    kernel.visit(|stmt| prints |= matches!(stmt, Stmt::Print { .. }));
+    let prints = kernel.any(|stmt| matches!(stmt, Stmt::Print { .. }));
     kernel.counters.len() > 1 && kernel.options.tiled == 0 && !prints
 }
 

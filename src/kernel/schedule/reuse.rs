@@ -4,7 +4,7 @@
 //! `(j + 1) * n + i - n` and `j * n + i` get one number, which a device's compiler seldom finds.
 
 use crate::kernel::ir::effects::Effects;
-use crate::kernel::ir::{Binary, Home, Kernel, Op, Operand, Stmt, Var};
+use crate::kernel::ir::{Binary, Kernel, Op, Operand, Stmt, Var};
 use crate::kernel::scalar::Scalar;
 use std::collections::{BTreeMap, HashMap};
 
@@ -22,19 +22,9 @@ pub(crate) struct Reuse<'a> {
 
 /// Those within `rows` consecutive values of `counter`. Loads in branches take no part.
 pub(crate) fn find(kernel: &Kernel, counter: Var, rows: u64) -> Vec<Reuse<'_>> {
-    let mut sets = vec![0; kernel.vars.len()];
-    kernel.visit(|stmt| {
-        if let Stmt::Set(var, _) = stmt {
-            sets[var.index()] += 1;
-        }
-    });
-    kernel.reductions.iter().for_each(|reduction| sets[reduction.var.index()] += 2);
-    let stored = Effects::of(&kernel.body, kernel).stores;
+    let (sets, stored) = (kernel.set_counts(), Effects::of(&kernel.body, kernel).stores);
     let is_steady = |op: &Op| match *op {
-        Op::Load { array, .. } => {
-            matches!(kernel.arrays[array.index()].home, Home::Column { .. })
-                && !stored.contains(&array)
-        }
+        Op::Load { array, .. } => kernel.is_column(array) && !stored.contains(&array),
         _ => true,
     };
 

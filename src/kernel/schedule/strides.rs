@@ -1,7 +1,7 @@
 //! Nests in which only a launch can tell which loop has the unit stride, as in `a[i * sx + j * sy]`.
 
 use super::motion::{self, Step};
-use crate::kernel::ir::{Kernel, Op, Stmt, visit_block_mut};
+use crate::kernel::ir::{Kernel, Op, Stmt};
 use crate::kernel::layout::Form;
 use crate::kernel::passes::simplify::simplify;
 use crate::kernel::scalar::Value;
@@ -49,16 +49,15 @@ impl Strides {
         let mut kernel = (units != 0).then(|| kernel.clone())?;
         let is_unit =
             |param| self.0.iter().position(|&p| p == param).is_some_and(|n| units >> n & 1 == 1);
-        for block in kernel.procedures.iter_mut().chain([&mut kernel.body]) {
-            visit_block_mut(block, &mut |stmt| {
-                if let Stmt::Set(_, op) = stmt
-                    && let Op::Param(param) = *op
-                    && is_unit(param)
-                {
-                    *op = Op::Copy(Value::int(kernel.params[param], 1).into());
-                }
-            });
-        }
+        let params = kernel.params.clone();
+        kernel.visit_mut(|stmt| {
+            if let Stmt::Set(_, op) = stmt
+                && let Op::Param(param) = *op
+                && is_unit(param)
+            {
+                *op = Op::Copy(Value::int(params[param], 1).into());
+            }
+        });
         simplify(&mut kernel);
         Some(kernel)
     }

@@ -9,7 +9,7 @@
 //! A lane that only fills up a staging group has no tile. It repeats the first tile for the sake of
 //! the others, and keeps away from the columns that are stored to.
 
-use super::variance::{Levels, STORED, Variance, is_column};
+use super::variance::{Levels, STORED, Variance};
 use super::{Factor, Tiling};
 use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{Array, ArrayId, Binary, Block, Compare, Home, Kernel, Label, Op, Operand};
@@ -131,8 +131,7 @@ impl Writer<'_> {
 
     fn var(&mut self, var: Var, at: Position) -> Var {
         let at = self.first_like(at, self.variance.vars[var.index()]);
-        let ty = self.kernel.vars[var.index()];
-        *self.vars.entry((var, at)).or_insert_with(|| self.kernel.add_var(ty))
+        *self.vars.entry((var, at)).or_insert_with(|| self.kernel.add_like(var))
     }
 
     fn array(&mut self, array: ArrayId, at: Position) -> ArrayId {
@@ -192,7 +191,7 @@ impl Writer<'_> {
         }
         match *stmt {
             Stmt::Set(var, Op::Load { array, .. })
-                if is_column(self.kernel, array.index())
+                if self.kernel.is_column(array)
                     && self.variance.arrays[array.index()] == STORED =>
             {
                 for at in self.positions(part, self.variance.vars[var.index()]) {
@@ -205,7 +204,7 @@ impl Writer<'_> {
                 let copies = self.positions(part, self.variance.vars[var.index()]);
                 out.extend(copies.into_iter().map(|at| self.renamed(stmt, at)));
             }
-            Stmt::Store { array, .. } if is_column(self.kernel, array.index()) => {
+            Stmt::Store { array, .. } if self.kernel.is_column(array) => {
                 for at in self.positions(part, self.variance.operands(stmt)) {
                     let store = self.renamed(stmt, at);
                     out.push(self.unless_idle(store, self.first_like(at, !part.fixed)));
@@ -229,7 +228,7 @@ impl Writer<'_> {
             Stmt::Exit(label) => out.push(Stmt::Exit(self.labels[&label])),
             Stmt::Loop(ref body) => out.push(Stmt::Loop(self.block(body, part))),
             Stmt::For { var, start, end, ref body, .. } => {
-                let own = self.kernel.add_var(self.kernel.vars[var.index()]);
+                let own = self.kernel.add_like(var);
                 let copies = self.positions(part, self.variance.vars[var.index()]).into_iter();
                 let mut trip: Block = copies
                     .map(|at| Stmt::Set(self.var(var, at), Op::Copy(Operand::Var(own))))
@@ -245,7 +244,7 @@ impl Writer<'_> {
     /// Writes `stmt` whole for each copy along one of the factors.
     fn in_turn(&mut self, stmt: &Stmt, axis: usize, whole: Part, out: &mut Block) {
         let Effects { sets, stores, .. } = Effects::of(slice::from_ref(stmt), self.kernel);
-        let stores_column = stores.iter().any(|array| is_column(self.kernel, array.index()));
+        let stores_column = stores.iter().any(|&array| self.kernel.is_column(array));
         let mut part = Part { fixed: whole.fixed | 1 << self.factors[axis].level, ..whole };
         for nth in 0..self.factors[axis].copies {
             part.position[axis] = nth;

@@ -3,7 +3,7 @@
 use super::Tiling;
 use super::variance::{Levels, Variance};
 use crate::kernel::ir::effects::Effects;
-use crate::kernel::ir::{Binary, Home, Kernel, Math, Op, Operand, Stmt};
+use crate::kernel::ir::{Binary, Home, Kernel, Math, Op, Stmt};
 
 /// The trips of a loop whose bounds are not constants.
 const USUAL_TRIPS: f64 = 64.0;
@@ -92,12 +92,10 @@ impl Cost {
                 Stmt::Set(_, op) => self.operations += runs * operations(op),
                 _ => {}
             }
-            let trips = match *stmt {
-                Stmt::For { start: Operand::Const(start), end: Operand::Const(end), .. } => {
-                    end.as_i128() as f64 - start.as_i128() as f64
-                }
-                Stmt::For { .. } | Stmt::Loop(_) => USUAL_TRIPS,
-                _ => 1.0,
+            let trips = match stmt.constant_trips() {
+                Some(trips) => trips as f64,
+                None if stmt.is_loop() => USUAL_TRIPS,
+                None => 1.0,
             };
             for inner in stmt.blocks() {
                 self.add(kernel, variance, inner, path | variance.control(stmt), runs * trips);

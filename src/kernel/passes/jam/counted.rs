@@ -38,11 +38,7 @@ fn rewrite(block: &mut Block, kernel: &mut Kernel, temporaries: &Temporaries) {
         let (ty, mut body) = (kernel.vars[var.index()], take(body));
         let item = kernel.add_var(ty);
         visit_block_mut(&mut body[..=increment], &mut |stmt| {
-            stmt.each_operand_mut(|operand| {
-                if *operand == Operand::Var(var) {
-                    *operand = Operand::Var(item);
-                }
-            })
+            stmt.substitute(|read| (read == var).then_some(Operand::Var(item)))
         });
         let exit: Block = body.remove(test).blocks().flatten().cloned().collect();
         let [start, end] =

@@ -14,7 +14,7 @@ mod variance;
 pub(crate) use tiling::{Factor, Tiling};
 
 use super::{Setting, given, locals, registers};
-use crate::kernel::ir::{CheckSet, Home, Kernel, Stmt};
+use crate::kernel::ir::{CheckSet, Kernel, Stmt};
 use crate::kernel::layout::Form;
 use crate::kernel::passes::simplify::simplify;
 use crate::kernel::schedule::Schedule;
@@ -74,22 +74,19 @@ impl Plan {
 
     /// `None` if the kernel has no inner loop, or has anything that copies could not share.
     pub(crate) fn without_tilings(kernel: &Kernel, forms: &[Vec<Form>]) -> Option<Self> {
-        let (mut omitted, mut loops, mut refused) = (CheckSet::default(), false, false);
-        let mut statements = 0;
-        kernel.visit(|_| statements += 1);
-        kernel.visit(|stmt| match *stmt {
-            Stmt::Check { message, .. } => omitted.insert(message),
-            Stmt::For { .. } | Stmt::Loop(_) => loops = true,
-            Stmt::Print { .. } | Stmt::Atomic(_) => refused = true,
-            _ => {}
-        });
-        let has_scratch = |home: &Home| matches!(home, Home::Scratch { .. } | Home::Total { .. });
-        refused |= kernel.arrays.iter().any(|array| has_scratch(&array.home))
+        let is_refused = kernel.any(|stmt| matches!(stmt, Stmt::Print { .. } | Stmt::Atomic(_)))
+            || kernel.has_scratch()
             || kernel.options.tiled > 0
             || !(1..STORED.ilog2() as usize).contains(&kernel.counters.len());
-        if refused || !loops || !registers::is_plain(kernel) {
+        if is_refused || !kernel.any(Stmt::is_loop) || !registers::is_plain(kernel) {
             return None;
         }
+        let (mut omitted, statements) = (CheckSet::default(), kernel.size() as u64);
+        kernel.visit(|stmt| {
+            if let Stmt::Check { message, .. } = *stmt {
+                omitted.insert(message);
+            }
+        });
         kernel.guarded().for_each(|array| omitted.insert_guard(array));
         let mut kernel = kernel.clone();
         let setting = Setting { omitted: &omitted, forms, schedule: Schedule::Lanes };

@@ -4,10 +4,10 @@
 //! the chunk, and then all read it from the group's array. The trips after the last chunk run as before.
 
 use super::flatten::flatten;
-use super::variance::{Levels, STORED, Variance, is_column};
+use super::variance::{Levels, STORED, Variance};
 use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{Array, ArrayId, Binary, Block, Compare, Home, Kernel, Op, Operand};
-use crate::kernel::ir::{Stmt, Var, visit_block, visit_block_mut};
+use crate::kernel::ir::{Stmt, Var, any_in, visit_block, visit_block_mut};
 use crate::kernel::passes::copier::Copier;
 use crate::kernel::scalar::Scalar::{Bool, U64};
 use smallvec::smallvec;
@@ -59,10 +59,10 @@ struct Stager {
 
 /// `None` if no loop is worth it. The kernel has no checks.
 pub(super) fn stage(kernel: &Kernel, group: [(Levels, u64); 2]) -> Option<Staged> {
-    let (variance, mut may_hang) = (Variance::of(kernel), false);
+    let variance = Variance::of(kernel);
     // A lane with no iteration reads 0 from any array that is stored to, and must still finish.
-    kernel.visit(|stmt| {
-        may_hang |= matches!(stmt, Stmt::Loop(_))
+    let may_hang = kernel.any(|stmt| {
+        matches!(stmt, Stmt::Loop(_))
             || matches!(stmt, Stmt::For { .. }) && variance.control(stmt) & STORED != 0
     });
     let (copier, mut kernel) = (Copier::new(kernel), kernel.clone());
@@ -93,12 +93,10 @@ impl Stager {
 
     /// `None` unless `stmt` is an innermost loop, and those are most of what it reads anew on each trip.
     fn shared_loads(&self, stmt: &Stmt) -> Option<Vec<Shared>> {
-        let Stmt::For { var: counter, start, end, ref body, .. } = *stmt else { return None };
+        let Stmt::For { var: counter, ref body, .. } = *stmt else { return None };
         let (kernel, temporaries) = (&self.out.kernel, &self.variance.temporaries);
-        let (effects, mut has_loop) = (Effects::of(body, kernel), false);
-        visit_block(body, &mut |stmt| has_loop |= matches!(stmt, Stmt::For { .. }));
-        let is_short = matches!((start, end), (Operand::Const(start), Operand::Const(end))
-            if end.bits() < start.bits() + u128::from(self.group[1].1));
+        let (effects, has_loop) = (Effects::of(body, kernel), any_in(body, Stmt::is_loop));
+        let is_short = stmt.constant_trips().is_some_and(|trips| trips < self.group[1].1);
         let is_plain = kernel.vars[counter.index()] == U64 && temporaries.contains(counter);
         if has_loop || is_short || !is_plain || !effects.exits.is_empty() {
             return None;
@@ -111,7 +109,7 @@ impl Stager {
                     return;
                 };
                 earlier.push((var, op.clone()));
-                if !matches!(op, Op::Load { array, .. } if is_column(kernel, array.index())) {
+                if !matches!(op, Op::Load { array, .. } if kernel.is_column(*array)) {
                     return;
                 }
                 let (steps, inputs) = self.steps(&earlier);
@@ -149,9 +147,7 @@ impl Stager {
         let (mut steps, mut inputs) = (Vec::new(), BTreeSet::new());
         for (var, op) in sets.iter().rev() {
             if steps.is_empty() || self.variance.temporaries.contains(*var) && inputs.remove(var) {
-                op.each_operand(|operand| {
-                    inputs.extend(if let Operand::Var(var) = *operand { Some(var) } else { None })
-                });
+                op.each_operand(|operand| inputs.extend(operand.var()));
                 steps.insert(0, (*var, op.clone()));
             }
         }
@@ -257,13 +253,8 @@ impl Stager {
         out: &mut Block,
     ) -> Operand {
         for (var, mut op) in load.steps.iter().cloned() {
-            op.each_operand_mut(|operand| {
-                if let Operand::Var(var) = *operand {
-                    *operand = names.get(&var).copied().unwrap_or(*operand);
-                }
-            });
-            let ty = self.out.kernel.vars[var.index()];
-            let own = self.out.kernel.add_var(ty);
+            op.each_operand_mut(|operand| operand.substitute(|var| names.get(&var).copied()));
+            let own = self.out.kernel.add_like(var);
             let is_inside = match op {
                 Op::Load { array, ref indices, .. } if !load.is_certain => {
                     Some(self.is_in_footprint(array, indices[0], out))

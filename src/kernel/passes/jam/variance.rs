@@ -1,7 +1,7 @@
 //! Finds the counters that each value, and each choice of path, may depend on.
 
 use crate::kernel::ir::effects::Effects;
-use crate::kernel::ir::{Home, Kernel, Label, Op, Operand, Stmt, Var};
+use crate::kernel::ir::{Kernel, Label, Op, Stmt, Var};
 use crate::kernel::passes::temporaries::Temporaries;
 use std::collections::HashMap;
 
@@ -37,8 +37,7 @@ impl Variance {
         }
         kernel.reductions.iter().for_each(|r| variance.vars[r.var.index()] = Levels::MAX);
         for array in Effects::of(&kernel.body, kernel).stores {
-            variance.arrays[array.index()] =
-                if is_column(kernel, array.index()) { STORED } else { 0 };
+            variance.arrays[array.index()] = if kernel.is_column(array) { STORED } else { 0 };
         }
         while variance.widen(kernel, &kernel.body, 0) {}
         variance
@@ -50,11 +49,7 @@ impl Variance {
             Stmt::Set(_, Op::Load { array, .. }) => self.arrays[array.index()],
             _ => 0,
         };
-        stmt.each_operand(|operand| {
-            if let Operand::Var(var) = operand {
-                levels |= self.vars[var.index()];
-            }
-        });
+        stmt.each_read(|var| levels |= self.vars[var.index()]);
         levels
     }
 
@@ -74,7 +69,7 @@ impl Variance {
         kernel.visit(|stmt| {
             if self.control(stmt) & !levels != 0 {
                 let stores = Effects::of(std::slice::from_ref(stmt), kernel).stores;
-                let columns = stores.iter().filter(|array| is_column(kernel, array.index()));
+                let columns = stores.iter().filter(|&&array| kernel.is_column(array));
                 if (1..stores.len()).contains(&columns.count()) {
                     levels |= self.control(stmt);
                 }
@@ -97,7 +92,7 @@ impl Variance {
                     let levels = operands | self.kept(var, path);
                     add(&mut self.vars[var.index()], levels);
                 }
-                Stmt::Store { array, .. } if !is_column(kernel, array.index()) => {
+                Stmt::Store { array, .. } if !kernel.is_column(array) => {
                     add(&mut self.arrays[array.index()], operands | path);
                 }
                 Stmt::Exit(label) => add(self.blocks.entry(label).or_default(), path),
@@ -113,8 +108,4 @@ impl Variance {
     fn kept(&self, var: Var, path: Levels) -> Levels {
         if self.temporaries.contains(var) { 0 } else { path }
     }
-}
-
-pub(super) fn is_column(kernel: &Kernel, array: usize) -> bool {
-    matches!(kernel.arrays[array].home, Home::Column { .. })
 }

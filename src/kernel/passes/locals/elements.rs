@@ -97,11 +97,7 @@ pub(super) fn replace(kernel: &mut Kernel, locals: &[Local], omitted: &CheckSet)
 /// Whether `block` reads any of `vars`, as each access that has been replaced does.
 fn reads(block: &[Stmt], vars: &[Var]) -> bool {
     let mut found = false;
-    visit_block(block, &mut |stmt| {
-        stmt.each_operand(|operand| {
-            found |= matches!(operand, Operand::Var(var) if vars.contains(var))
-        })
-    });
+    visit_block(block, &mut |stmt| stmt.each_read(|var| found |= vars.contains(&var)));
     found
 }
 

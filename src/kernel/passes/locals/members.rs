@@ -2,10 +2,8 @@
 //!
 //! A fault skips that store, but what a faulting launch wrote is unspecified.
 
-use super::{Local, access};
-use crate::kernel::ir::{
-    ArrayId, Binary, Block, Compare, Home, Indices, Kernel, Op, Operand, Stmt, Var,
-};
+use super::Local;
+use crate::kernel::ir::{ArrayId, Binary, Block, Home, Indices, Kernel, Op, Operand, Stmt, Var};
 use crate::kernel::layout::{Form, member_extents};
 use crate::kernel::scalar::Scalar;
 
@@ -39,7 +37,7 @@ impl Member {
         let extents = member_extents(kernel, array, forms)?;
         let (mut all, mut loads_and_stores) = (Vec::new(), [false; 2]);
         kernel.visit(|stmt| {
-            if let Some((_, indices)) = access(stmt).filter(|access| access.0 == array) {
+            if let Some((_, indices)) = stmt.access().filter(|access| access.0 == array) {
                 loads_and_stores[usize::from(matches!(stmt, Stmt::Store { .. }))] = true;
                 all.push(steps(indices[0], kernel, sources));
             }
@@ -134,10 +132,8 @@ fn load_ahead(
             // The driver then sees that what the first trip overwrites need not be loaded.
             &mut Stmt::For { start, end, .. } => {
                 load.push(block.remove(first));
-                let (then, has_trips) =
-                    (std::mem::take(&mut load), Op::Compare(Compare::Lt, start, end));
-                let has_trips = kernel.compute(&mut load, Scalar::Bool, has_trips);
-                load.push(Stmt::when(has_trips, then));
+                let then = std::mem::take(&mut load);
+                kernel.if_any_trip(&mut load, [start, end], then);
             }
             _ => {}
         }

@@ -83,19 +83,17 @@ fn choose(locals: &mut Vec<Local>, kernel: &Kernel, setting: Setting<'_>) {
 
 impl Local {
     fn all(kernel: &Kernel, setting: Setting<'_>) -> Vec<Self> {
-        let (mut statements, mut is_plain) = (0, kernel.procedures.is_empty());
-        let (mut used, mut atomic) = (BTreeSet::new(), BTreeSet::new());
-        kernel.visit(|stmt| {
-            statements += 1;
-            is_plain &= !matches!(stmt, Stmt::Cache(_) | Stmt::For { spread: Some(_), .. });
-            used.extend(access(stmt).map(|access| access.0));
-            if let Stmt::Atomic(step) = stmt {
-                visit_block(step, &mut |stmt| atomic.extend(access(stmt).map(|access| access.0)));
-            }
-        });
-        if !is_plain || statements > MOST_STATEMENTS {
+        if !kernel.is_flat() || kernel.size() > MOST_STATEMENTS {
             return Vec::new();
         }
+        let (mut used, mut atomic) = (BTreeSet::new(), BTreeSet::new());
+        kernel.visit(|stmt| {
+            used.extend(stmt.access().map(|access| access.0));
+            if let Stmt::Atomic(step) = stmt {
+                visit_block(step, &mut |stmt| atomic.extend(stmt.access().map(|access| access.0)));
+            }
+        });
+
         let sources = sources(kernel);
         let local = |&array: &ArrayId| {
             let (extents, member) = match &kernel.arrays[array.index()].home {
@@ -116,7 +114,7 @@ impl Local {
 
     /// The indices on `extents`, if `stmt` loads or stores one of the elements.
     fn indices<'a>(&self, stmt: &'a Stmt) -> Option<&'a [Operand]> {
-        let (_, indices) = access(stmt).filter(|access| access.0 == self.array)?;
+        let (_, indices) = stmt.access().filter(|access| access.0 == self.array)?;
         Some(&indices[indices.len() - self.extents.len()..])
     }
 
@@ -135,23 +133,13 @@ impl Local {
                 (_, Some(selections)) => LOAD - selections as i64,
                 (Stmt::If { .. }, _) => inner / 2,
                 (Stmt::For { .. } | Stmt::Loop(_), _) => {
-                    let trips = unroll::trips(stmt).map(|trips| trips.min(1 << 20) as i64);
+                    let trips = stmt.constant_trips().map(|trips| trips.min(1 << 20) as i64);
                     inner.saturating_mul(trips.unwrap_or(LIKELY_TRIPS))
                 }
                 _ => inner,
             }
         });
         each.fold(0, i64::saturating_add)
-    }
-}
-
-/// The array and the indices of a load or a store.
-fn access(stmt: &Stmt) -> Option<(ArrayId, &[Operand])> {
-    match stmt {
-        Stmt::Set(_, Op::Load { array, indices, .. }) | Stmt::Store { array, indices, .. } => {
-            Some((*array, indices))
-        }
-        _ => None,
     }
 }
 

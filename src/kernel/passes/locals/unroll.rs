@@ -1,7 +1,7 @@
 //! Unrolls the loops of constant length whose items lead to the indices of some arrays.
 
 use super::{Local, MOST_ELEMENTS, MOST_UNROLLED};
-use crate::kernel::ir::{Block, Kernel, Op, Operand, Stmt, visit_block};
+use crate::kernel::ir::{Block, Kernel, Op, Operand, Stmt, block_size};
 use crate::kernel::passes::copier::Copier;
 use crate::kernel::passes::simplify::simplify;
 use crate::kernel::scalar::Value;
@@ -13,12 +13,12 @@ const MOST_ROUNDS: usize = 6;
 /// Each round takes the outermost loops, and folding then gives the next ones their bounds.
 pub(super) fn unrolled(kernel: &Kernel, locals: &[Local]) -> Kernel {
     let mut kernel = kernel.clone();
-    let most = size(&kernel.body) + MOST_UNROLLED;
+    let most = kernel.size() + MOST_UNROLLED;
     for _ in 0..MOST_ROUNDS {
         let mut round = Round {
             is_wanted: leading_to_indices(&kernel, locals),
             copier: Copier::new(&kernel),
-            room: most.saturating_sub(size(&kernel.body)),
+            room: most.saturating_sub(kernel.size()),
             has_changed: false,
         };
         let mut body = take(&mut kernel.body);
@@ -30,20 +30,6 @@ pub(super) fn unrolled(kernel: &Kernel, locals: &[Local]) -> Kernel {
         simplify(&mut kernel);
     }
     kernel
-}
-
-/// Those of a loop with constant bounds.
-pub(super) fn trips(stmt: &Stmt) -> Option<u128> {
-    let Stmt::For { start: Operand::Const(start), end: Operand::Const(end), .. } = stmt else {
-        return None;
-    };
-    (start.ty().bits() <= 64).then(|| (end.as_i128() - start.as_i128()).max(0) as u128)
-}
-
-fn size(block: &[Stmt]) -> usize {
-    let mut size = 0;
-    visit_block(block, &mut |_| size += 1);
-    size
 }
 
 /// Marks the variables from which an index of `locals` is computed, other than through memory.
@@ -94,10 +80,12 @@ impl Round {
 
     fn admit(&mut self, stmt: &Stmt) -> Option<usize> {
         let Stmt::For { var, body, .. } = stmt else { return None };
-        let trips = trips(stmt).filter(|&trips| trips <= MOST_ELEMENTS.into())? as usize;
+        let trips = stmt.constant_trips().filter(|&trips| trips <= MOST_ELEMENTS)? as usize;
         let is_wanted = self.is_wanted[var.index()];
-        self.room =
-            self.room.checked_sub(trips.saturating_sub(1) * size(body)).filter(|_| is_wanted)?;
+        self.room = self
+            .room
+            .checked_sub(trips.saturating_sub(1) * block_size(body))
+            .filter(|_| is_wanted)?;
         self.has_changed = true;
         Some(trips)
     }

@@ -2,8 +2,7 @@
 
 use super::Pass;
 use crate::kernel::ir::effects::Effects;
-use crate::kernel::ir::{Block, Compare, Op, Operand, Stmt, Var, visit_block, visit_block_mut};
-use crate::kernel::scalar::Scalar;
+use crate::kernel::ir::{Block, Op, Operand, Stmt, Var, any_in, visit_block_mut};
 use std::collections::HashMap;
 use std::mem::take;
 use std::slice;
@@ -49,10 +48,9 @@ impl Pass<'_> {
             }
             *body = rest;
             self.ventured.extend(ventured);
-            let has_trips = Op::Compare(Compare::Lt, start, end);
-            let has_trips = self.kernel.compute(block, Scalar::Bool, has_trips);
+
             first.extend([stmt].into_iter().chain(last));
-            block.push(Stmt::when(has_trips, first));
+            self.kernel.if_any_trip(block, [start, end], first);
         }
     }
 
@@ -89,25 +87,21 @@ impl Pass<'_> {
 
     /// What the proof says of a variable holds only where the source sets it, so these get new ones.
     pub(super) fn rename_ventured(&mut self, body: &mut Block) {
-        let renamed = |var: Var| (var, self.kernel.add_var(self.kernel.vars[var.index()]));
+        let renamed = |var: Var| (var, self.kernel.add_like(var));
         let names: HashMap<_, _> = take(&mut self.ventured).into_iter().map(renamed).collect();
-        let rename = |var: &mut Var| *var = *names.get(var).unwrap_or(var);
+
         visit_block_mut(body, &mut |stmt| {
-            stmt.each_operand_mut(|operand| {
-                if let Operand::Var(var) = operand {
-                    rename(var);
-                }
-            });
+            stmt.substitute(|var| names.get(&var).copied().map(Operand::Var));
             if let Stmt::Set(var, _) = stmt {
-                rename(var);
+                *var = *names.get(var).unwrap_or(var);
             }
         });
     }
 
     /// Whether control always goes on to the next statement.
     pub(super) fn always_ends(&self, stmt: &Stmt) -> bool {
-        let (block, mut ends) = (slice::from_ref(stmt), true);
-        visit_block(block, &mut |stmt| ends &= !matches!(stmt, Stmt::Check { .. } | Stmt::Loop(_)));
-        ends && Effects::of(block, self.kernel).exits.is_empty()
+        let block = slice::from_ref(stmt);
+        !any_in(block, |stmt| matches!(stmt, Stmt::Check { .. } | Stmt::Loop(_)))
+            && Effects::of(block, self.kernel).exits.is_empty()
     }
 }

@@ -37,14 +37,10 @@ impl Pass<'_> {
     fn merge_in(&self, block: &mut Block, known: &mut Known) {
         let outside = known.values.len();
         for stmt in block {
-            stmt.each_operand_mut(|operand| {
-                if let Operand::Var(var) = *operand {
-                    *operand = known.names.get(&var).copied().unwrap_or(*operand);
-                }
-            });
+            stmt.substitute(|var| known.names.get(&var).copied());
             let mut is_stable = true;
             stmt.each_operand(|&operand| is_stable &= self.temporaries.is_stable(operand));
-            if matches!(stmt, Stmt::Loop(_) | Stmt::For { .. }) {
+            if stmt.is_loop() {
                 let stores = Effects::of(slice::from_ref(stmt), self.kernel).stores;
                 stores.into_iter().for_each(|array| known.forget(array));
             }

@@ -9,7 +9,7 @@ mod promote;
 
 use super::temporaries::Temporaries;
 use crate::kernel::ir::effects::Effects;
-use crate::kernel::ir::{ArrayId, CheckSet, Home, Kernel, Stmt, Var, visit_block_mut};
+use crate::kernel::ir::{ArrayId, CheckSet, Kernel, Stmt, Var, visit_block_mut};
 use crate::kernel::passes::simplify::simplify;
 use crate::kernel::scalar::Value;
 use std::collections::{BTreeSet, HashMap};
@@ -38,14 +38,9 @@ pub(super) fn apply(kernel: &mut Kernel, omitted: &CheckSet) {
     simplify(kernel);
 }
 
-/// Whether one work-item runs all of an iteration, in one function of moderate size.
+/// Whether the kernel is flat, and of moderate size.
 pub(super) fn is_plain(kernel: &Kernel) -> bool {
-    let (mut statements, mut plain) = (0, kernel.procedures.is_empty());
-    kernel.visit(|stmt| {
-        statements += 1;
-        plain &= !matches!(stmt, Stmt::Cache(_) | Stmt::For { spread: Some(_), .. });
-    });
-    plain && statements <= MOST_STATEMENTS
+    kernel.is_flat() && kernel.size() <= MOST_STATEMENTS
 }
 
 struct Pass<'a> {
@@ -61,10 +56,10 @@ struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     fn of(kernel: &'a mut Kernel, omitted: &CheckSet) -> Self {
-        let is_column =
-            |id: &ArrayId| matches!(kernel.arrays[id.index()].home, Home::Column { .. });
-        let mut steady: BTreeSet<_> =
-            (0..kernel.arrays.len() as u32).map(ArrayId).filter(is_column).collect();
+        let mut steady: BTreeSet<_> = (0..kernel.arrays.len() as u32)
+            .map(ArrayId)
+            .filter(|&id| kernel.is_column(id))
+            .collect();
         for array in kernel.guarded().filter(|&array| !omitted.contains_guard(array)) {
             steady.remove(&array);
         }

@@ -21,16 +21,6 @@ struct Held {
     is_changed: Var,
 }
 
-/// The element that a statement loads or stores.
-fn access(stmt: &Stmt) -> Option<(ArrayId, &Indices)> {
-    match stmt {
-        Stmt::Set(_, Op::Load { array, indices, .. }) | Stmt::Store { array, indices, .. } => {
-            Some((*array, indices))
-        }
-        _ => None,
-    }
-}
-
 fn set(flag: Var, to: bool) -> Stmt {
     Stmt::Set(flag, Op::Copy(to.into()))
 }
@@ -45,7 +35,7 @@ impl Pass<'_> {
             let mut elements = Vec::new();
             visit_block(body, &mut |stmt| {
                 let indices =
-                    access(stmt).filter(|access| access.0 == array).map(|access| access.1);
+                    stmt.access().filter(|access| access.0 == array).map(|access| access.1);
                 elements.extend(indices.filter(|&indices| !elements.contains(indices)).cloned());
             });
             let is_apart = |(nth, indices): (usize, &Indices)| {
@@ -89,7 +79,7 @@ impl Pass<'_> {
 
     /// Whether the iteration has used the element before the loop, or does in the loop's first trip.
     fn is_sure_to_use(&self, element: (ArrayId, &Indices), before: &[Stmt], body: &[Stmt]) -> bool {
-        let uses = |stmt: &Stmt| access(stmt) == Some(element);
+        let uses = |stmt: &Stmt| stmt.access() == Some(element);
         let first = body.iter().position(uses);
         first.is_some_and(|at| body[..at].iter().all(|stmt| self.always_ends(stmt)))
             || before.iter().any(uses) && element.1.iter().all(|&i| self.temporaries.is_stable(i))
@@ -127,7 +117,7 @@ impl Held {
     fn redirect(&self, block: &mut Block) {
         for mut stmt in take(block) {
             stmt.blocks_mut().for_each(|inner| self.redirect(inner));
-            if access(&stmt) != Some((self.array, &self.indices)) {
+            if stmt.access() != Some((self.array, &self.indices)) {
                 block.push(stmt);
                 continue;
             }

@@ -3,7 +3,7 @@
 use super::{Guess, assume};
 use crate::kernel::ir::effects::Effects;
 use crate::kernel::ir::{
-    Binary, Block, Compare, Home, Kernel, Label, Op, Operand, Stmt, Var, visit_block,
+    Binary, Block, Compare, Kernel, Label, Op, Operand, Stmt, Var, any_in, block_size,
 };
 use crate::kernel::scalar::Scalar::U64;
 use std::collections::{BTreeSet, HashMap};
@@ -32,13 +32,10 @@ pub(super) fn deepen(original: &Kernel) -> Option<(Kernel, Guess)> {
 
 /// Whether the trips of a loop can meet only in columns, and may each repeat what is `before` it.
 fn may_share(kernel: &Kernel, before: &[Stmt], body: &Block) -> bool {
-    let (mut repeated, mut is_cheap, mut is_ordered) = (0, true, false);
-    visit_block(before, &mut |stmt| {
-        repeated += 1;
-        is_cheap &= !matches!(stmt, Stmt::For { .. } | Stmt::Loop(_) | Stmt::Set(_, Op::Math(..)));
-    });
-    kernel.visit(|stmt| is_ordered |= matches!(stmt, Stmt::Atomic(_) | Stmt::Print { .. }));
-    if !is_cheap || is_ordered || repeated > MOST_REPEATED {
+    let is_dear =
+        any_in(before, |stmt| stmt.is_loop() || matches!(stmt, Stmt::Set(_, Op::Math(..))));
+    let is_ordered = kernel.any(|stmt| matches!(stmt, Stmt::Atomic(_) | Stmt::Print { .. }));
+    if is_dear || is_ordered || kernel.has_scratch() || block_size(before) > MOST_REPEATED {
         return false;
     }
     let (outer, inner) = (Effects::of(before, kernel), Effects::of(body, kernel));
@@ -51,14 +48,10 @@ fn may_share(kernel: &Kernel, before: &[Stmt], body: &Block) -> bool {
     }
     let mut flow = Flow { exits: HashMap::new(), carries: false };
     flow.block(body, &mut unset);
-    let is_column = |home: &Home| matches!(home, Home::Column { .. });
+
     !flow.carries
         && outer.stores.is_empty()
-        && inner.stores.iter().all(|array| is_column(&kernel.arrays[array.index()].home))
-        && kernel
-            .arrays
-            .iter()
-            .all(|a| !matches!(a.home, Home::Scratch { .. } | Home::Total { .. }))
+        && inner.stores.iter().all(|&array| kernel.is_column(array))
 }
 
 /// Follows the variables that a loop sets, but that this trip may not have set yet.
@@ -72,9 +65,7 @@ struct Flow {
 impl Flow {
     fn block(&mut self, block: &[Stmt], unset: &mut BTreeSet<Var>) {
         for stmt in block {
-            stmt.each_operand(|operand| {
-                self.carries |= matches!(operand, Operand::Var(var) if unset.contains(var))
-            });
+            stmt.each_read(|var| self.carries |= unset.contains(&var));
             match stmt {
                 Stmt::Set(var, _) => _ = unset.remove(var),
                 Stmt::If { then, otherwise, .. } => {

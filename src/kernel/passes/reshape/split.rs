@@ -9,7 +9,7 @@ pub(super) fn split(original: &Kernel) -> Option<(Kernel, Guess)> {
         let Stmt::Set(_, Op::Binary(Binary::Div, position, width)) = *stmt else { return None };
         let guess = |operand| Guess::of(original, &original.body[..at], operand);
         let own = guess(width)?;
-        (guess(position)?.may_vary && !own.may_vary).then_some(([position, width], own))
+        (guess(position)?.may_vary() && !own.may_vary()).then_some(([position, width], own))
     })?;
     let (mut kernel, mut body) = (original.clone(), Block::new());
     let (whole, [row, column]) = (kernel.counters.pop()?, [(); 2].map(|()| kernel.add_var(U64)));

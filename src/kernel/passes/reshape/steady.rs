@@ -9,7 +9,7 @@ pub(super) fn steady(original: &Kernel) -> Option<(Kernel, Guess)> {
     let (at, end, guess) = original.body.iter().enumerate().find_map(|(at, stmt)| {
         let Stmt::For { end, .. } = *stmt else { return None };
         let guess = Guess::of(original, &original.body[..at], end)?;
-        guess.may_vary.then_some((at, end, guess))
+        guess.may_vary().then_some((at, end, guess))
     })?;
     let (mut kernel, mut added) = (original.clone(), Vec::new());
     let common = kernel.add_param(&mut added);
