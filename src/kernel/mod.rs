@@ -23,6 +23,8 @@ pub(crate) mod shape;
 pub(crate) mod shown;
 pub(crate) mod syntax;
 pub(crate) mod team;
+#[cfg(test)]
+mod tests;
 pub(crate) mod types;
 pub(crate) mod unit;
 pub(crate) mod witness;

@@ -21,8 +21,6 @@ mod state;
 mod strides;
 mod summary;
 mod survey;
-#[cfg(test)]
-mod tests;
 mod values;
 mod walk;
 

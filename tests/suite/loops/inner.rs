@@ -170,3 +170,12 @@ fn an_inner_loop_whose_trips_meet_stays_in_sequence() {
         }
     });
 }
+
+#[test]
+fn an_inner_loop_may_count_in_128_bits_from_below_zero() {
+    crate::oracle::agree!({ let (x, mut sums) = (numbers(10), numbers(3)); } sums, [] for i in 0..3 {
+        for k in -5_i128..5 {
+            sums[i] += x[(k + 5) as usize];
+        }
+    });
+}

@@ -78,7 +78,8 @@ fn lanes_are_limited_only_where_they_go_over_their_own_data_again_and_again() {
                 })
             });
         });
-        let (omitted, forms) = (case.prove().unwrap().proved, super::jam::forms(&case.kernel));
+        let (omitted, forms) =
+            (case.prove().unwrap().proved, super::rewriting::forms(&case.kernel));
         let setting = Setting { omitted: &omitted, forms: &forms, schedule: Schedule::Lanes };
         case.kernel = optimise(&case.kernel, setting);
         is_crowded(&case.kernel, &forms)

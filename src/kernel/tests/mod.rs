@@ -1,4 +1,4 @@
-//! Tests of the proof and of `simplify`, against running every iteration.
+//! Tests of the proof, the passes and the schedules, against running every iteration.
 
 mod builder;
 mod checks;
@@ -7,10 +7,12 @@ mod generator;
 mod interpreter;
 mod jam;
 mod levels;
+mod locals;
 mod order;
-mod passes;
 mod races;
 mod random;
+mod rewriting;
 mod scale;
 mod simplify;
 mod variants;
+mod versions;

@@ -2,10 +2,10 @@
 
 use super::builder::*;
 use super::generator::{Sighting, generate};
-use super::interpreter::{Effect, Element, Run, Stop, run};
+use super::interpreter::{Stop, run};
+use super::rewriting::{each_seed, forms, results, touched};
 use crate::kernel::ir::Stmt;
-use crate::kernel::ir::{Array, ArrayId, Binary, CheckSet, Home, Kernel, Label, Op, Reduction};
-use crate::kernel::layout::Form;
+use crate::kernel::ir::{Array, ArrayId, Binary, CheckSet, Home, Label, Op, Reduction};
 use crate::kernel::passes::jam::{Factor, Plan, Tiled, Tiling};
 use crate::kernel::passes::{Setting, optimise};
 use crate::kernel::scalar::Scalar::U64;
@@ -14,17 +14,6 @@ use crate::kernel::schedule::Schedule;
 use fastrand::Rng;
 use smallvec::smallvec;
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
-
-/// Takes every eighth, since each case here is run several times.
-pub(super) fn each_seed(mut test: impl FnMut(u64)) -> u64 {
-    let some = |seed| {
-        if seed % 8 == 0 {
-            test(seed / 8)
-        }
-    };
-    super::random::each_seed(some) / 8
-}
 
 /// The elements of the written slice that belong to each iteration.
 const OWN: i128 = 4;
@@ -148,28 +137,6 @@ impl Nests {
             _ => each(0, self.leaf() & 3, |item| self.statements(depth - 1, Some(item))),
         }
     }
-}
-
-pub(super) fn forms(kernel: &Kernel) -> Vec<Vec<Form>> {
-    kernel.sequences.iter().map(|seq| vec![Form::Dense; seq.shape.axes.len()]).collect()
-}
-
-/// What the runs leave in memory, and what they print and reduce.
-pub(super) fn results(runs: &[Run]) -> (BTreeMap<Element, u128>, Vec<u64>) {
-    let (mut memory, mut outputs) = (BTreeMap::new(), Vec::new());
-    for effect in runs.iter().flat_map(|run| &run.effects) {
-        match effect {
-            Effect::Store(element, value) => _ = memory.insert(element.clone(), value.bits()),
-            Effect::Output(value) => outputs.push(value.bits() as u64),
-            Effect::Claim(..) => {}
-        }
-    }
-    (memory, outputs)
-}
-
-pub(super) fn touched(runs: &[Run]) -> BTreeSet<Element> {
-    let loads = runs.iter().flat_map(|run| run.loads.iter().cloned());
-    loads.chain(results(runs).0.into_keys()).collect()
 }
 
 #[test]
