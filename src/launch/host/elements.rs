@@ -12,7 +12,7 @@ use std::ptr;
 #[diagnostic::on_unimplemented(
     message = "a parallel loop cannot index `{Self}` in this way",
     label = "not a slice, an array or a `Vec`",
-    note = "borrow a slice of it before the loop, as in `let u = &mut u[..];`; if its `Index` is your own, index the field that it leads to"
+    note = "borrow a slice of it before the loop, as in `let u = &mut u[..];` or, for `ndarray`, `u.as_slice_mut().unwrap()`; if its `Index` is your own, index the field that it leads to"
 )]
 pub trait Container {
     /// What it holds.
