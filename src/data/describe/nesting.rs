@@ -11,8 +11,20 @@ impl Seq {
     ///
     /// # Safety
     ///
-    /// The sequence is live.
+    /// Both are live.
     pub(crate) unsafe fn owns(&self, field: Raw) -> bool {
+        let is_self =
+            |own: &Self| own.addresses() == self.addresses() && own.element.is(self.element);
+        // SAFETY: the caller's.
+        unsafe { self.covers(field) && !field.sequences().iter().any(|own| is_self(&own.seq)) }
+    }
+
+    /// As `owns`, or `field` is this very array, or a struct that starts with it.
+    ///
+    /// # Safety
+    ///
+    /// The sequence is live.
+    unsafe fn covers(&self, field: Raw) -> bool {
         if field.repr.size == 0 || self.is_void() {
             return false;
         }
@@ -88,7 +100,7 @@ unsafe fn points_to(value @ Raw { at, repr, .. }: Raw, field: Raw) -> bool {
         match &repr.kind {
             Kind::Tuple(fields) | Kind::Struct(_, fields) => any(fields),
             Kind::Enum(adt) => any(adt.variants[(adt.tag)(at)].fields),
-            Kind::Array(..) | Kind::Slice(_) => value.target().0.owns(field),
+            Kind::Array(..) | Kind::Slice(_) => value.target().0.covers(field),
             Kind::Pointer(pointer) if pointer.ownership != Ownership::Shared => {
                 let (at, len) = (pointer.follow)(at);
                 let repr = pointer.target;
@@ -96,7 +108,7 @@ unsafe fn points_to(value @ Raw { at, repr, .. }: Raw, field: Raw) -> bool {
                     Kind::Slice(element) => Seq { start: at, len, element },
                     _ => Seq { start: at, len: 1, element: repr },
                 };
-                target.owns(field)
+                target.covers(field)
             }
             Kind::Pointer(_) | Kind::Scalar(_) => false,
         }

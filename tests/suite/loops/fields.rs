@@ -119,3 +119,30 @@ fn both_ends_of_an_axis_are_proved_apart() {
         }
     );
 }
+
+#[derive(Debug, acc::DeepCopy)]
+struct Conserved {
+    fields: [Vec<f64>; 3],
+}
+
+#[acc::routine]
+impl Conserved {
+    fn total(&self, i: usize) -> f64 {
+        self.fields.iter().map(|field| field[i]).sum()
+    }
+}
+
+#[test]
+fn an_array_of_vecs_is_not_taken_for_one_of_its_elements() {
+    agree!({ let (mut q, mut one) = ([1.0, 2.0].map(|x| vec![x; 5]), [vec![0.0; 5]]); } (q, one), []
+    for i in 0..5 {
+        for field in &mut q {
+            field[i] += i as f64;
+        }
+        one[0][i] = q[0][i] * q[1][i];
+    });
+    agree!({ let mut q = Conserved { fields: [1.0, 2.0, 4.0].map(|x| vec![x; 5]) }; } q, []
+    for i in 0..5 {
+        q.fields[1][i] = q.total(i) * i as f64;
+    });
+}
