@@ -18,21 +18,22 @@ pub use crate::launch::host::Chunk;
 pub use crate::launch::host::atomic;
 pub use crate::launch::host::depth::Depth;
 pub use crate::launch::host::elements::{Indexable, Measured, at};
+pub use crate::launch::host::hoist::{Scratch, hoist};
 pub use crate::launch::host::lanes::{Lanes, strips};
 pub use crate::launch::host::partial::Reducing;
 pub use crate::launch::host::private::Room;
 pub use crate::launch::host::proved::{AsItIs, Indexed};
 pub use crate::launch::host::relaxed::{Relaxed, Swapped};
+pub use crate::launch::host::total::Total;
 pub use crate::launch::host::versions::Versions;
-pub use crate::launch::input::{Captured, Input, Reborrow, Scratch, hoist};
+pub use crate::launch::input::{Captured, Input, Reborrow};
 pub use crate::launch::kernels::{Kernels, blank, can_keep_last, can_wait, detach};
 pub use crate::launch::launcher::Launcher;
 pub use crate::launch::named::Named;
 pub use crate::launch::order::{Order, in_sequence};
-pub use crate::launch::reduction::{Reduction, Total};
+pub use crate::launch::reduction::Reduction;
 pub use crate::launch::returned::knowing;
-pub use crate::launch::shapes::has_fixed_shape;
-pub use crate::launch::space::{Extent, Space, pieces, space};
+pub use crate::launch::space::{Extent, Space, has_fixed_shape, pieces, space};
 pub use inventory;
 
 /// Traits among which method lookup chooses by what is known of a type.

@@ -2,7 +2,8 @@
 //!
 //! See `design/deep-copy.md`.
 
-use super::bind::{Binding, Bound, Need};
+use super::Need;
+use super::bind::{Binding, Bound};
 use super::present::Key;
 use super::store::Placement;
 use crate::device::Buffer;

@@ -1,32 +1,15 @@
 //! Gives a loop its data: what is present where it is, and the rest mapped for that loop alone.
 
-use super::present::{self, ColumnSet, Hit, Intent, Key, Mapping, Table};
-use super::rebind::Rebinding;
+use super::present::{self, Hit, Key, Mapping, Table};
 use super::report::{self, subject};
 use super::retyped;
 use super::store::{Columns, Fill, Placement, View};
-use super::{INLINE_SEQUENCES, Seq};
+use super::{INLINE_SEQUENCES, Need};
 use crate::device::{Buffer, Device, DeviceKind, Fault};
 use crate::error::{Line, Result};
 use crate::kernel::layout::Layout;
 use smallvec::SmallVec;
-use std::ops::Range;
 use std::sync::Arc;
-
-/// What a loop does with one sequence.
-#[derive(Debug)]
-pub(crate) struct Need<'a> {
-    pub(crate) seq: Seq,
-    pub(crate) name: &'a str,
-    /// Nothing is needed if this is empty.
-    pub(crate) touched: Range<usize>,
-    pub(crate) written: bool,
-    pub(crate) stored: ColumnSet,
-    /// Every scalar in `touched` is stored to, and none is loaded.
-    pub(crate) overwritten: bool,
-    /// Under `default(present)`.
-    pub(crate) must_be_present: bool,
-}
 
 /// The data of one launch. Dropping it copies nothing.
 #[derive(Debug)]
@@ -35,9 +18,9 @@ pub(crate) struct Binding {
     pub(super) line: Line,
     /// One for each need.
     pub(super) bound: SmallVec<[Option<Bound>; INLINE_SEQUENCES]>,
-    layouts: Layouts,
+    pub(super) layouts: Layouts,
     /// Whether the memory of an absent need is mapped as another type.
-    has_retyped: bool,
+    pub(super) has_retyped: bool,
 }
 
 /// Those of the needs that start inside their placements.
@@ -49,7 +32,7 @@ pub(super) struct Bound {
     pub(super) mapping: Option<Arc<Mapping>>,
     pub(super) placement: Arc<Placement>,
     /// A position in the binding's layouts, or `None` where the placement's own serves.
-    layout: Option<usize>,
+    pub(super) layout: Option<usize>,
     pub(super) view: View,
 }
 
@@ -60,38 +43,6 @@ impl Bound {
 }
 
 impl Need<'_> {
-    pub(super) fn part(&self) -> Seq {
-        self.seq.slice(self.touched.clone())
-    }
-
-    fn is_only_stored(&self) -> bool {
-        self.written && self.overwritten
-    }
-
-    /// Whether the host could have changed members of it since `mapping` last saw them.
-    pub(super) fn may_have_swaps(&self, mapping: &Mapping) -> bool {
-        self.seq.element.is_deep && !mapping.is_frozen()
-    }
-
-    #[inline(always)]
-    pub(super) fn find(&self, device: &Device) -> Result<Option<Hit>> {
-        if self.touched.is_empty() || self.seq.is_void() {
-            return Ok(None);
-        }
-        let intent = match (self.written, self.must_be_present) {
-            (true, _) => Intent::Write,
-            (false, true) => Intent::Require,
-            (false, false) => Intent::Read,
-        };
-        let hit = present::find(device, self.part(), intent)
-            .map_err(|conflict| report::conflict(&subject(self.name, ""), device, conflict))?;
-        if hit.is_none() && self.must_be_present {
-            let help = "add it to an enclosing data region, or give this loop a data clause for it";
-            return Err(report::not_present(&subject(self.name, ""), device, help));
-        }
-        Ok(hit)
-    }
-
     /// Maps it outside the table. The host only looks for the errors that a device would find.
     #[inline(never)]
     unsafe fn map(&self, device: &Device, layouts: &mut Layouts) -> Result<Option<Bound>> {
@@ -132,17 +83,6 @@ impl Need<'_> {
         });
         Bound { mapping, placement, layout, view: *view }
     }
-}
-
-/// The check for a loop under `if(false)`. It finds the host's own regions too, which `bind` cannot
-/// tell from those of a loop that is meant to run there.
-pub(crate) fn refuse_held(needs: &[Need<'_>], line: Line) -> Result<()> {
-    for need in needs.iter().filter(|need| !need.touched.is_empty() && !need.seq.is_void()) {
-        if let Some(mapping) = present::find_writable(need.part()) {
-            return Err(report::held_under_false_if(&subject(need.name, ""), &mapping).at(line));
-        }
-    }
-    Ok(())
 }
 
 impl Binding {
@@ -273,29 +213,6 @@ impl Binding {
                 || needs.iter().any(is_idle))
     }
 
-    /// After `finish`, records where the data is, if neither binding nor finishing the same needs
-    /// again would do anything. Otherwise it is false, and changes nothing.
-    pub(crate) fn keep(&self, needs: &[Need<'_>], kept: &mut Rebinding) -> bool {
-        // Only a swap of members gives a mapping another placement.
-        let stays = |bound: &Bound| bound.mapping.as_ref().is_some_and(|m| !m.key.element.is_deep);
-        if needs.len() > INLINE_SEQUENCES
-            || self.has_retyped
-            || self.must_wait(needs)
-            || !self.bound.iter().flatten().all(stays)
-        {
-            return false;
-        }
-        kept.0.clear();
-        kept.0.extend(self.bound.iter().map(|bound| {
-            let bound = bound.as_ref().filter(|bound| bound.placement.buffer().is_some())?;
-            Some((
-                Arc::downgrade(&bound.placement),
-                bound.layout.map(|at| self.layouts[at].clone()),
-            ))
-        }));
-        true
-    }
-
     /// The rest of `finish`, for a launch that must be waited for.
     #[inline(never)]
     unsafe fn fetch_unheld(&self, needs: &[Need<'_>]) -> Result<Option<Fault>> {
@@ -325,8 +242,9 @@ impl Binding {
 mod tests {
     use super::*;
     use crate::data::describe::parts::Raw;
-    use crate::data::{Clause, Holds};
+    use crate::data::{Clause, ColumnSet, Holds, refuse_held};
     use crate::error::ErrorKind;
+    use std::ops::Range;
 
     const LINE: Line = Line { file: "user.rs", line: 1 };
 

@@ -15,6 +15,7 @@ pub(crate) mod directive;
 mod exit;
 mod holds;
 mod listing;
+mod need;
 mod numbers;
 mod observed;
 mod pending;
@@ -32,7 +33,7 @@ mod store;
 mod update;
 mod variables;
 
-pub(crate) use bind::{Binding, Need, refuse_held};
+pub(crate) use bind::Binding;
 pub use clauses::Clauses;
 pub use copy::{copy_present, copy_present_async};
 pub use declare::Declare;
@@ -42,12 +43,12 @@ pub(crate) use describe::axes::{NdArray, Refusal, Walk};
 pub(crate) use describe::duplicate::Duplicate;
 #[cfg(feature = "ndarray")]
 pub(crate) use describe::ndarray::Storage;
-pub(crate) use describe::parts::INLINE_SEQUENCES;
-pub(crate) use describe::parts::Raw;
-pub(crate) use describe::parts::{Parts, Seq};
+pub(crate) use describe::nesting::overlap;
+pub(crate) use describe::parts::{INLINE_SEQUENCES, Parts, Raw, Seq};
 pub(crate) use describe::repr::Kind;
 pub(crate) use holds::Holds;
 pub use listing::{PresentTable, present_table};
+pub(crate) use need::{Need, refuse_held};
 pub(crate) use numbers::{Found, Wanted};
 pub use numbers::{Number, Numbers, NumbersMut};
 pub use pending::{Pending, update_self_async};
@@ -68,7 +69,8 @@ pub use update::{
 /// What `#[derive(DeepCopy)]` names.
 pub mod derive {
     pub use super::describe::Member;
-    pub use super::describe::repr::{Field, Repr, Variant, blank, offset_in};
+    pub use super::describe::blank::blank;
+    pub use super::describe::repr::{Field, Repr, Variant, offset_in};
     pub use super::describe::unwrap::Itself;
     pub use crate::kernel::types::Policy;
     pub use crate::kernel::witness::Slot;

@@ -2,7 +2,7 @@
 
 use super::audit::{self, Scrutiny};
 use super::describe::parts::Raw;
-use super::describe::repr::Ownership;
+use super::describe::pointer::Ownership;
 use super::observed::crossed;
 use super::present::{Key, Mapping};
 use super::report::{self, Name};

@@ -1,15 +1,17 @@
 //! A binding that is kept for the next launch with the same needs, and keeps nothing on the device.
 
-use super::INLINE_SEQUENCES;
+use super::bind::{Binding, Bound};
 use super::store::Placement;
+use super::{INLINE_SEQUENCES, Need};
 use crate::device::Buffer;
 use crate::kernel::layout::Layout;
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 
-/// For each of at most [`INLINE_SEQUENCES`] needs, its placement if it has one on a device, and its layout unless that is the
-/// placement's own. It is right while the table's [generation](super::generation) stays the same.
+/// For each of at most [`INLINE_SEQUENCES`] needs, its placement if it has one on a device, and its
+/// layout unless that is the placement's own. It is right while the table's
+/// [generation](super::generation) stays the same.
 #[derive(Default)]
-pub(crate) struct Rebinding(pub(super) Vec<Option<(Weak<Placement>, Option<Layout>)>>);
+pub(crate) struct Rebinding(Vec<Option<(Weak<Placement>, Option<Layout>)>>);
 
 impl Rebinding {
     pub(crate) fn with_capacity(needs: usize) -> Self {
@@ -33,5 +35,30 @@ impl Rebinding {
             }
         }
         Some(launch(&sequences[..self.0.len()]))
+    }
+}
+
+impl Binding {
+    /// After `finish`, records where the data is, if neither binding nor finishing the same needs
+    /// again would do anything. Otherwise it is false, and changes nothing.
+    pub(crate) fn keep(&self, needs: &[Need<'_>], kept: &mut Rebinding) -> bool {
+        // Only a swap of members gives a mapping another placement.
+        let stays = |bound: &Bound| bound.mapping.as_ref().is_some_and(|m| !m.key.element.is_deep);
+        if needs.len() > INLINE_SEQUENCES
+            || self.has_retyped
+            || self.must_wait(needs)
+            || !self.bound.iter().flatten().all(stays)
+        {
+            return false;
+        }
+        kept.0.clear();
+        kept.0.extend(self.bound.iter().map(|bound| {
+            let bound = bound.as_ref().filter(|bound| bound.placement.buffer().is_some())?;
+            Some((
+                Arc::downgrade(&bound.placement),
+                bound.layout.map(|at| self.layouts[at].clone()),
+            ))
+        }));
+        true
     }
 }

@@ -3,7 +3,8 @@
 use super::DeepCopy;
 use super::describe::duplicate::Duplicate;
 use super::describe::parts::Raw;
-use super::describe::repr::{Kind, Ownership, Pointer, Points, Repr};
+use super::describe::pointer::{Ownership, Pointer, Points};
+use super::describe::repr::{Kind, Repr};
 use super::describe::unwrap::{Itself, Unwrap};
 use super::exit::Exit;
 use super::present::{Access, Ending};

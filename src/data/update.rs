@@ -2,7 +2,7 @@
 
 use super::audit::Scrutiny;
 use super::describe::parts::{Piece, Raw};
-use super::describe::repr::Ownership;
+use super::describe::pointer::Ownership;
 use super::observed::crossed;
 use super::present::{self, Conflict, Intent, Key, Mapping};
 use super::report::{self, Name};

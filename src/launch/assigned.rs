@@ -118,12 +118,11 @@ fn check_sole(
 ) -> Result<()> {
     let extent = |leaf: &Raw| leaf.at.addr()..leaf.at.addr() + leaf.repr.size;
     let own = extent(&leaves[each.capture][each.leaf]);
-    let meets = |other: Range<usize>| own.start.max(other.start) < own.end.min(other.end);
     let others = leaves.iter().enumerate().filter(|&(capture, _)| capture != each.capture);
     let mut reached = (others.flat_map(|(_, leaves)| leaves).map(extent))
         .chain(sequences.iter().map(Seq::addresses))
         .chain(captures.iter().map(Captured::read_only));
-    if own.start == 0 || !reached.any(meets) {
+    if own.start == 0 || !reached.any(|other| data::overlap(&own, &other)) {
         return Ok(());
     }
     let what = format!("`{}` is written in a way that acc cannot borrow it for", each.name);

@@ -7,10 +7,7 @@
 use crate::data::{DeepCopy, Parts, Raw};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::types::Ty;
-use crate::kernel::witness::{Call, Exclusive, Mode, Shared, Slot};
-use std::marker::PhantomData;
-use std::mem::MaybeUninit;
-use std::ops::{BitOr, Index, IndexMut, Range};
+use std::ops::Range;
 use std::ptr;
 
 /// `&mut x`, or `&mut *x` if `x` is a mutable reference, whose variable need not be `mut`.
@@ -83,35 +80,6 @@ impl<T> Input<T> {
     }
 }
 
-/// `place`, or a bitwise copy of it if it is small. The optimiser can keep a copy's numbers and
-/// pointers in registers, since it sees that no store reaches them.
-///
-/// # Safety
-/// `T` has no interior mutability that is used while the result is.
-#[inline]
-pub unsafe fn hoist<'a, T>(place: &'a T, scratch: &'a mut Scratch) -> &'a T {
-    if const { size_of::<T>() > size_of::<Scratch>() || align_of::<T>() > align_of::<Scratch>() } {
-        return place;
-    }
-    let copy = ptr::from_mut(scratch).cast();
-    // SAFETY: the scratch has room, and its copy is only read and never dropped.
-    unsafe {
-        ptr::copy_nonoverlapping(place, copy, 1);
-        &*copy
-    }
-}
-
-/// Room for [`hoist`].
-#[derive(Debug)]
-pub struct Scratch(
-    #[expect(dead_code, reason = "it is used through a cast")] MaybeUninit<[u128; 8]>,
-);
-
-impl Scratch {
-    /// Empty room.
-    pub const NEW: Self = Self(MaybeUninit::uninit());
-}
-
 /// A capture of any type.
 #[derive(Debug)]
 pub struct Captured {
@@ -181,96 +149,5 @@ impl Captured {
     pub(super) fn read_only(&self) -> Range<usize> {
         let Raw { at, repr, .. } = self.place;
         at.addr()..at.addr() + if self.lent { 0 } else { repr.size }
-    }
-}
-
-/// An index that borrows a slice in the mode `M`, as `x[i].method()` does. Only indexing lets a
-/// type, and not syntax, decide between `&` and `&mut`.
-#[derive(Debug)]
-pub struct Lend<M>(PhantomData<M>);
-
-impl<R, D, M> Slot<Call<R, D, M>> {
-    /// How the call that was noted borrows its receiver.
-    pub fn mode(self) -> Lend<M> {
-        Lend(PhantomData)
-    }
-}
-
-impl<M: Mode> Lend<M> {
-    /// The exclusive borrow that `closure` holds, if the mode is that and it is of a sized place.
-    ///
-    /// # Safety
-    /// The closure captures one place, by reference, and mutably if the mode is `Exclusive`.
-    #[inline]
-    pub unsafe fn borrow_of<S, F: FnOnce(S)>(self, _: S, closure: F) -> Option<*mut u8> {
-        let is_thin = size_of::<F>() == size_of::<*mut u8>();
-        // SAFETY: a value with a pointer in it and no room for more is that pointer.
-        (M::MUTATES && is_thin).then(|| unsafe { std::mem::transmute_copy(&closure) })
-    }
-}
-
-impl<M> BitOr<Lend<M>> for Lend<Shared> {
-    type Output = Lend<M>;
-
-    fn bitor(self, other: Lend<M>) -> Lend<M> {
-        other
-    }
-}
-
-impl<M> BitOr<Lend<M>> for Lend<Exclusive> {
-    type Output = Self;
-
-    fn bitor(self, _: Lend<M>) -> Self {
-        self
-    }
-}
-
-/// A slice that was indexed with a [`Lend`].
-#[derive(Debug)]
-#[repr(transparent)]
-pub struct Lent<M, T>(PhantomData<M>, [T]);
-
-impl<M, T> Index<Lend<M>> for [T] {
-    type Output = Lent<M, T>;
-
-    fn index(&self, _: Lend<M>) -> &Lent<M, T> {
-        // SAFETY: `Lent` is a transparent wrapper.
-        unsafe { &*(ptr::from_ref(self) as *const Lent<M, T>) }
-    }
-}
-
-impl<M, T> IndexMut<Lend<M>> for [T] {
-    fn index_mut(&mut self, _: Lend<M>) -> &mut Lent<M, T> {
-        // SAFETY: as above.
-        unsafe { &mut *(ptr::from_mut(self) as *mut Lent<M, T>) }
-    }
-}
-
-// Indexing looks no further than the first type that has any `Index`.
-impl<M, T> Index<Lend<M>> for Vec<T> {
-    type Output = Lent<M, T>;
-
-    fn index(&self, lend: Lend<M>) -> &Lent<M, T> {
-        &self.as_slice()[lend]
-    }
-}
-
-impl<M, T> IndexMut<Lend<M>> for Vec<T> {
-    fn index_mut(&mut self, lend: Lend<M>) -> &mut Lent<M, T> {
-        &mut self.as_mut_slice()[lend]
-    }
-}
-
-impl<T> Lent<Shared, T> {
-    /// Nothing to write through.
-    pub fn address(&self) -> Option<*mut u8> {
-        None
-    }
-}
-
-impl<T> Lent<Exclusive, T> {
-    /// The address to write through.
-    pub fn address(&mut self) -> Option<*mut u8> {
-        Some(self.1.as_mut_ptr().cast())
     }
 }

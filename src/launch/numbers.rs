@@ -1,6 +1,6 @@
 //! An array of scalars whose type is known at run time.
 
-use crate::data::{DeepCopy, Seq};
+use crate::data::Seq;
 use crate::kernel::ir::Binary;
 use crate::kernel::scalar::{Scalar, Value};
 
@@ -58,14 +58,7 @@ impl Numbers {
 
     /// The numbers as a sequence that a launch may write.
     pub(super) fn as_seq(&mut self) -> Seq {
-        macro_rules! repr {
-            ($($scalar:ident $ty:ty),*) => { match self.ty { $(Scalar::$scalar => <$ty>::__REPR,)* } };
-        }
-        let element = repr!(
-            Bool bool, Char char, I8 i8, I16 i16, I32 i32, I64 i64, I128 i128,
-            U8 u8, U16 u16, U32 u32, U64 u64, U128 u128, F32 f32, F64 f64
-        );
-        Seq { start: self.start(), len: self.len, element }
+        Seq::of_scalars(self.ty, self.start(), self.len)
     }
 
     /// Replaces each element with `op` of it and the other's.

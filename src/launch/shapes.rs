@@ -2,7 +2,7 @@
 
 use super::gather::Given;
 use super::site::Site;
-use crate::data::{INLINE_SEQUENCES, NdArray, Parts, Refusal, Resident, Seq, Walk};
+use crate::data::{INLINE_SEQUENCES, NdArray, Parts, Refusal, Seq, Walk};
 use crate::error::Result;
 use crate::kernel::arrangement::{Arrangement, origin};
 use crate::kernel::scalar::Scalar;
@@ -138,34 +138,3 @@ unsafe fn walk(
             .map_err(|refusal| refusal.about(&format!("`{}`", site.ndarrays[refusal.number].name)))
     }
 }
-
-/// An array whose shape may be the end of a collapsed loop that writes it.
-#[diagnostic::on_unimplemented(
-    message = "a collapsed loop's range cannot depend on this `{Self}`, which changes between its runs",
-    label = "not an array of `ndarray`",
-    note = "compute the range's end with `let` before the loop"
-)]
-pub trait FixedShape {}
-
-macro_rules! fixed_shapes {
-    ($([$($generics:tt)*] $ty:ty;)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> FixedShape for $ty {}
-    )*};
-}
-
-fixed_shapes! {
-    [T: FixedShape + ?Sized] &T;
-    [T: FixedShape + ?Sized] &mut T;
-    [T: FixedShape + ?Sized] Box<T>;
-    [T: FixedShape] Resident<T>;
-}
-
-#[cfg(feature = "ndarray")]
-fixed_shapes! {
-    [S: ndarray::RawData, D] ndarray::ArrayBase<S, D>;
-    [A, D] ndarray::ArrayRef<A, D>;
-}
-
-/// Compiles only for such an array.
-pub fn has_fixed_shape<T: FixedShape + ?Sized>(_: &T) {}

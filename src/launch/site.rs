@@ -1,45 +1,31 @@
-//! What is kept of a loop between launches: its IR, its proofs and its programs.
+//! A loop as it is lowered, and the way to find it again.
 
-use super::input::Captured;
+use super::programs::Programs;
+use super::proofs::Proofs;
 use super::recent::Recent;
 use super::reshaped::Alternative;
-use crate::data::{ColumnSet, Seq, State};
-use crate::device::{Device, Program, remark};
-use crate::error::{Error, ErrorKind, Line, Result};
-use crate::kernel::analyse::{self, MemberLen, Proof, Summary};
+use crate::data::{ColumnSet, State};
+use crate::device::remark;
+use crate::error::{Line, Result};
+use crate::kernel::analyse::{Proof, Summary};
 use crate::kernel::arrangement::Arrangement;
 use crate::kernel::ir::message::Raise;
 use crate::kernel::ir::{Arguments, CheckSet, Home, Kernel, Op, Stmt};
-use crate::kernel::layout::{AxisLayout, Form};
 use crate::kernel::limits::PrivateBytes;
 use crate::kernel::lower::{Assigned, Called, Compiled, NdInput, Nest, Reduced, Sharing};
-use crate::kernel::scalar::Value;
-use crate::kernel::schedule::strides::{Strides, Units};
 use crate::kernel::scratch;
 use crate::observe::Kind;
 use dashmap::DashMap;
 use parking_lot::{Mutex, RwLock};
-use smallvec::SmallVec;
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
 use std::cell::Cell;
-use std::collections::VecDeque;
-use std::ops::Range;
 use std::sync::{Arc, LazyLock, OnceLock};
-
-/// How many sets of arguments a loop remembers its proof for: the levels of a multigrid cycle, say.
-const PROOFS_KEPT: usize = 16;
-
-/// How many of a loop's programs may have their layout's numbers built in. Later ones take any.
-const CLOSE_BUILDS: usize = 3;
 
 /// How many loops a thread finds again with no hash and no lock.
 const RECENT_SITES: usize = 128;
 
 type Key = (TypeId, Sharing);
-
-/// A failure is kept too, since an `auto` loop goes on after it.
-type Outcome = Result<Arc<Proof>>;
 
 /// One loop, for one choice of types and of what runs in parallel. It lives as long as the process.
 pub(super) struct Site {
@@ -70,37 +56,14 @@ pub(super) struct Site {
     pub(super) recent: Mutex<Recent>,
     /// Made at its first launch on a GPU.
     pub(super) alternatives: OnceLock<Vec<Alternative>>,
+    pub(super) proofs: Proofs,
+    pub(super) programs: Programs,
     /// The nested loops that it was lowered not to spread.
     in_sequence: Vec<Line>,
-    /// With the arguments that decided it. Most loops never have others, and this needs no lock.
-    first_proof: OnceLock<(Vec<u128>, Outcome)>,
-    /// The others, the latest first.
-    proofs: Mutex<VecDeque<(Vec<u128>, Outcome)>>,
-    member_proofs: Mutex<VecDeque<MemberProof>>,
-    strides: Strides,
-    /// A list that only grows, so finding one takes no lock.
-    programs: OnceLock<Box<Built>>,
     /// The same loop, with the nested loops on these lines in sequence.
     variants: RwLock<Vec<(Vec<Line>, &'static Site)>>,
     /// The same loop, for `ndarray` arrays that lie otherwise.
     arranged: RwLock<Vec<&'static Site>>,
-    /// Held while building, so that threads that arrive together build once.
-    building: Mutex<()>,
-}
-
-/// The checks that cannot fail at the arguments of `proof`, given these lengths too.
-struct MemberProof {
-    proof: Arc<Proof>,
-    lens: SmallVec<[MemberLen; 8]>,
-    proved: Arc<CheckSet>,
-}
-
-struct Built {
-    device: usize,
-    forms: Vec<Vec<Form>>,
-    units: Units,
-    program: Program,
-    next: OnceLock<Box<Built>>,
 }
 
 impl Site {
@@ -234,7 +197,7 @@ impl Site {
             alternatives: OnceLock::new(),
             private_bytes: PrivateBytes::of(&kernel),
             can_be_undone,
-            strides: Strides::of(&kernel),
+            programs: Programs::of(&kernel),
             kernel,
             summary,
             checks,
@@ -252,191 +215,9 @@ impl Site {
             raise,
             recent: Mutex::default(),
             in_sequence: in_sequence.to_vec(),
-            first_proof: OnceLock::new(),
-            proofs: Mutex::default(),
-            member_proofs: Mutex::default(),
-            programs: OnceLock::new(),
             variants: RwLock::default(),
             arranged: RwLock::default(),
-            building: Mutex::new(()),
+            proofs: Proofs::default(),
         }
-    }
-
-    pub(super) fn prove(&self, arguments: Arguments<'_>) -> Result<Cow<'_, Arc<Proof>>> {
-        let Arguments { trips, lens, .. } = arguments;
-        let params =
-            || self.summary.deciding_params.iter().map(|&param| arguments.params[param].bits());
-        let key = || trips.iter().chain(lens).map(|&size| u128::from(size)).chain(params());
-        // A loop's keys are all of one length.
-        let is_same = |(known, _): &&(Vec<u128>, Outcome)| {
-            let (known_trips, rest) = known.split_at(trips.len());
-            let (known_lens, known_params) = rest.split_at(lens.len());
-            let are = |known: &[u128], sizes: &[u64]| {
-                known.iter().zip(sizes).all(|(&known, &size)| known == u128::from(size))
-            };
-            are(known_trips, trips)
-                && are(known_lens, lens)
-                && known_params.iter().copied().eq(params())
-        };
-        if let Some((_, proof)) = self.first_proof.get().filter(is_same) {
-            return proof.as_ref().map(Cow::Borrowed).map_err(Error::clone);
-        }
-        if let Some((_, proof)) = self.proofs.lock().iter().find(is_same) {
-            return proof.clone().map(Cow::Owned);
-        }
-        let proof = analyse::prove(&self.kernel, &self.summary, arguments).map(Arc::new);
-        if proof.as_ref().is_ok_and(|proof| !proof.trusted.is_empty()) {
-            tracing::debug!(target: "acc", line = %self.kernel.line, "no proof: taking `independent` on trust");
-        }
-        if let Err(later) = self.first_proof.set((key().collect(), proof.clone())) {
-            let mut proofs = self.proofs.lock();
-            proofs.truncate(PROOFS_KEPT - 1);
-            proofs.push_front(later);
-        }
-        proof.map(Cow::Owned)
-    }
-
-    /// Proves the checks again, if mapping the data has shown that all the members on some axis
-    /// have one length. `proof` is that of `arguments`.
-    pub(super) fn prove_members(
-        &self,
-        proof: &Arc<Proof>,
-        arguments: Arguments<'_>,
-        layout: impl Fn(usize, usize) -> Option<AxisLayout>,
-    ) -> Option<Arc<CheckSet>> {
-        let len = |&(sequence, axis): &(usize, usize)| {
-            let uniform = layout(sequence, axis).filter(|axis| axis.form != Form::Ragged)?;
-            Some(MemberLen { sequence, axis, len: uniform.len })
-        };
-        let mut lens = SmallVec::new();
-        self.summary.measured_axes.iter().filter_map(len).for_each(|len| lens.push(len));
-        if lens.is_empty() {
-            return None;
-        }
-        let is_same = |known: &&MemberProof| Arc::ptr_eq(&known.proof, proof) && known.lens == lens;
-        if let Some(known) = self.member_proofs.lock().iter().find(is_same) {
-            return Some(known.proved.clone());
-        }
-        let proved = analyse::prove_checks(&self.kernel, &self.summary, arguments, &lens);
-        let proved = Arc::new(proved.with_guards_of(&proof.proved));
-        let mut proofs = self.member_proofs.lock();
-        proofs.truncate(PROOFS_KEPT - 1);
-        proofs.push_front(MemberProof { proof: proof.clone(), lens, proved: proved.clone() });
-        Some(proved)
-    }
-
-    /// The proof takes different captures for different data, and writing needs a `&mut` to have
-    /// been lent. A user's `Deref` can defeat the first, and an unusual place the second.
-    /// Addresses are no part of a proof's key, so every launch asks.
-    pub(super) fn check_writable(&self, sequences: &[Seq], captures: &[Captured]) -> Result<()> {
-        let overlap = |a: &Range<usize>, b: &Range<usize>| a.start.max(b.start) < a.end.min(b.end);
-        for (position, seq) in sequences
-            .iter()
-            .enumerate()
-            .filter(|(position, _)| self.summary.sequences[*position].written)
-        {
-            let (name, addresses) = (&self.kernel.sequences[position].name, seq.addresses());
-            let twin = (0..sequences.len()).find(|&other| {
-                other != position && overlap(&addresses, &sequences[other].addresses())
-            });
-            let what = match twin {
-                Some(twin) => {
-                    format!("`{name}` and `{}` are the same data", self.kernel.sequences[twin].name)
-                }
-                None if captures
-                    .iter()
-                    .any(|capture| overlap(&capture.read_only(), &addresses)) =>
-                {
-                    format!("`{name}` is written in a way that acc cannot borrow it for")
-                }
-                None => continue,
-            };
-            let help =
-                "borrow it before the loop, as in `let x = &mut x;`, and use only that in the loop";
-            return Err(Error::new(ErrorKind::Unsupported, what).at(self.kernel.line).help(help));
-        }
-        Ok(())
-    }
-
-    /// As above, for a capture that a user's `Deref` finds among the elements of a sequence, so that
-    /// its own sequences are that one's heap members.
-    ///
-    /// # Safety
-    /// The sequences and the captures are live.
-    pub(super) unsafe fn check_nested(
-        &self,
-        sequences: &[Seq],
-        captures: &[Captured],
-    ) -> Result<()> {
-        let is_written = |position: usize| self.summary.sequences[position].written;
-        let leads_to_written = |capture: &Captured| {
-            // SAFETY: the caller's.
-            let own = unsafe { capture.place.sequences() };
-            let mut written =
-                (0..sequences.len()).filter(|&at| is_written(at) && !sequences[at].is_void());
-            written.any(|at| own.iter().any(|own| own.seq.addresses() == sequences[at].addresses()))
-        };
-        for (position, seq) in sequences.iter().enumerate().filter(|(_, seq)| seq.element.is_deep) {
-            let meets = |capture: &Captured| {
-                // SAFETY: the caller's.
-                (is_written(position) || capture.is_lent() || leads_to_written(capture))
-                    && unsafe { seq.owns(capture.place) }
-            };
-            if captures.iter().any(meets) {
-                let name = &self.kernel.sequences[position].name;
-                let what = format!("`{name}` and another variable of this loop are the same data");
-                let help = format!("reach it only through `{name}`, and not through a `Deref`");
-                return Err(Error::new(ErrorKind::Unsupported, what)
-                    .at(self.kernel.line)
-                    .help(help));
-            }
-        }
-        Ok(())
-    }
-
-    /// The program for a device, and for the axes that `layout(sequence, axis)` gives.
-    /// `None` says that the launch does not touch the sequence, so any form will do.
-    pub(super) fn program(
-        &'static self,
-        device: &Device,
-        (proved, params): (&CheckSet, &[Value]),
-        layout: impl Fn(usize, usize) -> Option<AxisLayout>,
-    ) -> Result<&'static Program> {
-        let units = self.strides.units(params);
-        let suits = |built: &&Built| {
-            let agrees = |(sequence, forms): (usize, &Vec<Form>)| {
-                forms.iter().enumerate().all(|(axis, &form)| {
-                    layout(sequence, axis).is_none_or(|axis| axis.has_form(form))
-                })
-            };
-            (built.device, built.units) == (device.index(), units)
-                && built.forms.iter().enumerate().all(agrees)
-        };
-        let all = || std::iter::successors(self.programs.get(), |built| built.next.get());
-        let find = || all().map(|built| &**built).find(suits).map(|built| &built.program);
-        if let Some(program) = find() {
-            return Ok(program);
-        }
-        let _building = self.building.lock();
-        if let Some(program) = find() {
-            return Ok(program);
-        }
-        let built = all().filter(|b| b.device == device.index()).count();
-        let form =
-            |axis: AxisLayout| if built < CLOSE_BUILDS { axis.closest_form() } else { axis.form };
-        let forms: Vec<Vec<_>> = (self.kernel.sequences.iter().enumerate())
-            .map(|(position, sequence)| {
-                (0..sequence.shape.axes.len())
-                    .map(|axis| layout(position, axis).map(form).unwrap_or_default())
-                    .collect()
-            })
-            .collect();
-        let special = self.strides.specialise(&self.kernel, units);
-        let kernel = special.map_or(&self.kernel, |kernel| Box::leak(Box::new(kernel)));
-        let program = device.build(kernel, &forms, proved)?;
-        let new = Built { device: device.index(), forms, units, program, next: OnceLock::new() };
-        // Only the holder of `building` adds one, so the end is still empty.
-        let end = all().last().map_or(&self.programs, |last| &last.next);
-        Ok(&end.get_or_init(|| Box::new(new)).program)
     }
 }

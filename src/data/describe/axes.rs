@@ -5,7 +5,8 @@
 //! in refuses it first.
 
 use super::parts::{Raw, Seq};
-use super::repr::{Field, Kind, Offset, Pointer, Repr, Variant};
+use super::pointer::Pointer;
+use super::repr::{Field, Kind, Offset, Repr, Variant};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::arrangement::Order;
 use smallvec::SmallVec;
@@ -172,17 +173,11 @@ impl<F: FnMut(&NdArray<'_>) -> Result<(), Refusal>> Walk<F> {
     }
 
     unsafe fn fields(&mut self, at: *mut u8, fields: &[Field]) -> Result<(), Refusal> {
-        for field in fields {
-            let Some(repr) = field.repr.filter(|repr| repr.ndarrays > 0) else { continue };
+        for field in fields.iter().filter(|field| field.repr.is_some_and(|repr| repr.ndarrays > 0))
+        {
             // SAFETY: the value at `at` has these fields.
-            unsafe {
-                let offset = match field.offset {
-                    Offset::Fixed(offset) => offset,
-                    Offset::Live(offset) => offset(at),
-                };
-                self.value(Raw { at: at.add(offset), len: 1, repr })
-                    .map_err(|refusal| refusal.below(format_args!(".{}", field.name)))?;
-            }
+            unsafe { field.of(at).map_or(Ok(()), |part| self.value(part)) }
+                .map_err(|refusal| refusal.below(format_args!(".{}", field.name)))?;
         }
         Ok(())
     }

@@ -2,7 +2,8 @@
 
 use super::DeepCopy;
 use super::parts::Raw;
-use super::repr::{Field, Kind, Offset, Ownership, Repr};
+use super::pointer::Ownership;
+use super::repr::{Field, Kind, Repr};
 use std::alloc::{self, Layout};
 use std::mem::ManuallyDrop;
 use std::ops::Range;
@@ -100,17 +101,8 @@ impl Duplicate {
     }
 
     unsafe fn detach_fields(&mut self, at: *mut u8, fields: &[Field]) {
-        for field in fields {
-            let Some(repr) = field.repr else { continue };
-            // SAFETY: the value at `at` has these fields.
-            unsafe {
-                let offset = match field.offset {
-                    Offset::Fixed(offset) => offset,
-                    Offset::Live(offset) => offset(at),
-                };
-                self.detach(Raw { at: at.add(offset), len: 1, repr });
-            }
-        }
+        // SAFETY: the value at `at` has these fields.
+        unsafe { fields.iter().filter_map(|field| field.of(at)).for_each(|part| self.detach(part)) }
     }
 
     /// Replaces the box or the reference at `at` with one to a copy of its target.

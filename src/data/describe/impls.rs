@@ -1,9 +1,11 @@
 //! `DeepCopy` for the types of the language and its library.
 
 use super::DeepCopy;
+use super::blank::blank;
 use super::duplicate::Duplicate;
 use super::parts::Parts;
-use super::repr::{Field, Kind, Ownership, Pointer, Points, Repr, Variant, blank, offset_in};
+use super::pointer::{Ownership, Pointer, Points};
+use super::repr::{Field, Kind, Repr, Variant, offset_in};
 use super::unwrap::{Elements, Itself, Unwrap};
 use crate::kernel::scalar::{Primitive, Scalar};
 use crate::kernel::types::Policy;

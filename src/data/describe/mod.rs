@@ -1,13 +1,17 @@
 //! What the runtime knows of a user's type: one constant, from which everything else is read.
 
 pub(crate) mod axes;
+pub(crate) mod blank;
+mod contents;
 pub(crate) mod duplicate;
 mod impls;
 #[cfg(feature = "ndarray")]
 pub(crate) mod ndarray;
-mod nesting;
+pub(crate) mod nesting;
 pub(crate) mod parts;
+pub(crate) mod pointer;
 pub(crate) mod repr;
+mod ty;
 pub(crate) mod unwrap;
 
 use crate::kernel::scalar::Scalar;

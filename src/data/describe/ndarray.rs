@@ -3,7 +3,8 @@
 use super::DeepCopy;
 use super::axes::Axes;
 use super::duplicate::Duplicate;
-use super::repr::{Kind, Ownership, Pointer, Points, Repr};
+use super::pointer::{Ownership, Pointer, Points};
+use super::repr::{Kind, Repr};
 use super::unwrap::Itself;
 use crate::kernel::arrangement::{Order, origin};
 use ndarray::{

@@ -4,7 +4,14 @@
 //! field, and most elements have no field of its type behind a pointer.
 
 use super::parts::{Part, Raw, Seq, Way};
-use super::repr::{Field, Kind, Offset, Ownership, Repr};
+use super::pointer::Ownership;
+use super::repr::{Field, Kind, Repr};
+use std::ops::Range;
+
+/// Whether some address is in both.
+pub(crate) fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
+    a.start.max(b.start) < a.end.min(b.end)
+}
 
 impl Seq {
     /// Whether `field` lies in the elements, or is a field of something that they own.
@@ -45,10 +52,7 @@ impl Raw {
     pub(crate) unsafe fn reaches(self, field: Self) -> bool {
         // SAFETY: the caller's.
         let numbers = unsafe { field.target() }.0.addresses();
-        let meets = |seq: Seq| {
-            let own = seq.addresses();
-            !seq.start.is_null() && own.start.max(numbers.start) < own.end.min(numbers.end)
-        };
+        let meets = |seq: Seq| !seq.start.is_null() && overlap(&seq.addresses(), &numbers);
         let mut found = false;
         // SAFETY: the caller's.
         unsafe {
@@ -88,14 +92,8 @@ unsafe fn points_to(value @ Raw { at, repr, .. }: Raw, field: Raw) -> bool {
     // SAFETY: `repr` describes the value, and so each of its parts.
     unsafe {
         let any = |fields: &[Field]| {
-            fields.iter().any(|part| {
-                let Some(repr) = part.repr.filter(|repr| repr.is_deep) else { return false };
-                let offset = match part.offset {
-                    Offset::Fixed(offset) => offset,
-                    Offset::Live(offset) => offset(at),
-                };
-                points_to(Raw { at: at.add(offset), len: 1, repr }, field)
-            })
+            let mut parts = fields.iter().filter_map(|part| part.of(at));
+            parts.any(|part| part.repr.is_deep && points_to(part, field))
         };
         match &repr.kind {
             Kind::Tuple(fields) | Kind::Struct(_, fields) => any(fields),

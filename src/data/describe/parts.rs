@@ -1,7 +1,8 @@
 //! A value taken apart: the scalars that travel with each launch, and the sequences that are mapped.
 
 use super::DeepCopy;
-use super::repr::{Field, Kind, Offset, Ownership, Repr};
+use super::pointer::Ownership;
+use super::repr::{Field, Kind, Offset, Repr};
 use crate::kernel::scalar::{Scalar, Value};
 use crate::kernel::types::{Policy, TAG};
 use smallvec::SmallVec;
@@ -356,17 +357,34 @@ unsafe fn visit_fields(
     each: &mut impl FnMut(Part<'_>),
 ) {
     for field in fields {
-        let Some(repr) = field.repr else { continue };
-        let policy = way.policy.max(field.policy);
+        let way =
+            Way { policy: way.policy.max(field.policy), field: Some((field.name, &way)), ..way };
         // SAFETY: `at` is null, or a live value that has these fields.
         unsafe {
-            let at = match field.offset {
-                _ if at.is_null() => at,
-                Offset::Fixed(offset) => at.add(offset),
-                Offset::Live(offset) => at.add(offset(at)),
-            };
-            let way = Way { policy, field: Some((field.name, &way)), ..way };
-            Raw { at, len: 1, repr }.visit(way, each);
+            if let Some(part) = field.of(at) {
+                part.visit(way, each);
+            }
         }
+    }
+}
+
+impl Field {
+    /// This field of the value at `whole`, unless it is skipped. It is null if that is.
+    ///
+    /// # Safety
+    ///
+    /// `whole` is null, or a live value that has the field.
+    #[inline]
+    pub(super) unsafe fn of(&self, whole: *mut u8) -> Option<Raw> {
+        let repr = self.repr?;
+        // SAFETY: the caller's.
+        let at = unsafe {
+            match self.offset {
+                _ if whole.is_null() => whole,
+                Offset::Fixed(offset) => whole.add(offset),
+                Offset::Live(offset) => whole.add(offset(whole)),
+            }
+        };
+        Some(Raw { at, len: 1, repr })
     }
 }

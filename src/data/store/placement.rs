@@ -5,7 +5,7 @@ use super::plan::{Plan, Reach};
 use super::transfer::Columns;
 use super::view::View;
 use crate::data::Seq;
-use crate::data::describe::repr::Ownership;
+use crate::data::describe::pointer::Ownership;
 use crate::device::{Buffer, Device, DeviceKind};
 use crate::error::Result;
 use crate::kernel::layout::Layout;

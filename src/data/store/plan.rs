@@ -4,7 +4,8 @@
 //! level and no axis, and that nested arrays of one scalar are one level. Both are in depth-first
 //! order, so what lies in one field is a run of each, numbered as in the plan of that field's type.
 
-use crate::data::describe::repr::{Enum, Field, Kind, Offset, Ownership, Pointer, Probe, Repr};
+use crate::data::describe::pointer::{Ownership, Pointer};
+use crate::data::describe::repr::{Enum, Field, Kind, Offset, Probe, Repr};
 use crate::kernel::scalar::Scalar;
 use crate::kernel::types::{Policy, TAG};
 use dashmap::DashMap;

@@ -5,10 +5,10 @@
 //! accumulator of its own. The order of every operation is then the same at any vector width.
 
 use super::Chunk;
+use super::total::Total;
 use crate::data::DeepCopy;
 use crate::kernel::ir::Binary;
 use crate::kernel::scalar::Scalar;
-use crate::launch::reduction::Total;
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut, Range};
 use std::{ptr, slice};

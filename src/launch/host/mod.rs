@@ -5,6 +5,7 @@ mod chunks;
 mod crew;
 pub(crate) mod depth;
 pub(crate) mod elements;
+pub(crate) mod hoist;
 pub(crate) mod lanes;
 #[cfg(feature = "ndarray")]
 mod ndarray;
@@ -14,12 +15,13 @@ pub(crate) mod proved;
 pub(crate) mod relaxed;
 mod rows;
 mod tiles;
+pub(crate) mod total;
 pub(crate) mod versions;
 
 use super::array_reduction::ArrayReduction;
 use super::code::Code;
 use super::numbers::Numbers;
-use super::reduction::{Total, from_parts, to_parts};
+use super::reduction::{from_parts, to_parts};
 use crate::data::{Declared, DeepCopy};
 use crate::kernel::analyse::Cost;
 use crate::kernel::ir::Binary;
@@ -34,6 +36,7 @@ use smallvec::SmallVec;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
+use total::Total;
 
 /// In the order of the kernel's reductions: each variable, then any shadow or imaginary part.
 pub(super) type Totals = SmallVec<[Value; 4]>;

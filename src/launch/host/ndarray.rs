@@ -3,7 +3,7 @@
 
 use super::elements::{Indexable, Locate};
 use crate::data::{DeepCopy, Raw, Storage};
-use crate::launch::input::{Lend, Lent};
+use crate::launch::lend::{Lend, Lent};
 use ndarray::{ArrayBase, ArrayRef, Dim, Dimension};
 use std::fmt::Debug;
 use std::ops::{Index, IndexMut};

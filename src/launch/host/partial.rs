@@ -2,12 +2,13 @@
 
 use super::elements::Container;
 use super::private::Room;
+use super::total::Total;
 use crate::data::DeepCopy;
 use crate::kernel::ir::Binary;
 use crate::kernel::lower::ReducedArray;
 use crate::launch::array_reduction::ArrayReduction;
 use crate::launch::numbers::Numbers;
-use crate::launch::reduction::{Total, neutral};
+use crate::launch::reduction::neutral;
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 use std::ptr;

@@ -1,9 +1,11 @@
 //! What a parallel loop runs over: its head, as items that any thread can reach by position.
 
 mod adaptors;
+mod fixed_shape;
 pub mod pieces;
 mod sources;
 
+pub use fixed_shape::has_fixed_shape;
 pub use sources::space;
 
 use crate::data::Parts;
