@@ -34,6 +34,7 @@ fn a_launch_sees_whatever_has_changed_since_the_last() {
     isolated(&[], || {
         on_each_device(|| {
             arguments_change();
+            shapes_change();
             mappings_change();
             a_scalar_comes_to_be_mapped();
             a_fault_comes_later();
@@ -73,6 +74,38 @@ fn arguments_change() {
     assert_fails(add(&x[start..], &mut y[start..], &a, on_the_host), ErrorKind::Stale, "if(");
     let results: Vec<_> = arrays.into_iter().map(|x| x.exit_copyout().unwrap()).collect();
     assert_eq!(results, expected);
+}
+
+/// A GPU has a program for each unit stride, and splits a flat loop by its width. The lengths and
+/// the number of iterations stay the same throughout.
+fn shapes_change() {
+    let values: Vec<u32> = (0..192).collect();
+    let (x, mut expected) = (enter_data_copyin(values.clone()).unwrap(), vec![0; 128]);
+    let mut y = enter_data_copyin(expected.clone()).unwrap();
+    for (width, [down, across]) in [(32, [1, 8]), (64, [1, 8]), (64, [16, 1]), (32, [1, 8])] {
+        for _ in 0..2 {
+            acc::parallel_loop!(for p in 0..128 {
+                for k in 0..3 {
+                    y[p] += x[p / width * 3 + k] * x[k * width + p % width];
+                }
+            })
+            .unwrap();
+            acc::parallel_loop!(
+                collapse(2),
+                for j in 0..8 {
+                    for i in 0..16 {
+                        y[j * 16 + i] ^= x[j * down + i * across];
+                    }
+                }
+            )
+            .unwrap();
+            for (p, y) in expected.iter_mut().enumerate() {
+                let term = |k| values[p / width * 3 + k] * values[k * width + p % width];
+                *y = (*y + (0..3).map(term).sum::<u32>()) ^ values[p / 16 * down + p % 16 * across];
+            }
+        }
+    }
+    assert_eq!(y.exit_copyout().unwrap(), expected);
 }
 
 /// The addresses stay the same throughout.

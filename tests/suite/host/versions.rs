@@ -77,6 +77,20 @@ fn the_fault_is_the_earliest_whether_or_not_another_launch_had_a_proof() {
     }
 }
 
+/// If the proof missed such an index, the version without checks would run.
+#[test]
+fn an_index_is_checked_even_if_its_element_is_not_used() {
+    let rows = vec![[1_usize; 3]; 4];
+    let outcomes = [
+        agree!({ let mut y = [0; 4]; } y, [] for i in 0..4 { let _ = rows[i + 1]; y[i] = 1; }),
+        agree!({ let mut y = [0; 4]; } y, [] for i in 0..4 { y[i] = rows[i + 1].len(); }),
+        agree!({ let mut y = [0; 4]; } y, [] for i in 0..4 {
+            y[i] = (0..5).rev().map(|k| rows[k][0]).skip(1).sum();
+        }),
+    ];
+    assert!(outcomes.iter().all(Result::is_err));
+}
+
 #[test]
 fn a_failed_read_names_the_users_line() {
     let (_, errors) = crate::support::isolated(&[("ACC_DEVICE_TYPE", "host")], || {
