@@ -2,6 +2,7 @@
 
 mod builder;
 mod checks;
+mod deepen;
 mod footprints;
 mod generator;
 mod interpreter;

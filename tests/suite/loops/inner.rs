@@ -76,6 +76,73 @@ fn so_is_one_that_shares_only_its_rows() {
 }
 
 #[test]
+fn so_is_one_whose_sum_is_not_the_innermost_loop() {
+    on_each_device(|| {
+        let trace = check_product(|c, a, b, [m, n, depth]| {
+            acc::parallel_loop!(for i in 0..m {
+                for k in 0..depth {
+                    let factor = a[i * depth + k];
+                    for j in 0..n {
+                        c[i * n + j] += factor * b[k * n + j];
+                    }
+                }
+            })
+            .unwrap()
+        });
+        assert_eq!(trace.contains(JAMMED), is_gpu());
+    });
+}
+
+#[test]
+fn so_is_one_with_a_vector_loop_around_a_while_loop() {
+    on_each_device(|| {
+        let trace = check_product(|c, a, b, [m, n, depth]| {
+            acc::parallel_loop!(
+                gang,
+                for i in 0..m {
+                    #[acc(loop, vector)]
+                    for j in 0..n {
+                        let mut k = 0;
+                        while k < depth {
+                            c[i * n + j] += a[i * depth + k] * b[k * n + j];
+                            k += 1;
+                        }
+                    }
+                }
+            )
+            .unwrap()
+        });
+        assert_eq!(trace.contains(JAMMED), is_gpu());
+    });
+}
+
+#[test]
+fn rows_keep_their_edges_and_their_branches() {
+    on_each_device(|| {
+        // At an edge of 1 the loop overwrites the first store.
+        for (n, edge) in [(40, 0), (40, 1), (2, 0)] {
+            let (from, mut to, mut expected) = (numbers(5 * n), vec![0.0; 5 * n], vec![0.0; 5 * n]);
+            for j in [0, 1, 3, 4] {
+                expected[j * n + edge] = 7.0;
+                (j * n + 1..j * n + n - 1).for_each(|k| expected[k] = from[k - 1] + from[k + 1]);
+                expected[j * n + n - 1] = from[j];
+            }
+            acc::parallel_loop!(for (j, row) in to.chunks_mut(n).enumerate() {
+                if j != 2 {
+                    row[edge] = 7.0;
+                    for i in 1..n - 1 {
+                        row[i] = from[j * n + i - 1] + from[j * n + i + 1];
+                    }
+                    row[n - 1] = from[j];
+                }
+            })
+            .unwrap();
+            assert_eq!(to, expected);
+        }
+    });
+}
+
+#[test]
 fn so_is_one_that_divides_a_single_counter() {
     on_each_device(|| {
         let trace = check_product(|c, a, b, [_, n, depth]| {

@@ -16,10 +16,13 @@ struct Counting {
     increment: usize,
 }
 
-pub(super) fn apply(kernel: &mut Kernel) {
+/// Tells whether there was one.
+pub(super) fn apply(kernel: &mut Kernel) -> bool {
+    let before = kernel.vars.len();
     let (temporaries, mut body) = (Temporaries::of(kernel), take(&mut kernel.body));
     rewrite(&mut body, kernel, &temporaries);
     kernel.body = body;
+    kernel.vars.len() > before
 }
 
 fn rewrite(block: &mut Block, kernel: &mut Kernel, temporaries: &Temporaries) {

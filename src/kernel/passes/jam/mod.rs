@@ -46,6 +46,8 @@ pub(crate) struct Plan {
     barred: Levels,
     /// Those of the user's kernel.
     statements: u64,
+    /// Whether a `while` loop counts. A launch does not know its trips, so it is taken to be long.
+    counts_while: bool,
 }
 
 /// A kernel whose iterations are tiles. It has no checks.
@@ -92,7 +94,7 @@ impl Plan {
         let setting = Setting { omitted: &omitted, forms, schedule: Schedule::Lanes };
         given::apply(&mut kernel, setting);
         simplify(&mut kernel);
-        counted::apply(&mut kernel);
+        let counts_while = counted::apply(&mut kernel);
         simplify(&mut kernel);
         locals::apply(&mut kernel, setting);
         if !registers::is_plain(&kernel) {
@@ -103,7 +105,7 @@ impl Plan {
         kernel.counters = order.levels().iter().map(|&level| kernel.counters[level]).collect();
         kernel.options.independent = false;
         let barred = Variance::of(&kernel).unjammable(&kernel);
-        Some(Self { kernel, omitted, order, tilings: Vec::new(), barred, statements })
+        Some(Self { kernel, omitted, order, tilings: Vec::new(), barred, statements, counts_while })
     }
 
     /// The positions of the tilings that suit a launch, the best first. It runs `work` statements.
@@ -113,6 +115,7 @@ impl Plan {
         work: u64,
         compute_units: u64,
     ) -> impl Iterator<Item = usize> {
+        let work = if self.counts_while { u64::MAX } else { work };
         let repeats = work / self.statements / trips.iter().product::<u64>();
         let trips = self.order.arrange(trips);
         (0..self.tilings.len())

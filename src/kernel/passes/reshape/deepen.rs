@@ -1,57 +1,142 @@
-//! Collapses a sequential loop that is all of a kernel's work into the kernel's own loops.
+//! Collapses the inner loops that do all of a kernel's work into the kernel's own loops.
+//!
+//! A new iteration runs one trip of each of them, and repeats the code around them. That code may
+//! branch and loop, as the `k` of an `i`, `k`, `j` product does. The first trip makes its stores.
 
 use super::{Guess, assume};
 use crate::kernel::ir::effects::Effects;
-use crate::kernel::ir::{
-    Binary, Block, Compare, Kernel, Label, Op, Operand, Stmt, Var, any_in, block_size,
-};
-use crate::kernel::scalar::Scalar::U64;
+use crate::kernel::ir::{Binary, Block, Compare, Kernel, Label, Op, Operand, Stmt};
+use crate::kernel::ir::{Var, visit_block};
+use crate::kernel::scalar::Scalar::{Bool, U64};
 use std::collections::{BTreeSet, HashMap};
 
-/// Every new iteration repeats what comes before the loop, so that must be short.
-const MOST_REPEATED: usize = 64;
+/// Every new iteration repeats what is around the loops, so that must be short.
+const MOST_REPEATED: usize = 128;
 
-pub(super) fn deepen(original: &Kernel) -> Option<(Kernel, Guess)> {
-    let (&Stmt::For { var, start, end, ref body, .. }, before) = original.body.split_last()? else {
-        return None;
-    };
-    if original.vars[var.index()] != U64 || !may_share(original, before, body) {
-        return None;
-    }
-    let (mut kernel, mut out) = (original.clone(), before.to_vec());
-    let own = kernel.compute(&mut out, U64, Op::Binary(Binary::Sub, end, start));
-    let (guess, trips) = (Guess::of(&kernel, &out, own)?, kernel.add_param(&mut out));
-    assume(&mut kernel, &mut out, Compare::Lt, start, end);
-    assume(&mut kernel, &mut out, Compare::Eq, own, trips);
-    let counter = kernel.add_var(U64);
-    kernel.counters.push(counter);
-    out.push(Stmt::Set(var, Op::Binary(Binary::Add, start, Operand::Var(counter))));
-    kernel.body = [out, body.clone()].concat();
-    Some((kernel, guess))
+struct Pass<'a> {
+    kernel: Kernel,
+    counter: Operand,
+    trips: Operand,
+    guess: Option<Guess>,
+    /// The statements around the loops, without their blocks.
+    around: Block,
+    /// The bodies of the loops.
+    bodies: Vec<&'a Block>,
 }
 
-/// Whether the trips of a loop can meet only in columns, and may each repeat what is `before` it.
-fn may_share(kernel: &Kernel, before: &[Stmt], body: &Block) -> bool {
-    let is_dear =
-        any_in(before, |stmt| stmt.is_loop() || matches!(stmt, Stmt::Set(_, Op::Math(..))));
-    let is_ordered = kernel.any(|stmt| matches!(stmt, Stmt::Atomic(_) | Stmt::Print { .. }));
-    if is_dear || is_ordered || kernel.has_scratch() || block_size(before) > MOST_REPEATED {
-        return false;
+pub(super) fn deepen(original: &Kernel) -> Option<(Kernel, Guess)> {
+    if !meets_only_in_columns(original) {
+        return None;
     }
-    let (outer, inner) = (Effects::of(before, kernel), Effects::of(body, kernel));
-    let mut unset = inner.sets;
-    for reduction in &kernel.reductions {
-        if outer.reads.contains(&reduction.var) || outer.sets.contains(&reduction.var) {
-            return false;
-        }
-        unset.remove(&reduction.var);
-    }
-    let mut flow = Flow { exits: HashMap::new(), carries: false };
-    flow.block(body, &mut unset);
+    let (mut kernel, mut body) = (original.clone(), Block::new());
+    let (trips, counter) = (kernel.add_param(&mut body), kernel.add_var(U64));
+    kernel.counters.push(counter);
+    let (counter, around, bodies) = (Operand::Var(counter), Block::new(), Vec::new());
+    let mut pass = Pass { kernel, counter, trips, guess: None, around, bodies };
+    body.extend(pass.block(&original.body)?);
+    pass.keeps_variables_apart().then_some((Kernel { body, ..pass.kernel }, pass.guess?))
+}
 
-    !flow.carries
-        && outer.stores.is_empty()
-        && inner.stores.iter().all(|&array| kernel.is_column(array))
+/// Whether all that it stores or tells is in arrays that the race proof covers.
+fn meets_only_in_columns(kernel: &Kernel) -> bool {
+    let escapes = kernel.any(|stmt| match *stmt {
+        Stmt::Store { array, .. } => !kernel.is_column(array),
+        _ => matches!(stmt, Stmt::Atomic(_) | Stmt::Print { .. } | Stmt::Call(_)),
+    });
+    !escapes && !kernel.has_scratch()
+}
+
+impl<'a> Pass<'a> {
+    fn block(&mut self, block: &'a [Stmt]) -> Option<Block> {
+        let mut out = Block::new();
+        for stmt in block {
+            let (mut copy, taken) = (stmt.clone(), self.bodies.len());
+            copy.blocks_mut().for_each(Vec::clear);
+            self.around.push(copy.clone());
+            match *stmt {
+                _ if self.around.len() > MOST_REPEATED => return None,
+                Stmt::Set(_, Op::Math(..)) => return None,
+                Stmt::For { var, start, end, ref body, .. } if self.spreads(var, body) => {
+                    self.one_trip(var, [start, end], body, &mut out)?
+                }
+                Stmt::Store { .. } => {
+                    let is_first = Op::Compare(Compare::Eq, self.counter, 0_u64.into());
+                    let condition = self.kernel.compute(&mut out, Bool, is_first);
+                    out.push(Stmt::If { condition, then: vec![copy], otherwise: Block::new() });
+                }
+                _ => {
+                    for (new, old) in copy.blocks_mut().zip(stmt.blocks()) {
+                        *new = self.block(old)?;
+                    }
+                    if stmt.is_loop() && self.bodies.len() == taken {
+                        return None;
+                    }
+                    out.push(copy);
+                }
+            }
+        }
+        Some(out)
+    }
+
+    /// Whether the trips of a loop seem to store to different elements, or only to reduce.
+    fn spreads(&self, var: Var, body: &[Stmt]) -> bool {
+        let (mut moving, mut stores) = (vec![Operand::Var(var)], Vec::new());
+        visit_block(body, &mut |stmt| match stmt {
+            Stmt::Set(var, op) => {
+                let mut moves = false;
+                op.each_operand(|operand| moves |= moving.contains(operand));
+                moving.extend(moves.then_some(Operand::Var(*var)));
+            }
+            Stmt::Store { indices, .. } => stores.push(indices.iter().any(|i| moving.contains(i))),
+            _ => {}
+        });
+        let sets = Effects::of(body, &self.kernel).sets;
+        let reduces = self.kernel.reductions.iter().any(|reduction| sets.contains(&reduction.var));
+        self.kernel.vars[var.index()] == U64
+            && (stores.contains(&true) || stores.is_empty() && reduces)
+    }
+
+    fn one_trip(
+        &mut self,
+        var: Var,
+        [start, end]: [Operand; 2],
+        body: &'a Block,
+        out: &mut Block,
+    ) -> Option<()> {
+        let own = self.kernel.compute(out, U64, Op::Binary(Binary::Sub, end, start));
+        if self.guess.is_none() {
+            let before = [&self.around, &out[out.len() - 1..]].concat();
+            self.guess = Some(Guess::of(&self.kernel, &before, own)?);
+        }
+        assume(&mut self.kernel, out, Compare::Lt, start, end);
+        assume(&mut self.kernel, out, Compare::Eq, own, self.trips);
+        out.push(Stmt::Set(var, Op::Binary(Binary::Add, start, self.counter)));
+        out.extend(body.iter().cloned());
+        self.bodies.push(body);
+        Some(())
+    }
+
+    /// Whether no trip leaves its loop, or hands a value to other code. Only trips may reduce.
+    fn keeps_variables_apart(&self) -> bool {
+        let outer = Effects::of(&self.around, &self.kernel);
+        let mut inner = BTreeSet::new();
+        for body in &self.bodies {
+            let Effects { sets, exits, .. } = Effects::of(body, &self.kernel);
+            if !exits.is_empty() {
+                return false;
+            }
+            inner.extend(sets);
+        }
+        for reduction in &self.kernel.reductions {
+            if outer.reads.contains(&reduction.var) || outer.sets.contains(&reduction.var) {
+                return false;
+            }
+            inner.remove(&reduction.var);
+        }
+        let mut flow = Flow { exits: HashMap::new(), carries: false };
+        self.bodies.iter().for_each(|body| flow.block(body, &mut inner.clone()));
+        !flow.carries && outer.reads.is_disjoint(&inner)
+    }
 }
 
 /// Follows the variables that a loop sets, but that this trip may not have set yet.

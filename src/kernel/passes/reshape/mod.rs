@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reshaping {
-    /// An inner loop of this many trips is collapsed into the kernel's own.
+    /// Inner loops of this many trips are collapsed into the kernel's own.
     Deepen,
     /// The innermost of the kernel's own loops becomes two, the inner with this many trips.
     Split,
@@ -37,7 +37,7 @@ impl Reshaping {
 
     /// `None` if the kernel is not of that shape, or would gain nothing.
     pub(crate) fn of(self, kernel: &Kernel) -> Option<(Kernel, Guess)> {
-        if kernel.counters.is_empty() || kernel.options.tiled > 0 || !is_plain(kernel) {
+        if kernel.counters.is_empty() || kernel.options.tiled > 0 {
             return None;
         }
         let (mut kernel, guess) = match self {
@@ -45,6 +45,10 @@ impl Reshaping {
             Self::Split => split::split(kernel),
             Self::Steady => steady::steady(kernel),
         }?;
+        // Deepening takes a nested parallel loop as it does any other.
+        if !is_plain(&kernel) {
+            return None;
+        }
         // The user's word was not for these loops.
         kernel.options.independent = false;
         let dense = kernel.sequences.iter().map(|seq| vec![Form::Dense; seq.shape.axes.len()]);
