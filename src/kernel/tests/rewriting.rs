@@ -3,10 +3,11 @@
 use super::builder::{Case, E, emit};
 use super::generator::{Sighting, generate};
 use super::interpreter::{Effect, Element, Run, Stop, initial, run};
-use crate::kernel::ir::{Kernel, Stmt};
+use crate::kernel::ir::{ArrayId, Home, Kernel, Stmt};
 use crate::kernel::layout::Form;
 use crate::kernel::passes::{Setting, optimise};
 use crate::kernel::schedule::Schedule;
+use smallvec::smallvec;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Takes every eighth, since each case here is run several times.
@@ -76,6 +77,13 @@ fn all_the_passes_together_keep_results_and_faults() {
     let mut rewritten = 0;
     let cases = each_seed(|seed| {
         let mut case = generate(seed, Sighting::default());
+        // Until it is stored to, the private array may hold other values in variables than in memory.
+        let Kernel { arrays, body, line, .. } = &mut case.kernel;
+        let private = arrays.iter().position(|array| matches!(array.home, Home::Private { .. }));
+        let (array, line) = (ArrayId(private.unwrap() as u32), *line);
+        let store =
+            |k: u64| Stmt::Store { array, indices: smallvec![k.into()], value: k.into(), line };
+        body.splice(..0, (0..4).map(store));
         if case.prove().is_ok() {
             rewrite(&mut case, Schedule::Lanes);
             rewritten += 1;
