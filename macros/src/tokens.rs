@@ -49,6 +49,10 @@ pub(crate) fn number_of(family: &str, expr: &Expr) -> Option<usize> {
     plain_name(expr)?.to_string().strip_prefix("__acc_")?.strip_prefix(family)?.parse().ok()
 }
 
+pub(crate) fn block_expr(block: Block) -> Expr {
+    Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block })
+}
+
 pub(crate) fn variable(ident: Ident) -> Expr {
     Expr::Path(syn::ExprPath { attrs: Vec::new(), qself: None, path: ident.into() })
 }

@@ -99,6 +99,10 @@ impl Hit {
     }
 
     /// As `audit`, for the source of a copy that stays on devices.
+    ///
+    /// # Safety
+    ///
+    /// As for `upload`.
     pub(super) unsafe fn audit_source(&self, seq: Seq) -> Result<()> {
         // SAFETY: the caller's.
         let unfit = unsafe {

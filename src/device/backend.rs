@@ -9,8 +9,6 @@ use std::any::Any;
 use std::cell::Cell;
 use std::sync::Arc;
 
-pub(super) use super::properties::Info;
-
 /// One allocation, of a type that only its back end knows. Dropping it frees it, once the commands
 /// that use it have run.
 pub(super) type Memory = dyn Any + Send + Sync;
@@ -174,7 +172,7 @@ pub(super) trait Executable: Send + Sync {
 
     /// Whether its launches write to device memory of its own that is still in use when they
     /// return. Then no two of them overlap, even on different streams.
-    fn has_scratch(&self) -> bool {
+    fn has_own_memory(&self) -> bool {
         false
     }
 }

@@ -78,6 +78,9 @@ fn take_part_or_yield() -> bool {
     }
 }
 
+/// # Safety
+///
+/// As for `copy_nonoverlapping`.
 #[cfg(not(target_arch = "x86_64"))]
 unsafe fn stream(to: *mut u8, from: *const u8, len: usize) {
     // SAFETY: the caller's.

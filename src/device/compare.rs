@@ -5,6 +5,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::interpret::{Code, Image, Likeness, Mark, Sides, Stop, Sums};
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::scalar::Value;
+use crate::observe::tell;
 
 pub(super) struct Comparison {
     kernel: &'static Kernel,
@@ -19,7 +20,7 @@ impl Comparison {
         let likeness = Likeness::of(kernel);
         if likeness == Likeness::Any {
             let line = kernel.line;
-            super::settings::tell(format_args!(
+            tell(format_args!(
                 "the loop at {line} is not compared: its results depend on the order of its atomics"
             ));
             return None;

@@ -1,8 +1,8 @@
 //! Writes programs to the working directory, for `ACC_OPENCL_DUMP`.
 
 use super::Device;
-use super::settings::tell;
 use crate::error::Line;
+use crate::observe::tell;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 

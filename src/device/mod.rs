@@ -16,6 +16,7 @@ mod exit;
 mod fault;
 mod finder;
 mod jammed;
+mod launch;
 mod lease;
 mod lifetime;
 mod list;
@@ -39,6 +40,7 @@ mod survey;
 #[cfg(test)]
 mod tests;
 mod variants;
+mod vendors;
 mod wait;
 #[cfg(target_os = "linux")]
 mod zero_pages;
@@ -49,13 +51,14 @@ pub(crate) use download::Download;
 pub(crate) use exit::Unended;
 pub(crate) use fault::Fault;
 pub use finder::{DeviceFinder, SortBy};
+pub(crate) use launch::Launch;
 pub use lifetime::init;
 pub use list::devices;
 pub(crate) use observed::{is_observed, remark};
 pub(crate) use opencl::{Argument, Entry, Source, Untyped};
 pub use opencl::{DeviceSlice, opencl3};
 pub(crate) use prefetch::Prefetched;
-pub(crate) use program::{Launch, Program};
+pub(crate) use program::Program;
 pub use queue::{Queue, QueuePool, get_default_async, set_default_async};
 pub use select::{current_device, set_device, with_device};
 pub(crate) use stats::Counters;
@@ -64,7 +67,8 @@ pub(crate) use stream::Stream;
 pub use survey::Survey;
 pub use wait::{async_test, async_test_all, wait, wait_all, wait_all_async, wait_any, wait_async};
 
-use backend::{Backend, Info};
+use backend::Backend;
+use properties::Info;
 use std::fmt;
 use std::sync::LazyLock;
 

@@ -1,7 +1,8 @@
 //! Device memory that is kept for reuse, and what happens when there is none left.
 
-use super::backend::{Info, Memory};
+use super::backend::Memory;
 use super::order::History;
+use super::properties::Info;
 use super::{Device, DeviceKind, Stream};
 use crate::error::{Error, ErrorKind, Result};
 use parking_lot::Mutex;

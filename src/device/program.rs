@@ -7,53 +7,13 @@ use super::order::{ALL, Access, Accesses, History, Manner};
 use super::settings::SETTINGS;
 use super::spans::spans;
 use super::variants::{Build, Built, Variants};
-use super::{Buffer, Device, DeviceKind, Fault, Stream};
+use super::{Device, DeviceKind, Fault, Launch, Stream};
 use crate::error::Result;
-use crate::kernel::analyse::Footprint;
-use crate::kernel::interpret::Placed;
-use crate::kernel::ir::{Arguments, ArrayId, CheckSet, Home, Kernel, Op, Stmt};
+use crate::kernel::ir::{ArrayId, CheckSet, Home, Kernel, Op, Stmt};
 use crate::kernel::layout::{Form, Layout};
 use crate::kernel::scalar::Value;
-use crate::kernel::schedule::tile::Tile;
 use std::fmt;
 use std::sync::Arc;
-
-/// One run of a [`Program`].
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Launch<'a> {
-    pub(crate) arguments: Arguments<'a>,
-    /// One for each of the kernel's sequences; `None` if this launch touches none of its elements.
-    pub(crate) sequences: &'a [Option<(&'a Buffer, &'a Layout)>],
-    /// The elements that it touches, for each sequence. Without one, that may be any.
-    pub(crate) footprints: &'a [Footprint],
-    /// What a variant may omit at these arguments.
-    pub(crate) proved: &'a CheckSet,
-    /// Requests, of any size from 1.
-    pub(crate) gangs: Option<u64>,
-    pub(crate) workers: Option<u64>,
-    pub(crate) vector_length: Option<u64>,
-    /// If the kernel is tiled.
-    pub(crate) tile: Option<Tile>,
-    /// Launches of one program that have the same number are the same in all of the above. It is not 0.
-    pub(crate) serial: Option<u64>,
-}
-
-impl<'a> Launch<'a> {
-    /// Each of its buffers once, by address, and each sequence's position among them with its layout.
-    pub(super) fn distinct_buffers(&self) -> (Vec<&'a Buffer>, Vec<Placed<'a>>) {
-        let address = |buffer: &&Buffer| std::ptr::from_ref(*buffer);
-        let mut buffers: Vec<_> = self.sequences.iter().flatten().map(|bound| bound.0).collect();
-        buffers.sort_by_key(address);
-        buffers.dedup_by_key(|buffer| address(buffer));
-        let position = |buffer| buffers.partition_point(|other| address(other) < address(&buffer));
-        let sequences = self
-            .sequences
-            .iter()
-            .map(|bound| bound.map(|(buffer, layout)| (position(buffer), layout)));
-        let sequences = sequences.collect();
-        (buffers, sequences)
-    }
-}
 
 /// A kernel, compiled for one device and one form of each axis.
 pub(crate) struct Program {
@@ -197,7 +157,7 @@ impl Program {
             let executable = device.backend().build(device, kernel, &forms, &omitted)?;
             device.look_at_exit();
             tracing::info!(target: "acc", elapsed = ?started.elapsed(), "built");
-            Ok(Built { scratch: executable.has_scratch().then(History::default), executable })
+            Ok(Built { history: executable.has_own_memory().then(History::default), executable })
         })
     }
 
@@ -217,7 +177,7 @@ impl Program {
             self.variants.choose((&self.device, self.kernel), launch, compile)?;
         let known = build.built.peek();
         let rebuilt;
-        let Built { executable, scratch } = match known.as_deref() {
+        let Built { executable, history: own } = match known.as_deref() {
             Some(built) => built,
             None => {
                 rebuilt = self.built(build)?;
@@ -244,8 +204,8 @@ impl Program {
         let stream = Stream::current();
         let reduces = !self.kernel.reductions.is_empty();
         let manner = if reduces { Manner::Blocking } else { Manner::Queued };
-        let histories = bound().map(|(_, buffer, _)| buffer.history()).chain(scratch);
-        let accesses = || self.accesses(launch, scratch);
+        let histories = bound().map(|(_, buffer, _)| buffer.history()).chain(own);
+        let accesses = || self.accesses(launch, own);
         // The totals come back with word of the log, which would otherwise be read after them.
         if build.variants[variant].logs || (reduces && self.device.has_own_news(stream)) {
             marks.add(self.device.logged(stream, self.number, |ticket| {
@@ -273,9 +233,9 @@ impl Program {
         self.device.look_at(bound().map(|(_, buffer, _)| buffer))
     }
 
-    fn accesses<'a>(&'a self, launch: &Launch<'a>, scratch: &'a Option<History>) -> Accesses<'a> {
+    fn accesses<'a>(&'a self, launch: &Launch<'a>, own: &'a Option<History>) -> Accesses<'a> {
         let whole = |history| Access { history, bytes: ALL, writes: true };
-        let mut accesses: Accesses<'_> = scratch.iter().map(whole).collect();
+        let mut accesses: Accesses<'_> = own.iter().map(whole).collect();
         for (sequence, bound) in launch.sequences.iter().enumerate() {
             let Some((buffer, layout)) = bound else { continue };
             let (history, writes) = (buffer.history(), self.sequences[sequence].stored);

@@ -93,7 +93,8 @@ impl Relay {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::device::backend::{Backend, Executable, Info};
+    use crate::device::backend::{Backend, Executable};
+    use crate::device::properties::Info;
     use crate::error::{Error, ErrorKind};
     use crate::kernel::ir::{CheckSet, Kernel};
     use crate::kernel::layout::Form;

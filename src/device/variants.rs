@@ -37,7 +37,7 @@ pub(super) struct Build {
 pub(super) struct Built {
     pub(super) executable: Box<dyn Executable>,
     /// That of the executable's own memory, if launches share any.
-    pub(super) scratch: Option<History>,
+    pub(super) history: Option<History>,
 }
 
 pub(super) struct Variant {

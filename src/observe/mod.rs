@@ -3,12 +3,14 @@
 //! The runtime describes what it does in [`Record`]s. They are `tracing` events of a dispatcher
 //! that is never anyone's default, and each output is a layer of its subscriber.
 
+mod columns;
 mod notify;
 mod profile;
 mod record;
 mod step;
 mod trace;
 
+pub(crate) use columns::columns;
 pub(crate) use record::{Command, Kind, Record, What, intern};
 pub(crate) use step::{Step, current};
 
@@ -94,18 +96,4 @@ pub(crate) fn now() -> u64 {
 /// Writes the line in one piece, since the ranks of a job share standard error. It cannot panic.
 pub(crate) fn tell(what: impl std::fmt::Display) {
     _ = std::io::Write::write_all(&mut std::io::stderr(), format!("acc: {what}\n").as_bytes());
-}
-
-/// Lines up the cells of a table. The first `left` columns are set to the left, and the rest right.
-pub(crate) fn columns<const N: usize>(rows: &[[String; N]], left: usize) -> String {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
-    let line = |row: &[String; N]| {
-        let cell = |column: usize| match (&row[column], widths[column]) {
-            (cell, width) if column < left => format!("{cell:width$}"),
-            (cell, width) => format!("{cell:>width$}"),
-        };
-        (0..N).map(cell).collect::<Vec<_>>().join("  ").trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }

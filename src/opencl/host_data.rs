@@ -6,6 +6,7 @@ use crate::device::{DeviceSlice, Part, Queue, Stream, Untyped, current_device};
 use crate::error::{Line, Result};
 use std::panic::Location;
 
+/// No other crate can name it, so none can implement [`Lendable`].
 pub trait Sealed {}
 
 /// What [`host_data`] takes: a `&` or a `&mut` to [`Numbers`], or a tuple of up to 12 of those.

@@ -3,7 +3,7 @@
 //! It travels as a call, so that each pass visits the expressions of its clauses like any others.
 
 use crate::clauses::{Clauses, Construct};
-use crate::tokens::{anchor, generated, plain_name, quiet, refuse, variable};
+use crate::tokens::{anchor, block_expr, generated, plain_name, quiet, refuse, variable};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
@@ -42,7 +42,7 @@ impl<'e> Directive<'e> {
         call.args.push(code);
         let stmts = vec![Stmt::Expr(Expr::Call(call), None)];
         let block = syn::Block { brace_token: syn::token::Brace(at), stmts };
-        Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block })
+        block_expr(block)
     }
 
     /// The parts of `expr`, if it is the call in a marker.

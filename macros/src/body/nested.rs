@@ -7,10 +7,10 @@ use crate::levels;
 use crate::nest::markers::{self, Term, Total};
 use crate::nest::places::{Place, chain};
 use crate::nest::{reduced, reductions};
-use crate::tokens::{anchor, number_of};
+use crate::tokens::{anchor, block_expr, number_of};
 use quote::quote;
 use syn::visit::Visit;
-use syn::{Expr, ExprBlock, ExprForLoop};
+use syn::{Expr, ExprForLoop};
 
 impl Translator<'_> {
     /// The syntax of `expr` if it is a marker for a nested loop, or for a part of one.
@@ -113,7 +113,7 @@ impl Translator<'_> {
             });
         let named: Vec<_> = named.collect();
         let block = each.body.clone();
-        let mut body = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block });
+        let mut body = block_expr(block);
         let mut own = reduced::resolve(&mut body, &named)?;
         own.retain(|reduction| reduction.is_updated);
         let updates = reductions::rewrite_from(first, &mut body, &own);

@@ -4,16 +4,16 @@ use crate::body::{Body, spelling};
 use crate::clauses::Clauses;
 use crate::levels::Enclosing;
 use crate::serial::{block_of, modes};
-use crate::tokens::{is_capitalised, plain_name};
+use crate::tokens::{block_expr, is_capitalised, plain_name};
 use proc_macro2::Span;
 use std::collections::BTreeSet;
 use syn::visit::{self, Visit};
-use syn::{Block, Expr, ExprBlock, Ident, Pat, PatIdent, Stmt};
+use syn::{Block, Expr, Ident, Pat, PatIdent, Stmt};
 
 /// `block` as the later passes see it. A mistake in it is reported with the whole construct's.
 pub(super) fn resolved(patterns: Vec<Pat>, mut block: Block) -> Option<Body> {
     modes::all_in_order(&mut block).ok()?;
-    let code = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block });
+    let code = block_expr(block);
     Body::new(patterns, code, Enclosing::Construct(&Clauses::default())).ok()
 }
 

@@ -4,7 +4,7 @@ use super::names::{self, Uses};
 use super::{Splitter, bounds};
 use crate::body::{is_directive, spelling};
 use crate::serial::jumps;
-use crate::tokens::{anchor, is_among, plain_name, unparenthesised, variable};
+use crate::tokens::{anchor, block_expr, is_among, plain_name, unparenthesised, variable};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::spanned::Spanned;
@@ -129,11 +129,7 @@ impl Splitter<'_> {
             Expr::Loop(each) => self.driven(each.loop_token.span, each.label, None, each.body),
             Expr::While(mut each) => {
                 let (condition, at) = (&each.cond, crate::tokens::generated(anchor(&each.cond)));
-                let body = Expr::Block(syn::ExprBlock {
-                    attrs: Vec::new(),
-                    label: None,
-                    block: each.body.clone(),
-                });
+                let body = block_expr(each.body.clone());
                 let test = syn::parse_quote_spanned!(at=> if #condition {} else { break; });
                 each.body.stmts = vec![Stmt::Expr(test, None), Stmt::Expr(body, None)];
                 self.driven(each.while_token.span, each.label, None, each.body)

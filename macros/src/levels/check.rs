@@ -6,7 +6,7 @@ use crate::clauses::{Clauses, Level, Mode, Reduction};
 use crate::nest::form::Form;
 use crate::nest::places::{Place, Usage, chain, each_use};
 use crate::nest::{heads, private, reduced, reductions};
-use crate::tokens::{FirstError, refuse};
+use crate::tokens::{FirstError, block_expr, refuse};
 use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprForLoop, Ident, PatIdent, parse_quote};
@@ -79,8 +79,7 @@ impl Check<'_> {
         self.visit_block_mut(&mut each.body);
         self.level = level;
 
-        let block = each.body.clone();
-        let mut body = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block });
+        let mut body = block_expr(each.body.clone());
         let checked =
             check_updates(&mut body, &self.reductions[first..]).and_then(|()| {
                 match mode(clauses) {

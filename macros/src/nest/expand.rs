@@ -13,11 +13,11 @@ use crate::body::{Body, Strip, Translator};
 use crate::clauses::{Clauses, Data, Default, Mode};
 use crate::json::object;
 use crate::levels::Enclosing;
-use crate::tokens::{anchor, generated, import, numbered, quiet, refuse, text};
+use crate::tokens::{anchor, block_expr, generated, import, numbered, quiet, refuse, text};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::visit_mut::VisitMut;
-use syn::{Expr, ExprBlock, ExprForLoop, Ident};
+use syn::{ExprForLoop, Ident};
 
 pub(crate) fn expand(
     clauses: &Clauses,
@@ -26,8 +26,7 @@ pub(crate) fn expand(
 ) -> syn::Result<TokenStream> {
     let loops = heads::collapsed(outermost, clauses)?;
     let innermost = loops[loops.len() - 1];
-    let code =
-        Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block: innermost.body.clone() });
+    let code = block_expr(innermost.body.clone());
     let mut body = Body::new(
         loops.iter().map(|each| (*each.pat).clone()).collect(),
         code,

@@ -7,12 +7,12 @@ use super::captures::{self, Capture};
 use super::places::{Place, each_use, root};
 use crate::body::{Body, Names};
 use crate::clauses::Clauses;
-use crate::tokens::{anchor, generated, number_of, numbered, plain_name, variable};
+use crate::tokens::{anchor, block_expr, generated, number_of, numbered, plain_name, variable};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprBlock, ExprForLoop, Ident, Lit, PatIdent, Stmt, parse_quote_spanned};
+use syn::{Block, Expr, ExprForLoop, Ident, Lit, PatIdent, Stmt, parse_quote_spanned};
 
 const MARKER: &str = "__acc_private";
 
@@ -95,7 +95,7 @@ impl VisitMut for Extract<'_> {
         }
         let (stmts, first) = (std::mem::take(&mut block.stmts), self.captures.len());
         let inner = Block { stmts, ..*block };
-        let mut code = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block: inner });
+        let mut code = block_expr(inner);
         places.into_iter().for_each(|(place, first)| self.privatise(&mut code, &place, first));
         let Expr::Block(code) = code else { unreachable!("a block is no place") };
         let restarts = (first..self.captures.len()).map(|number| {

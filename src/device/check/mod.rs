@@ -8,7 +8,8 @@ mod shadow;
 pub(super) use report::report;
 pub(crate) use shadow::{Finding, Shadow};
 
-use super::backend::{Backend, Executable, Info, Memory};
+use super::backend::{Backend, Executable, Memory};
+use super::properties::Info;
 use super::{Buffer, Device, DeviceKind, Stream};
 use crate::error::Result;
 use crate::kernel::interpret::Mark;

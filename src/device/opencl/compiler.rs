@@ -52,11 +52,11 @@ impl Module {
     fn finish(self, options: &str) -> Result<Self> {
         let (program, device) = (self.handle.0, self.device.0.0);
         let build = || build_program(program, &[device], &c_string(options), None, null_mut());
-        match attempt("clBuildProgram", build) {
+        match attempt(build) {
             Ok(()) => Ok(self),
             Err(code @ CL_BUILD_PROGRAM_FAILURE) => {
                 let ask = || get_program_build_info(program, device, CL_PROGRAM_BUILD_LOG);
-                let log = attempt("clGetProgramBuildInfo", ask);
+                let log = attempt(ask);
                 let log = log.map(String::from).unwrap_or_default();
                 let what = format!("{}:\n{}", failure("clBuildProgram", code), log.trim());
                 Err(Error::new(ErrorKind::Driver, what).help(
@@ -70,7 +70,7 @@ impl Module {
     /// The driver's own form of it, if the driver has one.
     pub(super) fn binary(&self) -> Option<Vec<u8>> {
         let ask = || get_program_info(self.handle.0, CL_PROGRAM_BINARIES);
-        let binaries = attempt("clGetProgramInfo", ask).ok()?;
+        let binaries = attempt(ask).ok()?;
         Vec::<Vec<u8>>::from(binaries).into_iter().find(|binary| !binary.is_empty())
     }
 

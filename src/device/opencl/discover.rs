@@ -4,7 +4,7 @@ use super::OpenCl;
 use super::driver::{self, DeviceId};
 use super::split::split;
 use crate::device::DeviceKind;
-use crate::device::backend::Info;
+use crate::device::properties::Info;
 use crate::device::settings::SETTINGS;
 use crate::kernel::emit::{Atomics, Target};
 use crate::kernel::schedule::{Limits, Schedule, WARP};
@@ -142,8 +142,11 @@ pub(super) fn is_oclgrind(info: &Info) -> bool {
 fn target(device: Device, info: &Info) -> Result<Target, ClError> {
     const IEEE: u64 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
     let single = device.single_fp_config()?;
-    let extensions = device.extensions()?;
-    let has_extension = |name: &str| extensions.split_whitespace().any(|known| known == name);
+    let has_extension = |name: &str| info.extensions.iter().any(|known| known == name);
+    let is_nvidia = has_extension("cl_nv_device_attribute_query");
+    let nvidia_generation = if is_nvidia { device.compute_capability_major_nv()? } else { 0 };
+    // From Volta on, any lanes of one of NVIDIA's warps can wait for each other, in inline PTX.
+    let warp = if nvidia_generation >= 7 { WARP } else { 1 };
     Ok(Target {
         name: info.name.clone(),
         schedule: if info.kind == DeviceKind::Cpu { Schedule::Runs } else { Schedule::Lanes },
@@ -155,19 +158,12 @@ fn target(device: Device, info: &Info) -> Result<Target, ClError> {
             has_64_bits: ["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"]
                 .into_iter()
                 .all(has_extension),
-            has_ptx: has_extension("cl_nv_device_attribute_query")
-                && device.compute_capability_major_nv()? >= 6,
+            has_ptx: nvidia_generation >= 6,
         },
         argument_bytes: device.max_parameter_size()?,
         optimise: !is_oclgrind(info),
-        teams: Support { warp: warp(device)?, local_bytes: device.local_mem_size()? },
+        teams: Support { warp, local_bytes: device.local_mem_size()? },
     })
-}
-
-/// From Volta on, any lanes of one of NVIDIA's warps can wait for each other, in inline PTX.
-fn warp(device: Device) -> Result<u64, ClError> {
-    let is_nvidia = device.extensions()?.contains("cl_nv_device_attribute_query");
-    Ok(if is_nvidia && device.compute_capability_major_nv()? >= 7 { WARP } else { 1 })
 }
 
 fn limits(device: Device) -> Result<Limits, ClError> {

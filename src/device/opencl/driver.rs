@@ -9,7 +9,7 @@ use opencl3::error_codes::{
     DLOPEN_FUNCTION_NOT_AVAILABLE, error_text,
 };
 use opencl3::types::cl_int;
-use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
+use parking_lot::ReentrantMutex;
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -25,26 +25,18 @@ pub(super) fn is_taking_turns() -> bool {
     TAKING_TURNS.load(Relaxed)
 }
 
-/// To be held during any call of the library, and only then.
-pub(super) fn turn() -> Option<ReentrantMutexGuard<'static, ()>> {
-    static TURN: ReentrantMutex<()> = ReentrantMutex::new(());
-    is_taking_turns().then(|| TURN.lock())
-}
-
-/// Makes one call of the entry point `name`. Every call on an opened device comes through here.
+/// Makes one call of the library. Every call on an opened device comes through here.
 #[inline]
-pub(super) fn attempt<T>(
-    _name: &str,
-    call: impl FnOnce() -> Result<T, cl_int>,
-) -> Result<T, cl_int> {
-    let _turn = turn();
+pub(super) fn attempt<T>(call: impl FnOnce() -> Result<T, cl_int>) -> Result<T, cl_int> {
+    static TURN: ReentrantMutex<()> = ReentrantMutex::new(());
+    let _turn = is_taking_turns().then(|| TURN.lock());
     call()
 }
 
-/// As [`attempt`], with the status put into words.
+/// As [`attempt`], with a failure of the entry point `name` put into words.
 #[inline]
 pub(super) fn invoke<T>(name: &str, call: impl FnOnce() -> Result<T, cl_int>) -> Result<T> {
-    attempt(name, call).map_err(|code| failure(name, code))
+    attempt(call).map_err(|code| failure(name, code))
 }
 
 /// Calls an entry point that returns a status. `cl3` declares them all safe, which they are not.

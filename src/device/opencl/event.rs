@@ -29,7 +29,7 @@ impl Event {
             return Some(true);
         }
         let ask = || get_event_info(self.handle.0, CL_EVENT_COMMAND_EXECUTION_STATUS);
-        let status = cl_int::from(attempt("clGetEventInfo", ask).ok()?);
+        let status = cl_int::from(attempt(ask).ok()?);
         self.is_complete.fetch_or(status == CL_COMPLETE, Release);
         Some(status <= CL_COMPLETE)
     }

@@ -1,6 +1,7 @@
-//! Builds a kernel, and supplies what its signature asks for at each launch.
+//! Builds a loop's kernels, and chooses the grid of each launch and queues it.
 
-use super::compiler::{Function, Module};
+use super::OpenCl;
+use super::compiler::Module;
 use super::context::Context;
 use super::driver::Mem;
 use super::queue::Queue;
@@ -8,12 +9,12 @@ use super::reducer::Reducer;
 use super::scratch::{Copies, Scratches};
 use super::staging::Staging;
 use super::timing::Timed;
-use super::{OpenCl, mem};
+use super::variant::{Supply, Variant};
 use crate::device::backend::{Executable, Ticket};
 use crate::device::{Device, Launch, Stream};
 use crate::error::Result;
 use crate::kernel::cache::Fit;
-use crate::kernel::emit::{self, AxisField, Pointer, Signature, Word};
+use crate::kernel::emit;
 use crate::kernel::ir::{CheckSet, Kernel};
 use crate::kernel::layout::Form;
 use crate::kernel::scalar::Value;
@@ -56,16 +57,6 @@ struct Last {
     fit: Fit,
 }
 
-struct Variant {
-    signature: Signature,
-    function: Function,
-    /// The words of the last launch, which the kernel still has if `words_sent`.
-    words: Vec<[u8; 8]>,
-    words_sent: bool,
-    words_buffer: Option<Mem>,
-    has_run: bool,
-}
-
 impl Compiled {
     pub(super) fn build(
         backend: &'static OpenCl,
@@ -83,20 +74,9 @@ impl Compiled {
         let mut limits = backend.limits;
         let mut variants = Vec::new();
         for signature in source.variants {
-            let function = module.function(&signature.name)?;
-            limits.lanes = limits.lanes.min(function.most_lanes()?);
-            let words = vec![[0; 8]; signature.words.len()];
-            let words_buffer =
-                signature.words_in_buffer.then(|| alloc(words.len() * 8)).transpose()?;
-            let (words_sent, has_run) = (false, false);
-            variants.push(Variant {
-                signature,
-                function,
-                words,
-                words_sent,
-                words_buffer,
-                has_run,
-            });
+            let variant = Variant::new(signature, &module, alloc)?;
+            limits.lanes = limits.lanes.min(variant.function.most_lanes()?);
+            variants.push(variant);
         }
 
         let reducer = Reducer::new((backend, device), kernel, &module, &mut limits)?;
@@ -143,92 +123,17 @@ impl Compiled {
         log: Option<Ticket<'_>>,
         (partials, copies): (Option<&Mem>, Option<&Copies>),
     ) -> Result<Option<Timed>> {
-        let Variant { signature, function, words, words_sent, words_buffer, .. } = variant;
-        for (slot, &word) in words.iter_mut().zip(&signature.words) {
-            let value = value_of(word, launch, grid, fit, log, copies);
-            if u64::from_le_bytes(*slot) != value {
-                (*slot, *words_sent) = (value.to_le_bytes(), false);
-            }
-        }
-        if !*words_sent {
-            let bytes = words.as_flattened();
-            match words_buffer {
-                Some(buffer) => {
-                    self.device.with_room(|| self.context.upload(queue, buffer, 0, bytes))?;
-                    function.set_buffer(0, Some(buffer))?;
-                }
-                // SAFETY: without a buffer for them, the first argument is the words themselves.
-                None => unsafe { function.set_value(0, bytes) }?,
-            }
-            *words_sent = true;
-        }
-        for (argument, &pointer) in (1..).zip(&signature.pointers) {
-            let buffer = match pointer {
-                Pointer::Sequence(sequence) | Pointer::Column { sequence, .. } => {
-                    launch.sequences[sequence].map(|(buffer, _)| mem(buffer.memory()))
-                }
-                Pointer::Tables => self.tables.as_ref(),
-                Pointer::Log => log.map(|log| mem(log.memory)),
-                Pointer::Partials => partials,
-                Pointer::Windows => {
-                    function.set_local(argument, (fit.bytes * grid.lanes[2]).max(8))?;
-                    continue;
-                }
-                Pointer::Scratch => copies.map(|copies| mem(copies.buffer.memory())),
-                Pointer::Local => {
-                    let teams = self.teams.expect("only teams take local memory");
-                    function.set_local(argument, teams.local_bytes(grid))?;
-                    continue;
-                }
-            };
-            function.set_buffer(argument, buffer)?;
-        }
+        let (tables, teams) = (self.tables.as_ref(), self.teams.as_ref());
+        let supply = Supply { launch, grid, fit, log, copies, partials, tables, teams };
+        variant.set_words(&supply, |buffer, bytes| {
+            self.device.with_room(|| self.context.upload(queue, buffer, 0, bytes))
+        })?;
+        variant.set_pointers(&supply)?;
         // SAFETY: every buffer was just set from a live one. The IR's indices are in bounds, each
         // layout covers what the launch touches, and the grid has a partial result for each group.
-        self.device.with_room(|| unsafe { function.enqueue(queue, grid) })
-    }
-}
-
-impl Executable for Compiled {
-    fn launch(
-        &self,
-        stream: Stream,
-        variant: usize,
-        launch: &Launch<'_>,
-        log: Option<Ticket<'_>>,
-        totals: &mut [Value],
-    ) -> Result<()> {
-        let queue = self.context.queue(stream)?;
-        let state = &mut *self.state.lock();
-        let is_same = |last: &&Last| (last.variant, Some(last.serial)) == (variant, launch.serial);
-        let Some(Last { grid, fit, .. }) = state.last.as_ref().filter(is_same) else {
-            return self.launch_anew((stream, queue), (state, variant), launch, log, totals);
-        };
-        let variant = &mut state.variants[variant];
-        let kernel = if log.is_some() || state.reducer.is_some() {
-            let partials = state.reducer.as_ref().and_then(Reducer::partials);
-            self.enqueue(queue, variant, launch, (grid, fit), log, (partials, None))?
-        } else {
-            // SAFETY: as for the last launch, since this one has the same buffers and numbers.
-            self.device.with_room(|| unsafe { variant.function.enqueue(queue, grid) })?
-        };
-        debug_assert!(kernel.is_none(), "a launch that is timed is not kept");
-        match &mut state.reducer {
-            Some(reducer) => reducer.total((queue, &self.limits), *grid, log, totals).map(drop),
-            None => Ok(()),
-        }
+        self.device.with_room(|| unsafe { variant.function.enqueue(queue, grid) })
     }
 
-    fn most_lanes(&self) -> u64 {
-        self.limits.lanes
-    }
-
-    fn has_scratch(&self) -> bool {
-        self.state.lock().variants.iter().any(|variant| variant.words_buffer.is_some())
-    }
-}
-
-impl Compiled {
     fn lead(&self, launch: &Launch<'_>) -> u64 {
         let Some(alignment) = &self.alignment else { return 0 };
         let first = launch.sequences[alignment.sequence].map_or(0, |(_, layout)| layout.first);
@@ -314,49 +219,41 @@ impl Compiled {
     }
 }
 
-fn value_of(
-    word: Word,
-    launch: &Launch<'_>,
-    grid: &Grid,
-    fit: &Fit,
-    log: Option<Ticket<'_>>,
-    copies: Option<&Copies>,
-) -> u64 {
-    let arguments = launch.arguments;
-    let layout = |sequence: usize| launch.sequences[sequence].map(|(_, layout)| layout);
-    match word {
-        Word::Param { param, part } => (arguments.params[param].bits() >> (64 * part)) as u64,
-        Word::Trips(level) => arguments.trips[level],
-        Word::OuterTrips(levels) => arguments.trips[..levels].iter().product(),
-        Word::Reciprocal(level) => u64::MAX / arguments.trips[level],
-        Word::Run => grid.run,
-        Word::Spans => u64::from(grid.spans) * grid.run,
-        Word::Lead => grid.lead,
-        Word::Tile(dimension) => launch.tile.map_or(1, |tile| tile.sizes[dimension]),
-        Word::Len(sequence) => arguments.lens[sequence],
-        Word::FirstTouched(sequence) => launch.footprints[sequence].touched.start,
-        Word::Touched(sequence) => {
-            let touched = &launch.footprints[sequence].touched;
-            layout(sequence).map_or(0, |_| touched.end.saturating_sub(touched.start))
+impl Executable for Compiled {
+    fn launch(
+        &self,
+        stream: Stream,
+        variant: usize,
+        launch: &Launch<'_>,
+        log: Option<Ticket<'_>>,
+        totals: &mut [Value],
+    ) -> Result<()> {
+        let queue = self.context.queue(stream)?;
+        let state = &mut *self.state.lock();
+        let is_same = |last: &&Last| (last.variant, Some(last.serial)) == (variant, launch.serial);
+        let Some(Last { grid, fit, .. }) = state.last.as_ref().filter(is_same) else {
+            return self.launch_anew((stream, queue), (state, variant), launch, log, totals);
+        };
+        let variant = &mut state.variants[variant];
+        let kernel = if log.is_some() || state.reducer.is_some() {
+            let partials = state.reducer.as_ref().and_then(Reducer::partials);
+            self.enqueue(queue, variant, launch, (grid, fit), log, (partials, None))?
+        } else {
+            // SAFETY: as for the last launch, since this one has the same buffers and numbers.
+            self.device.with_room(|| unsafe { variant.function.enqueue(queue, grid) })?
+        };
+        debug_assert!(kernel.is_none(), "a launch that is timed is not kept");
+        match &mut state.reducer {
+            Some(reducer) => reducer.total((queue, &self.limits), *grid, log, totals).map(drop),
+            None => Ok(()),
         }
-        Word::Window(window, field) => fit.word(window, field),
-        Word::First(sequence) => layout(sequence).map_or(0, |layout| layout.first),
-        Word::Column { sequence, column } => layout(sequence).map_or(0, |l| l.columns[column]),
-        Word::Axis { sequence, axis, field } => layout(sequence).map_or(0, |layout| {
-            let axis = &layout.axes[axis];
-            match field {
-                AxisField::Len => axis.len,
-                AxisField::Pitch => axis.pitch,
-                AxisField::Step => axis.step,
-                AxisField::Starts => axis.starts,
-                AxisField::Lens => axis.lens,
-            }
-        }),
-        Word::ScratchOffset(array) => copies.map_or(0, |copies| copies.of(array).offset),
-        Word::ScratchPitch(array) => copies.map_or(0, |copies| copies.of(array).pitch),
-        Word::Launch => log.map_or(0, |log| log.launch),
-        Word::Ticket => {
-            log.map_or(0, |log| u64::from(log.program) << 32 | u64::from(log.precedence))
-        }
+    }
+
+    fn most_lanes(&self) -> u64 {
+        self.limits.lanes
+    }
+
+    fn has_own_memory(&self) -> bool {
+        self.state.lock().variants.iter().any(Variant::has_words_buffer)
     }
 }

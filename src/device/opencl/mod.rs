@@ -17,6 +17,7 @@ mod split;
 mod staging;
 mod timing;
 mod upload;
+mod variant;
 
 pub(super) use discover::{discover, has_loader};
 pub(crate) use handwritten::{Argument, Entry, Source};

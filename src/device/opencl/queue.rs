@@ -107,7 +107,7 @@ impl Queue {
         let before = observe::now();
         let event = if end == End::OnReturn {
             let mut event = null_mut();
-            enqueue(self.handle.0, &raw mut event)?;
+            self.submit(end, |queue, _| enqueue(queue, &raw mut event))?;
             Arc::new(Event::new(Handle(event)))
         } else {
             self.submit(End::ByEvent, enqueue)?.expect("one was asked for")
@@ -179,6 +179,9 @@ impl Queue {
             .expect("one was asked for"))
     }
 
+    /// # Safety
+    ///
+    /// As for `start_write`.
     unsafe fn enqueue_write(
         &self,
         end: End,
@@ -212,6 +215,9 @@ impl Queue {
         unsafe { self.enqueue_read(End::Unasked, from, offset, bytes) }
     }
 
+    /// # Safety
+    ///
+    /// As for `start_read`.
     unsafe fn enqueue_read(
         &self,
         end: End,

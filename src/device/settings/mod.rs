@@ -3,15 +3,13 @@
 mod reader;
 
 use super::DeviceKind;
-use super::backend::Info;
-use super::finder::Vendors;
+use super::properties::Info;
+use super::vendors::Vendors;
 use crate::error::{Error, Result};
-use crate::observe::{self, Wanted};
+use crate::observe::{self, Wanted, tell};
 use reader::Reader;
 use std::path::PathBuf;
 use std::sync::LazyLock;
-
-pub(super) use crate::observe::tell;
 
 pub(super) struct Settings {
     /// `ACC_DEVICE_TYPE`. This and the next three keep their own errors, so that one that the

@@ -28,9 +28,6 @@ pub fn on_device() -> bool {
 
 /// How to lower a call of `item`. The macros list the same names, so as to let them through.
 pub(crate) fn std_function(item: TypeInfo) -> Option<Lower> {
-    fn path_of<F>(_: F) -> &'static str {
-        TypeInfo::of::<F>().path()
-    }
     let functions: [(_, Lower); _] = [
         (path_of(mem::swap::<()>), |cx, callee, args| {
             let (a, b) = (cx.movable(callee, &args[0])?, cx.movable(callee, &args[1])?);
@@ -65,6 +62,10 @@ pub(crate) fn std_function(item: TypeInfo) -> Option<Lower> {
         .into_iter()
         .chain(super::iter::functions())
         .find_map(|(path, lower)| (path == item.path()).then_some(lower))
+}
+
+pub(super) fn path_of<F>(_: F) -> &'static str {
+    TypeInfo::of::<F>().path()
 }
 
 fn identity(cx: &mut Lowering, callee: &Callee, mut args: Vec<Node>) -> Lowered {

@@ -3,16 +3,13 @@
 use super::sources::{over, over_option};
 use super::zip::zip;
 use super::{none, record, some};
+use crate::kernel::builtins::functions::path_of;
 use crate::kernel::builtins::{Lower, array};
 use crate::kernel::lower::{Lowered, Node};
-use crate::kernel::unit::TypeInfo;
 use std::iter;
 
 /// Each one's path and lowering.
 pub(crate) fn functions() -> [(&'static str, Lower); 9] {
-    fn path_of<F>(_: F) -> &'static str {
-        TypeInfo::of::<F>().path()
-    }
     [
         (path_of(std::array::from_fn::<(), 0, fn(usize)>), |cx, callee, args| {
             array::from_fn(cx, callee, args[0].clone())

@@ -43,7 +43,6 @@ trait Iter: Iterator + Sized {
         record("Copied", [this])
     }
 
-    // In a tuple, so that a `T` that is a reference is not taken for the receiver's type.
     #[as_written]
     fn cloned<'a, T: Clone + 'a>(self) -> Cloned<Self>
     where
