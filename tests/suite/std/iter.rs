@@ -96,6 +96,19 @@ fn adaptors_over_slices() {
 }
 
 #[test]
+fn a_part_of_an_endless_iterator_ends_at_its_back_too() {
+    agree!({ let mut out = vec![[0; 4]; 4]; } out, [] for i in 0..4_usize {
+        let twos = iter::repeat(2).take(i);
+        out[i] = [
+            digest(twos.clone().rev()),
+            digest(twos.clone().step_by(2).rev()),
+            digest(twos.clone().nth_back(1)),
+            nibble(twos, 1),
+        ];
+    });
+}
+
+#[test]
 fn closures_run_when_they_do_in_rust() {
     agree!({ let a = data(); let mut out = vec![[0; 13]; 36]; } out, [] for i in 0..36_usize {
         let (s, n) = (&a[..i / 3], i % 3 + 1);

@@ -44,7 +44,8 @@ impl Adaptor for Take {
             run.take(cx, n)
         } else {
             let excess = distance(cx, n, run.count);
-            run.skip(cx, excess)
+            // The `n` items end it, even if they are the last of an endless run's count.
+            run.skip(cx, excess).without_finish()
         };
         Ok(run.map(move |cx, k, item| {
             let left = mirrored(cx, n, k);

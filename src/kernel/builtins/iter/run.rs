@@ -34,6 +34,11 @@ impl<'a> Run<'a> {
         Self { finish: Box::new(finish), ..Self::new(u64::MAX.into(), item) }
     }
 
+    /// The same items, after which nothing happens.
+    pub(super) fn without_finish(self) -> Self {
+        Self { finish: Box::new(|_| Ok(())), ..self }
+    }
+
     /// Passes each position and its item through `then`.
     pub(super) fn map(self, then: impl Fn(&mut Lowering, Operand, Node) -> Lowered + 'a) -> Self {
         let item = self.item;
