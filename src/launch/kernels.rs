@@ -140,7 +140,8 @@ impl Launcher {
                 return Ok(());
             }
             let what = "a loop's bound is computed from something other than numbers";
-            Err(Error::new(ErrorKind::Unsupported, what).help("compute it with `let` first"))
+            let help = "write `*` before a reference, or compute the bound with `let` first";
+            Err(Error::new(ErrorKind::Unsupported, what).help(help))
         });
         number.map_or(*operand, |number| from_value(number, *operand))
     }

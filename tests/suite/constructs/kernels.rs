@@ -215,6 +215,25 @@ fn a_bound_in_a_mapped_element_is_the_devices() {
 }
 
 #[test]
+fn a_bound_that_computes_with_a_reference_to_an_element_is_never_stale() {
+    crate::support::on_each_device(|| {
+        let (mut lens, mut out) = (vec![1_usize], [0; 4]);
+        let result = acc::kernels!({
+            lens[0] = 4;
+            let len = &lens[0];
+            for i in 0..len - 1 {
+                out[i] = 1;
+            }
+        });
+        if crate::data::copies() {
+            crate::data::assert_fails(result, acc::ErrorKind::Unsupported, "write `*`");
+        } else {
+            assert_eq!((result.is_ok(), out), (true, [1, 1, 1, 0]));
+        }
+    });
+}
+
+#[test]
 fn inner_loops_end_before_the_next_begin() {
     let decided = decisions(|| {
         let (mut a, mut b) = (vec![0; 64], vec![0; 64]);
