@@ -41,6 +41,34 @@ pub fn test_devices() -> Vec<Device> {
     if is_set("ACC_DEVICE_TYPE") { vec![acc::current_device().unwrap()] } else { acc::devices() }
 }
 
+/// The first device under test: an OpenCL one, unless there is none.
+pub fn first_device() -> Device {
+    test_devices().remove(0)
+}
+
+/// That, and another that always exists.
+pub fn two_devices() -> [Device; 2] {
+    let first = first_device();
+    let other = if first == Device::check() { Device::host() } else { Device::check() };
+    [first, other]
+}
+
+/// Whether the current device is the host.
+pub fn is_host() -> bool {
+    acc::current_device().unwrap().kind() == DeviceKind::Host
+}
+
+/// Whether the current device is a GPU, if only a simulated one.
+pub fn is_gpu() -> bool {
+    acc::current_device().unwrap().kind() == DeviceKind::Gpu
+}
+
+/// Whether the current device is Oclgrind, whose race detector spends time and memory on every
+/// allocated byte at every launch.
+pub fn is_oclgrind() -> bool {
+    acc::current_device().unwrap().name().contains("Oclgrind")
+}
+
 pub fn is_opencl(device: &Device) -> bool {
     matches!(device.kind(), DeviceKind::Gpu | DeviceKind::Cpu | DeviceKind::Accelerator)
 }
@@ -112,6 +140,23 @@ pub fn isolated(variables: &[(&str, &str)], test: impl FnOnce()) -> (String, Str
         output.status
     );
     (stdout.replace(&finished, ""), stderr)
+}
+
+/// A folder for one test. It is empty at the test's start, and its children find it as it is.
+pub fn folder(name: &str) -> String {
+    let folder = format!("{}/suite/{name}", env!("CARGO_TARGET_TMPDIR"));
+    if !in_child() {
+        _ = std::fs::remove_dir_all(&folder);
+        std::fs::create_dir_all(&folder).unwrap();
+    }
+    folder
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, words: &[&str]) {
+    for word in words {
+        assert!(text.contains(word), "no `{word}` in: {text}");
+    }
 }
 
 /// All that is traced on this thread while `run` runs, the sources of kernels included.

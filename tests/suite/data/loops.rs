@@ -1,7 +1,7 @@
 //! Loops over held and unheld data. They share two kernels, since each one costs a build.
 
 use super::{assert_fails, copies, traffic};
-use crate::support::{isolated, on_each_device, test_devices};
+use crate::support::{isolated, on_each_device, two_devices};
 use acc::ErrorKind::{NotPresent, PartlyPresent, Stale};
 use acc::{data, data_region, enter_data_copyin, is_present, update_device, update_self};
 use std::ops::Range;
@@ -140,8 +140,7 @@ fn threads_share_read_only_data() {
 
 #[test]
 fn a_loop_on_another_device_is_stale() {
-    let devices = test_devices();
-    let [first, .., last] = &devices[..] else { return };
+    let [first, last] = &two_devices();
     for (home, away) in [(first, last), (last, first)] {
         let a = acc::with_device(home, || enter_data_copyin(ramp(4))).unwrap();
         assert_fails(acc::with_device(away, || double(&a, &mut [0.0; 4], 0..4)), Stale, "`from`");

@@ -1,7 +1,7 @@
 //! Counting, overlaps and the ends of regions.
 
 use super::{assert_fails, copies, traffic};
-use crate::support::{isolated, on_each_device, test_devices, with_a_mistake};
+use crate::support::{isolated, on_each_device, two_devices, with_a_mistake};
 use acc::ErrorKind::{NotPresent, PartlyPresent, Stale};
 use acc::{data, data_region, enter_data_copyin, is_present, update_device, update_self};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -102,8 +102,7 @@ fn rows_and_flat_views_are_the_same_data() {
 
 #[test]
 fn writable_data_of_another_device_is_stale() {
-    let devices = test_devices();
-    let [first, .., last] = &devices[..] else { return };
+    let [first, last] = &two_devices();
     for (home, away) in [(first, last), (last, first)] {
         let input = [1.0];
         let (mut u, _input) = acc::with_device(home, || {

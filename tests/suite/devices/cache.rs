@@ -1,8 +1,8 @@
 //! The kernel cache on disk.
 #![cfg(unix)]
 
-use super::{compute, files_in, first_device, folder};
-use crate::support::{in_child, is_opencl, isolated};
+use super::{compute, files_in};
+use crate::support::{first_device, folder, in_child, is_opencl, isolated};
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::time::SystemTime;

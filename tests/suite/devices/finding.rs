@@ -1,8 +1,10 @@
 //! The list of devices, their properties, and the finder.
 
 use super::mock::{self, names};
-use super::{assert_has, compute, files_in, folder};
-use crate::support::{in_child, is_opencl, isolated, test_devices};
+use super::{compute, files_in};
+use crate::support::{
+    assert_has, first_device, folder, in_child, is_opencl, isolated, test_devices,
+};
 use acc::{Device, DeviceKind, ErrorKind, SortBy};
 
 #[test]
@@ -30,7 +32,7 @@ fn bad_vendor_files_hide_no_driver() {
     }
     let (stdout, _) = isolated(&[("OCL_ICD_VENDORS", &vendors)], || {
         println!("<{found}>");
-        acc::with_device(&super::first_device(), compute);
+        acc::with_device(&first_device(), compute);
     });
     assert_has(&stdout, &[&format!("<{found}>")]);
 }

@@ -4,8 +4,8 @@
 #[allow(dead_code)]
 mod program;
 
-use super::{assert_has, folder, mock};
-use crate::support::isolated;
+use super::mock;
+use crate::support::{assert_has, folder, isolated};
 use serde_json::{Value, json};
 use std::process::ExitCode;
 

@@ -1,7 +1,7 @@
 //! `init` and `shutdown`. Each test has a process of its own, since others would keep a device busy.
 
-use super::{assert_has, compute, mock, triple};
-use crate::support::{is_opencl, isolated, on_each_device, test_devices};
+use super::{compute, mock, triple};
+use crate::support::{assert_has, is_opencl, isolated, on_each_device, test_devices};
 use acc::{Device, ErrorKind};
 use std::panic::catch_unwind;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

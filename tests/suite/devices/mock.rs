@@ -1,7 +1,7 @@
 //! Machines other than this one, for a child process to find itself on.
 
-use super::{choosing_by, folder};
-use crate::support::in_child;
+use super::choosing_by;
+use crate::support::{folder, in_child};
 use acc::Device;
 use std::process::Command;
 use std::sync::LazyLock;

@@ -9,8 +9,8 @@ mod mock;
 mod several;
 mod telling;
 
-use crate::support::{in_child, isolated, test_devices};
-use acc::{Device, ErrorKind};
+use crate::support::{assert_has, isolated};
+use acc::ErrorKind;
 
 /// All that takes part in choosing a device.
 const CHOOSING: [&str; 9] = [
@@ -32,13 +32,6 @@ fn choosing_by(variables: &[(&str, &str)], test: impl FnOnce()) -> (String, Stri
 }
 
 #[track_caller]
-fn assert_has(text: &str, words: &[&str]) {
-    for word in words {
-        assert!(text.contains(word), "no `{word}` in: {text}");
-    }
-}
-
-#[track_caller]
 fn assert_refused(kind: ErrorKind, words: &[&str]) {
     let error = acc::current_device().unwrap_err();
     assert_eq!(error.kind(), kind, "{error}");
@@ -46,26 +39,11 @@ fn assert_refused(kind: ErrorKind, words: &[&str]) {
     assert_eq!(acc::wait_all().unwrap_err().kind(), kind);
 }
 
-/// A folder for one test. It is empty at the test's start, and its children find it as it is.
-fn folder(name: &str) -> String {
-    let folder = format!("{}/devices/{name}", env!("CARGO_TARGET_TMPDIR"));
-    if !in_child() {
-        _ = std::fs::remove_dir_all(&folder);
-        std::fs::create_dir_all(&folder).unwrap();
-    }
-    folder
-}
-
 fn files_in(folder: &str) -> Vec<std::path::PathBuf> {
     let files = std::fs::read_dir(folder).into_iter().flatten();
     let mut files: Vec<_> = files.map(|file| file.unwrap().path()).collect();
     files.sort();
     files
-}
-
-/// The first device under test: an OpenCL one, unless there is none.
-fn first_device() -> Device {
-    test_devices().remove(0)
 }
 
 /// The one loop of most of these tests, so that it is built once.

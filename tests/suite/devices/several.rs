@@ -1,7 +1,7 @@
 //! Several devices in one process. PoCL's CPU splits into two.
 
-use super::{assert_has, choosing_by, mock, triple};
-use crate::support::isolated;
+use super::{choosing_by, mock, triple};
+use crate::support::{assert_has, first_device, isolated};
 use acc::{Device, ErrorKind};
 
 /// The halves of PoCL's CPU, even in a run on a simulator. Without PoCL, the ends of the list.
@@ -75,7 +75,5 @@ fn a_device_that_cannot_be_split_stays_whole() {
             assert_has(&stderr, &["Green 80 is not split", manner]);
         }
     }
-    isolated(&[("ACC_OPENCL_DEVSPLIT", "1")], || {
-        acc::with_device(&super::first_device(), super::compute)
-    });
+    isolated(&[("ACC_OPENCL_DEVSPLIT", "1")], || acc::with_device(&first_device(), super::compute));
 }

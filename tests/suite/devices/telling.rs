@@ -1,7 +1,7 @@
 //! `ACC_OPENCL_VERBOSE` and `ACC_OPENCL_DUMP`.
 
-use super::{assert_has, compute, files_in, first_device, folder, mock};
-use crate::support::{is_opencl, isolated};
+use super::{compute, files_in, mock};
+use crate::support::{assert_has, first_device, folder, is_opencl, isolated};
 
 #[test]
 fn verbose_1_tells_what_was_found_and_chosen() {

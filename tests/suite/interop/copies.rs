@@ -1,8 +1,8 @@
 //! `copy_present`.
 
 use super::short_rows;
-use crate::queues::{is_host, resident, step};
-use crate::support::{isolated, on_each_device, test_devices};
+use crate::queues::{resident, step};
+use crate::support::{is_host, isolated, on_each_device, test_devices};
 use acc::{ErrorKind, Queue};
 
 #[test]

@@ -1,21 +1,13 @@
 //! Loops with an inner sequential loop, whose iterations a GPU regroups.
 
-use crate::support::{on_each_device, traced};
-use acc::DeviceKind;
+use crate::support::{is_gpu, is_oclgrind, on_each_device, traced};
 
 /// What the trace says when iterations are jammed.
 const JAMMED: &str = "share the loads";
 
-fn is_gpu() -> bool {
-    acc::current_device().unwrap().kind() == DeviceKind::Gpu
-}
-
 /// Rows and columns that no tile divides, and enough of them for a GPU to use tiles.
 fn sizes() -> (usize, usize) {
-    match acc::current_device().unwrap().name().contains("Oclgrind") {
-        false if is_gpu() => (1101, 1003),
-        _ => (35, 67),
-    }
+    if is_gpu() && !is_oclgrind() { (1101, 1003) } else { (35, 67) }
 }
 
 /// Their sums round differently in any other order.

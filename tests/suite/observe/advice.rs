@@ -1,7 +1,7 @@
 //! Each piece of advice, with a program that earns it beside one that does not.
 
-use super::{add, assert_has, first_device, use_first_device};
-use crate::support::{has_memory, is_opencl, isolated};
+use super::{add, use_first_device};
+use crate::support::{assert_has, first_device, has_memory, is_opencl, isolated};
 use acc::{Queue, Result};
 
 const STEPS: usize = 30;

@@ -1,7 +1,7 @@
 //! Faults and prints that nobody waited for.
 
-use super::{assert_has, first_device, has_queues, use_first_device};
-use crate::support::{has_memory, isolated};
+use super::{has_queues, use_first_device};
+use crate::support::{assert_has, first_device, has_memory, isolated};
 use acc::{Queue, Resident};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

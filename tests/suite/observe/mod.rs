@@ -7,15 +7,8 @@ mod profile;
 mod subscribers;
 mod trace;
 
-use crate::support::{is_opencl, test_devices};
-use acc::{Device, Queue};
-
-#[track_caller]
-fn assert_has(text: &str, words: &[&str]) {
-    for word in words {
-        assert!(text.contains(word), "no `{word}` in: {text}");
-    }
-}
+use crate::support::{first_device, is_opencl};
+use acc::Queue;
 
 /// Whether this is a parent, which has its child's output to look at.
 fn is_parent() -> bool {
@@ -25,10 +18,6 @@ fn is_parent() -> bool {
 /// The first device under test, made the default: an OpenCL one, unless there is none.
 fn use_first_device() {
     acc::set_device(&first_device());
-}
-
-fn first_device() -> Device {
-    test_devices().remove(0)
 }
 
 fn has_queues() -> bool {
@@ -48,4 +37,4 @@ fn add_on(y: &mut [f64], x: &[f64], queue: Queue) {
 }
 
 const ADD_NAME: &str = "y \"+=\" x\\\n";
-const ADD_LINE: &str = "observe/mod.rs:44";
+const ADD_LINE: &str = "observe/mod.rs:33";

@@ -1,7 +1,7 @@
 //! `ACC_NOTIFY`, and the present table.
 
-use super::{ADD_LINE, add, assert_has, first_device, use_first_device};
-use crate::support::{has_memory, isolated, on_each_device};
+use super::{ADD_LINE, add, use_first_device};
+use crate::support::{assert_has, first_device, has_memory, isolated, on_each_device};
 
 #[test]
 fn each_launch_and_transfer_is_a_line() {

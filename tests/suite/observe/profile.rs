@@ -1,7 +1,9 @@
 //! `ACC_PROFILE`'s table.
 
-use super::{ADD_LINE, add, assert_has, use_first_device};
-use crate::support::{has_memory, isolated, on_each_device, test_devices};
+use super::{ADD_LINE, add, use_first_device};
+use crate::support::{
+    assert_has, first_device, has_memory, isolated, on_each_device, test_devices,
+};
 use acc::{ErrorKind, Queue};
 
 const ON: &[(&str, &str)] = &[("ACC_PROFILE", " On ")];
@@ -104,7 +106,7 @@ fn launches_that_nobody_waited_for_are_all_timed() {
         (0..LAUNCHES).for_each(|_| add(&mut y, &x, Queue::SYNC));
         std::mem::forget((x, y));
     });
-    let rows = rows(&stderr, &super::first_device());
+    let rows = rows(&stderr, &first_device());
     assert_eq!(counts(rows.last().unwrap())[0], LAUNCHES as u64);
     assert_eq!(stderr.matches(": ran in ").count(), LAUNCHES * usize::from(super::has_queues()));
 }

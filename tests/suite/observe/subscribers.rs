@@ -1,7 +1,7 @@
 //! The profile beside the program's own `tracing` subscriber.
 
-use super::{ADD_LINE, add, assert_has};
-use crate::support::isolated;
+use super::{ADD_LINE, add};
+use crate::support::{assert_has, isolated};
 use tracing::Level;
 use tracing::level_filters::LevelFilter;
 

@@ -1,18 +1,9 @@
 //! `ACC_TRACE`.
 
-use super::{ADD_LINE, ADD_NAME, add, assert_has, has_queues, is_parent, use_first_device};
-use crate::support::isolated;
+use super::{ADD_LINE, ADD_NAME, add, has_queues, is_parent, use_first_device};
+use crate::support::{assert_has, folder, isolated};
 use acc::{ErrorKind, Queue};
 use serde_json::Value;
-
-fn folder(name: &str) -> String {
-    let folder = format!("{}/observe/{name}", env!("CARGO_TARGET_TMPDIR"));
-    if is_parent() {
-        _ = std::fs::remove_dir_all(&folder);
-        std::fs::create_dir_all(&folder).unwrap();
-    }
-    folder
-}
 
 fn events(path: &str) -> Vec<Value> {
     let trace: Value = serde_json::from_str(&std::fs::read_to_string(path).expect(path)).unwrap();

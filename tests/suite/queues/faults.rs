@@ -2,7 +2,7 @@
 
 use super::{gather, mix, resident};
 use crate::oracle::outcome;
-use crate::support::{isolated, on_each_device};
+use crate::support::{is_host, isolated, on_each_device};
 use acc::Queue;
 
 #[track_caller]
@@ -47,7 +47,7 @@ fn a_fault_comes_at_the_first_look_and_only_then() {
 fn each_queue_and_each_thread_has_its_own_faults() {
     isolated(&[], || {
         on_each_device(|| {
-            if super::is_host() {
+            if is_host() {
                 return assert_faults_at(7, || gather(&mut [0], &[0; 4], &[7], 1));
             }
             let device = acc::current_device().unwrap();

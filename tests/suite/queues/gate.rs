@@ -1,6 +1,6 @@
 //! Holds a queue up for as long as a test likes, so that overlap and order show without a clock.
 
-use crate::support::{is_opencl, isolated, on_each_device};
+use crate::support::{is_oclgrind, is_opencl, isolated, on_each_device};
 use acc::Queue;
 use acc::opencl::opencl3::event::{CL_COMPLETE, Event, create_user_event, set_user_event_status};
 
@@ -59,7 +59,7 @@ pub fn with_gates(test: impl Fn(&mut Gate)) {
     test(&mut Gate { holds: false, event: None });
     let device = acc::current_device().unwrap();
     // Oclgrind runs a command on the thread that queues it.
-    if is_opencl(&device) && !super::is_simulated() {
+    if is_opencl(&device) && !is_oclgrind() {
         test(&mut Gate { holds: true, event: None });
     }
 }

@@ -47,12 +47,3 @@ pub fn total(x: &[u64], queue: impl Into<Queue>) -> u64 {
 pub fn resident<T: acc::DeepCopy + Clone>(value: T, len: usize) -> acc::Resident<Vec<T>> {
     acc::enter_data_copyin(vec![value; len]).unwrap()
 }
-
-/// Oclgrind's race detector spends time and memory on every allocated byte at every launch.
-pub fn is_simulated() -> bool {
-    acc::current_device().unwrap().name().contains("Oclgrind")
-}
-
-pub fn is_host() -> bool {
-    acc::current_device().unwrap().kind() == acc::DeviceKind::Host
-}

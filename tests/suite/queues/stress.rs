@@ -1,7 +1,7 @@
 //! Threads make random regions, loops and updates on random queues, beside a sequential model.
 
-use super::{gather, is_host, is_simulated, mix, step, total};
-use crate::support::{isolated, on_each_device};
+use super::{gather, mix, step, total};
+use crate::support::{is_host, is_oclgrind, isolated, on_each_device};
 use acc::{Pending, Queue, QueuePool};
 use fastrand::Rng;
 use rayon::prelude::*;
@@ -65,7 +65,7 @@ impl Actor<'_> {
                         .for_each(|(y, &x)| *y = y.wrapping_mul(5).wrapping_add(x));
                 }
                 // Each thread and queue that may fault allocates a log.
-                5 if !is_simulated() => {
+                5 if !is_oclgrind() => {
                     let at: Vec<_> = (0..len).map(|_| self.rng.usize(..len)).collect();
                     gather(x, other, &at, queue);
                     model.iter_mut().zip(at).for_each(|(y, at)| *y = source[at]);
@@ -142,7 +142,7 @@ fn eight_threads_match_a_sequential_model_and_leave_nothing_mapped() {
     isolated(&[("RAYON_NUM_THREADS", "4")], || {
         on_each_device(|| {
             let device = acc::current_device().unwrap();
-            let rounds = if is_simulated() { 2 } else { 12 };
+            let rounds = if is_oclgrind() { 2 } else { 12 };
             let (table, pool): (Vec<_>, _) =
                 ((0..LEN as u64).map(|i| i * i).collect(), QueuePool::new(3));
             let mut shared = acc::enter_data_copyin(vec![1; THREADS * 2 * LEN]).unwrap();

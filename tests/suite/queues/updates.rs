@@ -1,8 +1,8 @@
 //! `update_device_async` and `update_self_async`.
 
 use super::gate::gated;
-use super::{is_host, is_simulated, resident, step, total};
-use crate::support::on_each_device;
+use super::{resident, step, total};
+use crate::support::{is_host, is_oclgrind, on_each_device};
 use acc::{ErrorKind, Queue};
 
 #[test]
@@ -53,7 +53,7 @@ fn a_download_has_the_values_of_its_place_in_the_queue() {
 #[test]
 fn a_transfer_longer_than_the_staging_pieces_arrives_whole() {
     on_each_device(|| {
-        let values = b"0123456789a".repeat(if is_simulated() { 7000 } else { 3 << 20 });
+        let values = b"0123456789a".repeat(if is_oclgrind() { 7000 } else { 3 << 20 });
         let mut u = acc::enter_data_create(vec![0_u8; values.len() + 3]).unwrap();
         let mut copy = acc::enter_data_create(vec![0_u8; values.len()]).unwrap();
         u[3..].copy_from_slice(&values);

@@ -2,7 +2,7 @@
 
 use super::oracle::agree;
 use super::{ragged, sizes};
-use crate::support::on_each_device;
+use crate::support::{is_gpu, on_each_device};
 
 #[test]
 fn every_operator_counts_the_value_from_before_the_loop_once() {
@@ -99,7 +99,6 @@ fn a_gpu_uses_the_lanes_that_were_asked_for_in_a_fixed_order() {
         parts[0]
     };
     on_each_device(|| {
-        let is_gpu = acc::current_device().unwrap().kind() == acc::DeviceKind::Gpu;
         for lanes in [1, 4, 32, 64, 256] {
             let mut sums = [0.0_f32; 2];
             acc::parallel_loop!(
@@ -115,7 +114,7 @@ fn a_gpu_uses_the_lanes_that_were_asked_for_in_a_fixed_order() {
                 }
             )
             .unwrap();
-            assert_eq!(sums, [in_lanes(if is_gpu { lanes } else { 1 }); 2], "{lanes} lanes");
+            assert_eq!(sums, [in_lanes(if is_gpu() { lanes } else { 1 }); 2], "{lanes} lanes");
         }
     });
 }

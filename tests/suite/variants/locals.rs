@@ -1,7 +1,7 @@
 //! Small arrays and members that a GPU keeps in registers.
 
-use super::{first_variant, is_gpu};
-use crate::support::on_each_device;
+use super::first_variant;
+use crate::support::{is_gpu, on_each_device};
 
 #[derive(Clone, Debug, PartialEq, acc::DeepCopy)]
 struct Cell {

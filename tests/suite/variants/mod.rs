@@ -15,7 +15,3 @@ fn first_variant(run: impl FnOnce()) -> Option<String> {
         rest.split("\n}\n").next().unwrap().to_owned()
     })
 }
-
-fn is_gpu() -> bool {
-    acc::current_device().unwrap().kind() == acc::DeviceKind::Gpu
-}

@@ -1,7 +1,7 @@
 //! 32-bit arithmetic.
 
-use super::{first_variant, is_gpu};
-use crate::support::on_each_device;
+use super::first_variant;
+use crate::support::{is_gpu, on_each_device};
 
 #[acc::routine]
 fn index(i: usize, base: usize, shift: i64, by: usize) -> usize {
