@@ -135,7 +135,7 @@ pub trait Position<T> {
 /// `&raw mut (*elements)[position]`.
 ///
 /// # Safety
-/// As for [`Locate::locate`].
+/// The elements are live, and if `proved`, the position is in bounds.
 #[inline]
 #[track_caller]
 pub unsafe fn at<H: Locate<P>, P>(elements: H, position: P, proved: bool) -> *mut H::Output {
