@@ -43,8 +43,7 @@ pub(super) fn deep_copy(item: &DeriveInput, body: &Body<'_>) -> TokenStream {
         }
     };
     let source = Source::read();
-    let impls = source.as_ref().map(|source| source.impls(ident)).unwrap_or_default();
-    let twins = super::host_methods::twins(ident, &impls);
+    let twins = source.as_ref().map(|source| super::host_methods::twins(ident, source));
     let derived = super::derived::derived(item, source.as_ref());
     let derived = quote!(&[#(#derived),*]);
     let outline = outline(item, body, &derived);

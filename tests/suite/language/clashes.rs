@@ -125,3 +125,50 @@ fn only_a_types_own_impl_is_read() {
         out[i] = Side(i as f64).sides() + Marked(3.0).twice();
     });
 }
+
+/// The derive must compile beside any host method, though each of these has a name that may clash.
+#[forbid(unused, nonstandard_style, clippy::pedantic)]
+mod beside {
+    #[derive(Clone, acc::DeepCopy)]
+    pub(super) struct Grid<T, const N: usize>(pub(super) [T; N]);
+
+    macro_rules! real {
+        () => {
+            f64
+        };
+    }
+
+    impl Grid<real!(), 1> {
+        pub(super) fn lt(&self) -> f64 {
+            self.0[0]
+        }
+    }
+
+    impl<const N: usize> Grid<f64, N> {
+        pub(super) fn gt(&self, scale: real!()) -> [f64; N] {
+            self.0.map(|x| x * scale)
+        }
+
+        pub(super) const fn le(&self, offset: Offset<{ 1 + 1 }>) -> &f64 {
+            &self.0[offset.0]
+        }
+    }
+
+    impl Grid<f32, 1> {
+        pub(super) fn le(self: std::rc::Rc<Self>) -> f32 {
+            self.0[0]
+        }
+    }
+
+    #[derive(Clone, Copy)]
+    pub(super) struct Offset<const N: usize>(pub(super) usize);
+}
+
+#[test]
+fn host_methods_are_left_as_they_are() {
+    use beside::{Grid, Offset};
+    let grid = Grid([2.0_f64]);
+    assert_eq!((grid.lt(), grid.gt(2.0), *grid.le(Offset(0))), (2.0, [4.0], 2.0));
+    assert_eq!(std::rc::Rc::new(Grid([1.0_f32])).le(), 1.0);
+    agree!({ let (grid, mut out) = (grid.clone(), [0.0]); } out, [] for i in 0..1 { out[i] = grid.0[i]; });
+}
