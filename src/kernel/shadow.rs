@@ -64,17 +64,15 @@ macro_rules! numbers {
 numbers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
 
 /// Method lookup tries this first, and takes it for a built-in on a sequence.
+///
+/// Each choice gives the receivers to try a `&self` decoy, a `&mut self` decoy and two `self` decoys on.
+/// `H` stands where nothing can come first. It is one method, since its lookup is most of what a decoy costs rustc.
 pub trait OnSequence {
     /// The receiver's type.
     type Receiver;
 
-    /// The receiver to try a `&self` decoy on.
-    fn __acc_shared<H>(&self, _: H) -> Self::Receiver {
-        dead()
-    }
-
-    /// The receiver to try a `&mut self` decoy on.
-    fn __acc_exclusive<H>(&self, _: H) -> Self::Receiver {
+    /// The receivers.
+    fn __acc_receivers<H>(&self, _: H) -> (Self::Receiver, Self::Receiver, H, H) {
         dead()
     }
 }
@@ -90,8 +88,8 @@ pub trait OnNumber {
     /// The receiver's type.
     type Receiver;
 
-    /// The receiver to try a `&self` decoy on.
-    fn __acc_shared<H>(&self, _: H) -> Self::Receiver {
+    /// The receivers.
+    fn __acc_receivers<H>(&self, _: H) -> (Self::Receiver, H, H, H) {
         dead()
     }
 }
@@ -109,13 +107,8 @@ pub trait OnRoutine {
     /// Another, or the same.
     type Second;
 
-    /// A receiver to try a `self` decoy on.
-    fn __acc_first<H>(&self, _: H) -> Self::First {
-        dead()
-    }
-
-    /// The other.
-    fn __acc_second<H>(&self, _: H) -> Self::Second {
+    /// The receivers.
+    fn __acc_receivers<H>(&self, _: H) -> (H, H, Self::First, Self::Second) {
         dead()
     }
 }
@@ -142,26 +135,11 @@ earlier! {
     &'a mut T, T => &'a mut T, &'a mut T;
 }
 
-/// The last choice. Each method gives back a receiver on which nothing can come first.
+/// The last choice.
 pub trait OnOther {
     /// Nothing to try.
-    fn __acc_shared<H>(&self, harmless: H) -> H {
-        harmless
-    }
-
-    /// Nothing to try.
-    fn __acc_exclusive<H>(&self, harmless: H) -> H {
-        harmless
-    }
-
-    /// Nothing to try.
-    fn __acc_first<H>(&self, harmless: H) -> H {
-        harmless
-    }
-
-    /// Nothing to try.
-    fn __acc_second<H>(&self, harmless: H) -> H {
-        harmless
+    fn __acc_receivers<H>(&self, _: H) -> (H, H, H, H) {
+        dead()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Decoy calls, which show up a trait's method that hides a twin's: see `acc`'s `kernel::shadow`.
 
-use crate::tokens::{generated, is_among, unparenthesised};
+use crate::tokens::{generated, is_among, numbered, unparenthesised};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Expr, ExprMethodCall, Ident};
@@ -64,42 +64,50 @@ pub(super) fn probes(decoys: &[Decoy]) -> TokenStream {
         });
         quote!(#(#each)*)
     };
-    let try_on = |choose: TokenStream, Decoy { method, call, receiver, .. }: &Decoy| {
-        let known = methods.iter().find(|known| known.method == *method);
-        let args = (0..known.map_or(0, |known| known.arity)).map(|_| quote!(()));
+    let choices = decoys.iter().map(|Decoy { method, call, receiver, .. }| {
         let vec_has_it = VEC_HAS.iter().any(|name| method == name);
         quote_spanned! {generated(method.span())=>
-            __acc::shadow::unshadowed(
-                (&&&__acc::shadow::Suspect::<_, _, #vec_has_it>(#call, #receiver)).#choose(__AccHarmless).#method(#(#args),*)
-            );
+            (&&&__acc::shadow::Suspect::<_, _, #vec_has_it>(#call, #receiver)).__acc_receivers(__AccHarmless)
         }
+    });
+    // `which` is a position in what `__acc_receivers` gives.
+    let try_on = |which: usize| {
+        let each = decoys.iter().enumerate().filter(|each| which > 1 || each.1.may_hide_builtin);
+        let calls = each.map(|(number, Decoy { method, .. })| {
+            let known = methods.iter().find(|known| known.method == *method);
+            let args = (0..known.map_or(0, |known| known.arity)).map(|_| quote!(()));
+            let (mut chosen, at) = (numbered("chosen", number), generated(method.span()));
+            chosen.set_span(at);
+            let which = syn::Index { index: which as u32, span: at };
+            quote_spanned!(at=> __acc::shadow::unshadowed(#chosen.#which.#method(#(#args),*));)
+        });
+        calls.collect::<TokenStream>()
     };
-    let ahead_of_builtins = |this: TokenStream, choose: TokenStream| {
-        let suspects = decoys.iter().filter(|decoy| decoy.may_hide_builtin);
-        let (calls, methods) = (suspects.map(|decoy| try_on(choose.clone(), decoy)), declare(this));
-        quote!({
+    let ahead_of_builtins = |this: TokenStream, calls: TokenStream| {
+        let methods = declare(this);
+        (!calls.is_empty()).then(|| quote!({
             trait BuiltInThatYourMethodHidesUnlessItIsAnAccRoutine { #methods }
             impl<T: __acc::shadow::Early> BuiltInThatYourMethodHidesUnlessItIsAnAccRoutine for T {}
-            #(#calls)*
-        })
+            #calls
+        }))
     };
-    let shared = ahead_of_builtins(quote!(&self), quote!(__acc_shared));
-    let exclusive = ahead_of_builtins(quote!(&mut self), quote!(__acc_exclusive));
-    let by_value = declare(quote!(self));
-    let calls = decoys.iter().flat_map(|decoy| {
-        [quote!(__acc_first), quote!(__acc_second)].map(|choose| try_on(choose, decoy))
-    });
+    let shared = ahead_of_builtins(quote!(&self), try_on(0));
+    let exclusive = ahead_of_builtins(quote!(&mut self), try_on(1));
+    let (by_value, first, second) = (declare(quote!(self)), try_on(2), try_on(3));
+    let chosen = (0..decoys.len()).map(|number| numbered("chosen", number));
     // Its methods are inherent, so that they win over those of a trait that every type has.
     quote!({
         use __acc::shadow::{OnNumber as _, OnOther as _, OnRoutine as _, OnSequence as _};
         struct __AccHarmless;
         impl __AccHarmless { #by_value }
+        let (#(#chosen,)*) = (#(#choices,)*);
         #shared
         #exclusive
         {
             trait RoutineThatYourMethodHidesUnlessItIsAnAccRoutine: ::core::marker::Sized { #by_value }
             impl<T> RoutineThatYourMethodHidesUnlessItIsAnAccRoutine for T {}
-            #(#calls)*
+            #first
+            #second
         }
     })
 }
