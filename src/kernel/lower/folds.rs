@@ -12,7 +12,9 @@ use crate::kernel::syntax::{Expr, ExprKind};
 use crate::kernel::unit::{Callee, Code};
 use std::collections::HashMap;
 
-const SAMPLES: [f64; 7] = [0.0, 1.0, 2.0, -3.0, 5.0, -7.0, 100.0];
+/// A routine need only be right for its program's data. It may count on positive items, or saturate,
+/// so these are positive, and two squares and a third of them fit in an `i8`.
+const SAMPLES: [f64; 5] = [1.0, 2.0, 3.0, 5.0, 7.0];
 
 /// The blocks that one sample may enter.
 const FUEL: u32 = 1000;
@@ -30,8 +32,10 @@ impl Lowering {
         let (Code::Routine(routine), Some((position, op))) = (callee.code, total) else {
             return self.call(callee, values);
         };
-        let before = self.scalar(&values[position])?;
-        let Operand::Var(total) = before else { return self.call(callee, values) };
+        // A complex total is no scalar.
+        let Ok(before @ Operand::Var(total)) = self.scalar(&values[position]) else {
+            return self.call(callee, values);
+        };
         values[position] = match values[position].is_reference() {
             true => self.refer(&Place::of(&before.into()))?,
             false => before.into(),

@@ -35,11 +35,38 @@ mod right {
     }
 }
 
-mod wrong {
-    /// The larger in size, with its sign.
+/// Right for the data that they get, and not for all.
+mod partly {
+    /// It lets a NaN win.
     #[acc::routine]
     pub fn max(a: f64, b: f64) -> f64 {
-        if b.abs() > a.abs() { b } else { a }
+        f64::from_bits(a.to_bits().max(b.to_bits()))
+    }
+
+    #[acc::routine]
+    pub fn min(a: f64, b: f64) -> f64 {
+        assert!(b > 10.0);
+        if a == 0.0 || b < a { b } else { a }
+    }
+
+    #[acc::routine]
+    pub trait Fused {
+        fn mul_add(self, factor: Self, term: Self) -> Self;
+    }
+
+    #[acc::routine]
+    impl Fused for i8 {
+        fn mul_add(self, factor: i8, term: i8) -> i8 {
+            self.saturating_mul(factor).saturating_add(term)
+        }
+    }
+}
+
+mod wrong {
+    /// A smooth one.
+    #[acc::routine]
+    pub fn max(a: f64, b: f64) -> f64 {
+        (a * a + b * b).sqrt()
     }
 
     #[acc::routine]
@@ -87,6 +114,17 @@ fn a_function_that_agrees_with_the_operator_reduces() {
     }
     let x = items();
     on_each_device(|| assert_eq!(norms(&x, 0.0), (70.0, x.iter().map(|x| x * x).sum())));
+}
+
+#[test]
+fn so_does_one_that_agrees_on_the_data() {
+    use partly::Fused;
+    agree!({ let (x, mut m, mut least, mut sum) = (items(), 0.0, 1e9, 0_i8); } (m, least, sum),
+    [reduction(max: m), reduction(min: least), reduction(+: sum),] for i in 0..x.len() {
+        m = partly::max(m, x[i].abs());
+        least = partly::min(least, x[i] + 90.0);
+        sum = i8::from(i % 10 == 0).mul_add(2, sum);
+    });
 }
 
 #[track_caller]
