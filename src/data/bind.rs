@@ -2,7 +2,6 @@
 
 use super::present::{self, Hit, Key, Mapping, Table};
 use super::report::{self, subject};
-use super::retyped;
 use super::store::{Columns, Fill, Placement, View};
 use super::{INLINE_SEQUENCES, Need};
 use crate::device::{Buffer, Device, DeviceKind, Fault};
@@ -19,8 +18,6 @@ pub(crate) struct Binding {
     /// One for each need.
     pub(super) bound: SmallVec<[Option<Bound>; INLINE_SEQUENCES]>,
     pub(super) layouts: Layouts,
-    /// Whether the memory of an absent need is mapped as another type.
-    pub(super) has_retyped: bool,
 }
 
 /// Those of the needs that start inside their placements.
@@ -90,7 +87,7 @@ impl Binding {
     #[inline]
     pub(crate) fn new(device: &Device, line: Line) -> Self {
         let (bound, layouts) = (SmallVec::new(), SmallVec::new());
-        Self { device: device.clone(), line, bound, layouts, has_retyped: false }
+        Self { device: device.clone(), line, bound, layouts }
     }
 
     /// Finds or maps what a loop needs, once. The host gives the same errors, and copies nothing.
@@ -120,10 +117,6 @@ impl Binding {
             }
             for (need, bound) in needs.iter().zip(&mut self.bound) {
                 if bound.is_none() {
-                    if !(need.touched.is_empty() || need.is_only_stored()) {
-                        let subject = || subject(need.name, "");
-                        self.has_retyped |= retyped::refuse_stale(need.part(), subject)?;
-                    }
                     *bound = need.map(&self.device, &mut self.layouts)?;
                 }
             }

@@ -25,7 +25,6 @@ mod reduced;
 mod region;
 mod report;
 mod resident;
-mod retyped;
 mod scalars;
 mod scope;
 mod shutdown;

@@ -45,7 +45,6 @@ impl Binding {
         // Only a swap of members gives a mapping another placement.
         let stays = |bound: &Bound| bound.mapping.as_ref().is_some_and(|m| !m.key.element.is_deep);
         if needs.len() > INLINE_SEQUENCES
-            || self.has_retyped
             || self.must_wait(needs)
             || !self.bound.iter().flatten().all(stays)
         {

@@ -166,13 +166,3 @@ pub(super) fn held_under_false_if(subject: &str, mapping: &Mapping) -> Error {
     );
     Error::new(ErrorKind::Stale, what).help("give its region the same condition, with `.when(..)`")
 }
-
-pub(super) fn stale_as_another_type(subject: &str, mapping: &Mapping) -> Error {
-    let Mapping { device, name, .. } = mapping;
-    let what = format!(
-        "{subject} is the memory of {name}, mapped at {} as another type, and may have newer values on {device}",
-        name.line
-    );
-    Error::new(ErrorKind::Stale, what)
-        .help("use it as the type that is mapped and convert in the loop, or end its region first")
-}

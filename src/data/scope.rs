@@ -4,7 +4,6 @@ use super::describe::parts::{Piece, Raw};
 use super::observed::crossed;
 use super::present::{self, Access, Intent, Key, Mapping, Table};
 use super::report::{self, Name};
-use super::retyped;
 use super::store::{Columns, Fill, Placement};
 use crate::device::{Device, Prefetched, Stream};
 use crate::error::{Error, Line, Result};
@@ -165,10 +164,6 @@ impl Scope {
             _ => {}
         }
 
-        if is_sent {
-            // SAFETY: the caller's.
-            unsafe { retyped::refuse_stale(seq, || name.member("")) }?;
-        }
         let fill = if is_sent { Fill::Values } else { Fill::Zeros };
         // SAFETY: the caller's.
         let mut placement = unsafe { Placement::measure(device, seq) };

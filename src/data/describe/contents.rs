@@ -1,6 +1,6 @@
 //! What a type's own bytes hold: which numbers, and which other types.
 
-use super::repr::{Field, Kind, Offset, Repr};
+use super::repr::{Field, Kind, Repr};
 use crate::kernel::complex;
 use crate::kernel::scalar::Scalar;
 
@@ -60,20 +60,5 @@ impl Repr {
     /// Whether the same bytes can be seen as both types in safe code.
     pub(crate) fn may_alias(&self, other: &Self) -> bool {
         self.includes(other) || other.includes(self)
-    }
-
-    /// Whether the byte at `offset` of a value goes to a device, as those of a skipped field do not.
-    pub(crate) fn describes(&self, offset: usize) -> bool {
-        let has_it = |field: &Field| match (field.repr, field.offset) {
-            (Some(repr), Offset::Fixed(start)) => {
-                (start..start + repr.size).contains(&offset) && repr.describes(offset - start)
-            }
-            _ => false,
-        };
-        match &self.kind {
-            Kind::Tuple(fields) | Kind::Struct(_, fields) => fields.iter().any(has_it),
-            Kind::Array(element, _) => element.describes(offset % element.size),
-            _ => self.has_blank,
-        }
     }
 }

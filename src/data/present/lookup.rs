@@ -110,19 +110,6 @@ pub(in crate::data) fn find_writable(seq: Seq) -> Option<Arc<Mapping>> {
     Table::occupied().find_map(|table| writable(table, seq))
 }
 
-/// The writable mappings, on any device and of any type, that may share memory with `seq`.
-pub(in crate::data) fn writable_near(seq: Seq) -> SmallVec<[Arc<Mapping>; 4]> {
-    let mut found = SmallVec::new();
-    for table in Table::occupied() {
-        table.read(|entries| {
-            let near =
-                entries.overlapping(seq.addresses()).chain(entries.deep.meeting(seq.addresses()));
-            found.extend(near.filter(|mapping| mapping.is_writable()).cloned());
-        });
-    }
-    found
-}
-
 #[inline(never)]
 fn writable(table: &Table, seq: Seq) -> Option<Arc<Mapping>> {
     overlaps(table, seq).into_iter().map(|o| o.mapping).find(|mapping| mapping.is_writable())

@@ -249,13 +249,8 @@ impl Mapping {
         let stored = self.stored.get();
         match view.is_outermost() {
             true => view.columns().any(|column| stored.has(column)),
-            false => self.has_stores(),
+            false => stored != ColumnSet::default(),
         }
-    }
-
-    /// Whether a loop may have stored to any of it.
-    pub(in crate::data) fn has_stores(&self) -> bool {
-        self.stored.get() != ColumnSet::default()
     }
 
     /// The elements of `seq` to copy back. Unless the region ended normally, zeros that stand for

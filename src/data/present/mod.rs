@@ -8,7 +8,7 @@ mod table;
 mod writes;
 
 pub(crate) use generation::generation;
-pub(super) use lookup::{Conflict, Intent, check_members, find, find_writable, writable_near};
+pub(super) use lookup::{Conflict, Intent, check_members, find, find_writable};
 pub(super) use mapping::{Access, Hit, Key, Mapping};
 pub(super) use table::Table;
 pub(crate) use writes::ColumnSet;

@@ -9,7 +9,6 @@ mod member;
 mod placement;
 mod plan;
 mod progressions;
-mod retyped;
 mod rounds;
 mod swaps;
 #[cfg(test)]
