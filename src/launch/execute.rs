@@ -129,8 +129,7 @@ impl Launcher {
     ) -> Result<Prepared> {
         let Proved { site, proof, arguments, .. } = *proved;
         let layout = |sequence: usize, axis: usize| Some(sequences[sequence]?.1.axes[axis]);
-        if site.has_loops
-            && self.device.has_lanes()
+        if self.device.has_lanes()
             && sizes == [None; 3]
             && let Some(reshaped) = Reshaped::of(site, arguments, layout)
         {

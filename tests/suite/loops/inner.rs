@@ -1,4 +1,4 @@
-//! Loops with an inner sequential loop, whose iterations a GPU regroups.
+//! Loops with an inner sequential loop or a divided counter, whose iterations a GPU regroups.
 
 use crate::support::{is_gpu, is_oclgrind, on_each_device, traced};
 
@@ -147,6 +147,24 @@ fn so_is_one_that_divides_a_single_counter() {
             .unwrap()
         });
         assert_eq!(trace.contains(JAMMED), is_gpu());
+    });
+}
+
+#[test]
+fn a_short_body_that_divides_its_counter_is_exact_with_or_without_whole_rows() {
+    on_each_device(|| {
+        for (len, n) in [(6 * 40, 40), (6 * 40 + 1, 40), (6 * 40, 3)] {
+            let (from, mut to, mut total) = (numbers(len), vec![0.0; len], 0);
+            let value = |k: usize| if k / n > 0 && k % n > 0 { from[k - n - 1] } else { 2.0 };
+            acc::parallel_loop!(reduction(+: total), for k in 0..len {
+                let (j, i) = (k / n, k % n);
+                to[k] = if j > 0 && i > 0 { from[k - n - 1] } else { 2.0 };
+                total += j * i;
+            })
+            .unwrap();
+            assert_eq!(to, Vec::from_iter((0..len).map(value)));
+            assert_eq!(total, (0..len).map(|k| k / n * (k % n)).sum::<usize>());
+        }
     });
 }
 

@@ -17,7 +17,7 @@ use crate::kernel::ir::message::Message;
 use crate::kernel::ir::{Block, Compare, Kernel, MessageId, Op, Operand, Stmt};
 use crate::kernel::layout::Form;
 use crate::kernel::scalar::Scalar;
-use crate::kernel::schedule::WARP;
+use crate::kernel::schedule::{Batch, WARP};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -54,7 +54,7 @@ impl Reshaping {
         let dense = kernel.sequences.iter().map(|seq| vec![Form::Dense; seq.shape.axes.len()]);
         let gains = self == Self::Deepen
             || Plan::of(&kernel, &Vec::from_iter(dense)).is_some()
-            || self == Self::Split && Self::Steady.of(&kernel).is_some();
+            || self == Self::Split && (is_sweep(&kernel) || Self::Steady.of(&kernel).is_some());
         gains.then_some((kernel, guess))
     }
 
@@ -78,6 +78,13 @@ impl Reshaping {
         }
         trips.extend((self != Self::Steady).then_some(number));
     }
+}
+
+/// Whether its body is so short that a division for each iteration counts.
+fn is_sweep(kernel: &Kernel) -> bool {
+    Batch::of(kernel).is_some()
+        && !kernel.has_scratch()
+        && !kernel.any(|stmt| matches!(stmt, Stmt::Atomic(_)))
 }
 
 /// Adds a check of something that the new kernel relies on.
