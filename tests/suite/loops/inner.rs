@@ -155,7 +155,7 @@ fn a_short_body_that_divides_its_counter_is_exact_with_or_without_whole_rows() {
     on_each_device(|| {
         for (len, n) in [(6 * 40, 40), (6 * 40 + 1, 40), (6 * 40, 3)] {
             let (from, mut to, mut total) = (numbers(len), vec![0.0; len], 0);
-            let value = |k: usize| if k / n > 0 && k % n > 0 { from[k - n - 1] } else { 2.0 };
+            let value = |k: usize| if (k / n).min(k % n) > 0 { from[k - n - 1] } else { 2.0 };
             acc::parallel_loop!(reduction(+: total), for k in 0..len {
                 let (j, i) = (k / n, k % n);
                 to[k] = if j > 0 && i > 0 { from[k - n - 1] } else { 2.0 };
