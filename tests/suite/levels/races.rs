@@ -283,3 +283,34 @@ fn independent_takes_the_users_word() {
         permute(row, &order);
     });
 }
+
+#[acc::routine(vector)]
+fn through_options(row: &mut [usize]) {
+    let mut pairs = [[row[0], 3]; 6];
+    #[acc(vector)]
+    for k in 0..6 {
+        pairs[k][0] += pairs[k].get(k % 3).copied().unwrap_or(7);
+        if let Some(last) = pairs[k][..k % 3].last_mut() {
+            *last += 1;
+        }
+    }
+    #[acc(vector)]
+    for k in 0..20 {
+        if let Some(x) = row.get_mut(k) {
+            *x += pairs[k % 6][0];
+        }
+    }
+    #[acc(vector)]
+    for k in 0..9 {
+        if let Some(two) = row.get_mut(2 * k..2 * k + 2) {
+            two[0] += two[1] * pairs[k % 6][1];
+        }
+    }
+}
+
+#[test]
+fn optional_references_keep_trips_apart() {
+    agree!({ let mut a: Vec<_> = (0..32).collect(); } a, [gang,] for row in a.chunks_mut(16) {
+        through_options(row);
+    });
+}

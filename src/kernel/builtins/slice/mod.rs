@@ -24,7 +24,7 @@ impl Slice {
         Ok(Self { len: cx.len(&place)?, place })
     }
 
-    /// The element at an index that is in bounds.
+    /// The element at an index, which is in bounds wherever the place is used.
     fn at(&self, cx: &mut Lowering, index: Operand) -> Lowered<Place> {
         cx.element(&self.place, index)
     }
@@ -34,7 +34,7 @@ impl Slice {
         self.at(cx, index).and_then(|element| cx.refer(&element))
     }
 
-    /// The part `start..end`, which is in bounds.
+    /// The part `start..end`, which is in bounds wherever it is used.
     fn part(&self, cx: &mut Lowering, start: Operand, end: Operand) -> Lowered<Self> {
         let len = cx.binary(Binary::Sub, end, start);
         Ok(Self { place: cx.subslice(&self.place, start, len)?, len })

@@ -2,7 +2,7 @@
 
 use super::{ONE, Slice, ZERO};
 use crate::kernel::builtins::iter::{distance, div_ceil, name_of, over};
-use crate::kernel::builtins::option::{none, some};
+use crate::kernel::builtins::option::none;
 use crate::kernel::ir::{Binary, Compare, Operand};
 use crate::kernel::lower::{Lowered, Lowering, Node};
 use std::slice::{
@@ -139,14 +139,27 @@ fn get(cx: &mut Lowering, this: &Node, index: &Node) -> Lowered {
     if index.formed()?.is_scalar() {
         let index = cx.scalar(index)?;
         let inside = cx.compare(Compare::Lt, index, slice.len);
-        return cx.branch(inside, |cx| slice.lend(cx, index).map(some), |_| Ok(none()));
+        let element = slice.at(cx, index)?;
+        return lend_if(cx, inside, |cx| cx.refer(&element));
     }
     let (start, end, inclusive) = cx.range_ends(index, slice.len)?;
     let inside = cx.compare(if inclusive { Compare::Lt } else { Compare::Le }, end, slice.len);
     let end = if inclusive { cx.binary(Binary::Add, end, ONE) } else { end };
     let ordered = cx.compare(Compare::Le, start, end);
     let valid = cx.binary(Binary::And, inside, ordered);
-    cx.branch(valid, |cx| slice.lend_part(cx, start, end).map(some), |_| Ok(none()))
+    let part = slice.part(cx, start, end)?;
+    lend_if(cx, valid, |cx| cx.refer(&part.place))
+}
+
+/// `holds.then(lend)`. The reference is not merged with a `None`, so the proofs keep its indices.
+fn lend_if(
+    cx: &mut Lowering,
+    holds: Operand,
+    lend: impl FnOnce(&mut Lowering) -> Lowered,
+) -> Lowered {
+    let mut lent = None;
+    cx.when(holds, |cx| lend(cx).map(|reference| lent = Some(reference)))?;
+    Ok(lent.map_or_else(none, |reference| cx.some_if(holds, reference)))
 }
 
 /// `Some` of what `then` makes from the slice and its last index.
@@ -158,7 +171,7 @@ fn unless_empty(
     let slice = Slice::of(cx, this)?;
     let (any, last) =
         (cx.compare(Compare::Gt, slice.len, ZERO), cx.binary(Binary::Sub, slice.len, ONE));
-    cx.branch(any, |cx| then(cx, &slice, last).map(some), |_| Ok(none()))
+    lend_if(cx, any, |cx| then(cx, &slice, last))
 }
 
 fn split_first(cx: &mut Lowering, slice: &Slice, _: Operand) -> Lowered {
