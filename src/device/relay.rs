@@ -11,6 +11,9 @@ use std::sync::atomic::Ordering::Relaxed;
 const CHUNKS: usize = 4;
 const CHUNK: usize = 8 << 20;
 
+/// A transfer this long has chunks of twice the size, and gains what pinning them costs.
+const LONG: usize = 256 << 20;
+
 /// A shorter transfer gains less than it takes to wake the threads.
 const SHORTEST: usize = 4 << 20;
 
@@ -37,8 +40,9 @@ impl Device {
         if moved + (len as u64) < WORTH_PINNING {
             return None;
         }
-        let stages = (0..CHUNKS).map(|_| self.stage(CHUNK)).collect::<Result<_>>().ok()?;
-        let piece = CHUNK.min(1 << (len / CHUNKS).ilog2());
+        let chunk = if len < LONG { CHUNK } else { 2 * CHUNK };
+        let stages = (0..CHUNKS).map(|_| self.stage(chunk)).collect::<Result<_>>().ok()?;
+        let piece = chunk.min(1 << (len / CHUNKS).ilog2());
         tracing::debug!(target: "acc", piece, "through pinned memory");
         Some(Relay { device: self.clone(), stream, stages, piece })
     }
