@@ -32,6 +32,11 @@ pub(crate) enum Form {
     },
 }
 
+/// [`Form::Dense`] for every axis of every sequence.
+pub(crate) fn dense_forms(kernel: &Kernel) -> Vec<Vec<Form>> {
+    kernel.sequences.iter().map(|seq| vec![Form::Dense; seq.shape.axes.len()]).collect()
+}
+
 /// The lengths of a column's inner axes, if it has any and a program with these forms knows them all.
 pub(crate) fn member_extents(
     kernel: &Kernel,

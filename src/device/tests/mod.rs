@@ -9,7 +9,7 @@ use super::{Buffer, Device, Fault, Launch, Program, devices, opencl};
 use crate::error::Line;
 use crate::kernel::ir::message::Message;
 use crate::kernel::ir::*;
-use crate::kernel::layout::{AxisLayout, Form, Layout};
+use crate::kernel::layout::{AxisLayout, Form, Layout, dense_forms};
 use crate::kernel::scalar::{Primitive, Scalar, Value};
 use crate::kernel::shape::Shape;
 use crate::kernel::types::Ty;
@@ -139,8 +139,7 @@ impl Builder {
 }
 
 fn build_dense(device: &Device, kernel: &'static Kernel, proved: &CheckSet) -> Program {
-    let forms = kernel.sequences.iter().map(|s| vec![Form::Dense; s.shape.axes.len()]);
-    device.build(kernel, &forms.collect::<Vec<_>>(), proved).unwrap()
+    device.build(kernel, &dense_forms(kernel), proved).unwrap()
 }
 
 fn dense(axes: usize, columns: impl IntoIterator<Item = u64>) -> Layout {

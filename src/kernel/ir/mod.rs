@@ -89,11 +89,15 @@ impl Kernel {
         matches!(self.arrays[array.index()].home, Home::Column { .. })
     }
 
-    /// Whether it has an array whose size a launch decides.
-    pub(crate) fn has_scratch(&self) -> bool {
-        self.arrays
-            .iter()
-            .any(|array| matches!(array.home, Home::Scratch { .. } | Home::Total { .. }))
+    /// Whether a pass may put its iterations into another nest. A `tile`, a print, an atomic, or an
+    /// array whose size a launch decides ties it to the user's.
+    pub(crate) fn may_regroup(&self) -> bool {
+        let is_scratch =
+            |array: &Array| matches!(array.home, Home::Scratch { .. } | Home::Total { .. });
+        !self.counters.is_empty()
+            && self.options.tiled == 0
+            && !self.arrays.iter().any(is_scratch)
+            && !self.any(|stmt| matches!(stmt, Stmt::Print { .. } | Stmt::Atomic(_)))
     }
 
     /// Whether one work-item runs all of an iteration by itself, in one function.

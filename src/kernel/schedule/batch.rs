@@ -56,7 +56,7 @@ impl Batch {
         self != Self::Rows || (lanes[1] == 1 || lanes[0] >= WARP) && needed_groups[0] <= most_groups
     }
 
-    /// The most iterations in one. Each is the fastest of 1, 2, 4 and 8 on an H100.
+    /// The most iterations in one. Each is the fastest of those tried on an H100.
     pub(crate) fn most(self) -> u64 {
         match self {
             Self::Single => 1,

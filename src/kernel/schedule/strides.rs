@@ -2,7 +2,7 @@
 
 use super::motion::{self, Step};
 use crate::kernel::ir::{Kernel, Op, Stmt};
-use crate::kernel::layout::Form;
+use crate::kernel::layout::dense_forms;
 use crate::kernel::passes::simplify::simplify;
 use crate::kernel::scalar::Value;
 
@@ -21,8 +21,7 @@ impl Strides {
     pub(crate) fn of(kernel: &Kernel) -> Self {
         let mut strides = Vec::new();
         if kernel.counters.len() > 1 {
-            let forms = kernel.sequences.iter().map(|s| vec![Form::Dense; s.shape.axes.len()]);
-            for access in motion::accesses(kernel, &forms.collect::<Vec<_>>()) {
+            for access in motion::accesses(kernel, &dense_forms(kernel)) {
                 let moving = || access.steps.iter().filter(|&&step| step != Step::STILL);
                 if moving().count() > 1 && !moving().any(|step| matches!(step, Step::By(_))) {
                     strides.extend(moving().filter_map(|step| match *step {

@@ -3,9 +3,10 @@
 use super::builder::*;
 use super::generator::{Sighting, generate};
 use super::interpreter::{Stop, run};
-use super::rewriting::{each_seed, forms, results, touched};
+use super::rewriting::{each_seed, results, touched};
 use crate::kernel::ir::Stmt;
 use crate::kernel::ir::{Array, ArrayId, Binary, CheckSet, Home, Label, Op, Reduction};
+use crate::kernel::layout::dense_forms;
 use crate::kernel::passes::jam::{Factor, Plan, Tiled, Tiling};
 use crate::kernel::passes::{Setting, optimise};
 use crate::kernel::scalar::Scalar::U64;
@@ -145,7 +146,7 @@ fn registers_keep_results_and_faults_and_touch_nothing_new() {
         for (mut case, is_proved) in
             [(generate(seed, Sighting::default()), false), (Nests::case(seed), seed % 4 > 0)]
         {
-            let (before, forms) = (run(&case), forms(&case.kernel));
+            let (before, forms) = (run(&case), dense_forms(&case.kernel));
             let omitted =
                 if is_proved { case.prove().unwrap().proved } else { CheckSet::default() };
             case.kernel = optimise(
@@ -169,7 +170,9 @@ fn tiles_store_and_reduce_what_their_iterations_do() {
     let (mut jammed, mut staged) = (0, 0);
     let count = each_seed(|seed| {
         let mut case = Nests::case(seed);
-        let Some(plan) = Plan::without_tilings(&case.kernel, &forms(&case.kernel)) else { return };
+        let Some(plan) = Plan::without_tilings(&case.kernel, &dense_forms(&case.kernel)) else {
+            return;
+        };
         let copies = [[2, 2], [3, 2], [1, 3], [2, 1]][seed as usize % 4];
         let lanes = [[1, 1], [1, 1], [2, 2], [2, 4], [1, 4]][seed as usize / 4 % 5];
         let level = |n| n ^ usize::from(seed / 4 % 5 == 0);
@@ -209,7 +212,7 @@ fn a_product_is_tiled_as_far_as_the_device_stays_full() {
         let (n, [c, a, b]) = (size(64), [(); 3].map(|()| slice(64 * 64)));
         each(0, n, |k| c.set(i * n + j, a.get(i * n + k) * b.get(k * n + j) + c.get(i * n + j)));
     });
-    let plan = Plan::of(&case.kernel, &forms(&case.kernel)).unwrap();
+    let plan = Plan::of(&case.kernel, &dense_forms(&case.kernel)).unwrap();
     let chosen = |trips: [u64; 2]| {
         let tiling = plan.tilings[plan.suitable(&trips, u64::MAX, 132).next()?];
         Some((tiling.0.map(|factor| factor.copies), tiling.stages()))
@@ -227,5 +230,5 @@ fn a_loop_whose_iterations_share_few_loads_is_not_tiled() {
         let (n, [y, a, x]) = (size(64), [64, 64 * 64, 64].map(slice));
         each(0, n, |k| y.set(i, y.get(i) + a.get(i * n + k) * x.get(k)));
     });
-    assert!(Plan::of(&case.kernel, &forms(&case.kernel)).is_none());
+    assert!(Plan::of(&case.kernel, &dense_forms(&case.kernel)).is_none());
 }

@@ -4,7 +4,7 @@ use super::builder::{Case, E, emit};
 use super::generator::{Sighting, generate};
 use super::interpreter::{Effect, Element, Run, Stop, initial, run};
 use crate::kernel::ir::{ArrayId, Home, Kernel, Stmt};
-use crate::kernel::layout::Form;
+use crate::kernel::layout::dense_forms;
 use crate::kernel::passes::{Setting, optimise};
 use crate::kernel::schedule::Schedule;
 use smallvec::smallvec;
@@ -18,10 +18,6 @@ pub(super) fn each_seed(mut test: impl FnMut(u64)) -> u64 {
         }
     };
     super::random::each_seed(some) / 8
-}
-
-pub(super) fn forms(kernel: &Kernel) -> Vec<Vec<Form>> {
-    kernel.sequences.iter().map(|seq| vec![Form::Dense; seq.shape.axes.len()]).collect()
 }
 
 /// What the runs leave in memory, and what they print and reduce.
@@ -45,7 +41,7 @@ pub(super) fn touched(runs: &[Run]) -> BTreeSet<Element> {
 /// Rewrites `case` as its own launch would, and gives its runs before and after.
 pub(super) fn rewrite(case: &mut Case, schedule: Schedule) -> (Vec<Run>, Vec<Run>) {
     let (before, omitted) = (run(case), case.prove().unwrap().proved.for_variant());
-    let setting = Setting { omitted: &omitted, forms: &forms(&case.kernel), schedule };
+    let setting = Setting { omitted: &omitted, forms: &dense_forms(&case.kernel), schedule };
     case.kernel = optimise(&case.kernel, setting);
     let after = run(case);
     for (before, after) in before.chunks(1).zip(after.chunks(1)) {

@@ -2,6 +2,7 @@
 
 use super::builder::*;
 use crate::kernel::ir::{Binary, CheckSet, Size, Var};
+use crate::kernel::layout::dense_forms;
 use crate::kernel::passes::{Setting, optimise};
 use crate::kernel::scalar::Scalar::U64;
 use crate::kernel::schedule::Schedule;
@@ -78,8 +79,7 @@ fn lanes_are_limited_only_where_they_go_over_their_own_data_again_and_again() {
                 })
             });
         });
-        let (omitted, forms) =
-            (case.prove().unwrap().proved, super::rewriting::forms(&case.kernel));
+        let (omitted, forms) = (case.prove().unwrap().proved, dense_forms(&case.kernel));
         let setting = Setting { omitted: &omitted, forms: &forms, schedule: Schedule::Lanes };
         case.kernel = optimise(&case.kernel, setting);
         is_crowded(&case.kernel, &forms)

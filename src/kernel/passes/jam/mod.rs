@@ -76,10 +76,7 @@ impl Plan {
 
     /// `None` if the kernel has no inner loop, or has anything that copies could not share.
     pub(crate) fn without_tilings(kernel: &Kernel, forms: &[Vec<Form>]) -> Option<Self> {
-        let is_refused = kernel.any(|stmt| matches!(stmt, Stmt::Print { .. } | Stmt::Atomic(_)))
-            || kernel.has_scratch()
-            || kernel.options.tiled > 0
-            || !(1..STORED.ilog2() as usize).contains(&kernel.counters.len());
+        let is_refused = !kernel.may_regroup() || kernel.counters.len() >= STORED.ilog2() as usize;
         if is_refused || !kernel.any(Stmt::is_loop) || !registers::is_plain(kernel) {
             return None;
         }

@@ -25,7 +25,9 @@ struct Pass<'a> {
 }
 
 pub(super) fn deepen(original: &Kernel) -> Option<(Kernel, Guess)> {
-    if !meets_only_in_columns(original) {
+    // The race proof covers only columns.
+    if original.any(|stmt| matches!(*stmt, Stmt::Store { array, .. } if !original.is_column(array)))
+    {
         return None;
     }
     let (mut kernel, mut body) = (original.clone(), Block::new());
@@ -35,15 +37,6 @@ pub(super) fn deepen(original: &Kernel) -> Option<(Kernel, Guess)> {
     let mut pass = Pass { kernel, counter, trips, guess: None, around, bodies };
     body.extend(pass.block(&original.body)?);
     pass.keeps_variables_apart().then_some((Kernel { body, ..pass.kernel }, pass.guess?))
-}
-
-/// Whether all that it stores or tells is in arrays that the race proof covers.
-fn meets_only_in_columns(kernel: &Kernel) -> bool {
-    let escapes = kernel.any(|stmt| match *stmt {
-        Stmt::Store { array, .. } => !kernel.is_column(array),
-        _ => matches!(stmt, Stmt::Atomic(_) | Stmt::Print { .. } | Stmt::Call(_)),
-    });
-    !escapes && !kernel.has_scratch()
 }
 
 impl<'a> Pass<'a> {

@@ -15,7 +15,7 @@ use super::jam::Plan;
 use super::registers::is_plain;
 use crate::kernel::ir::message::Message;
 use crate::kernel::ir::{Block, Compare, Kernel, MessageId, Op, Operand, Stmt};
-use crate::kernel::layout::Form;
+use crate::kernel::layout::dense_forms;
 use crate::kernel::scalar::Scalar;
 use crate::kernel::schedule::{Batch, WARP};
 use smallvec::SmallVec;
@@ -37,7 +37,7 @@ impl Reshaping {
 
     /// `None` if the kernel is not of that shape, or would gain nothing.
     pub(crate) fn of(self, kernel: &Kernel) -> Option<(Kernel, Guess)> {
-        if kernel.counters.is_empty() || kernel.options.tiled > 0 {
+        if !kernel.may_regroup() {
             return None;
         }
         let (mut kernel, guess) = match self {
@@ -51,10 +51,11 @@ impl Reshaping {
         }
         // The user's word was not for these loops.
         kernel.options.independent = false;
-        let dense = kernel.sequences.iter().map(|seq| vec![Form::Dense; seq.shape.axes.len()]);
+        // In a body that is short enough for batches, a division for each iteration counts.
         let gains = self == Self::Deepen
-            || Plan::of(&kernel, &Vec::from_iter(dense)).is_some()
-            || self == Self::Split && (is_sweep(&kernel) || Self::Steady.of(&kernel).is_some());
+            || Plan::of(&kernel, &dense_forms(&kernel)).is_some()
+            || self == Self::Split
+                && (Batch::of(&kernel).is_some() || Self::Steady.of(&kernel).is_some());
         gains.then_some((kernel, guess))
     }
 
@@ -78,13 +79,6 @@ impl Reshaping {
         }
         trips.extend((self != Self::Steady).then_some(number));
     }
-}
-
-/// Whether its body is so short that a division for each iteration counts.
-fn is_sweep(kernel: &Kernel) -> bool {
-    Batch::of(kernel).is_some()
-        && !kernel.has_scratch()
-        && !kernel.any(|stmt| matches!(stmt, Stmt::Atomic(_)))
 }
 
 /// Adds a check of something that the new kernel relies on.
